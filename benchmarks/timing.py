@@ -1,0 +1,51 @@
+"""What the benchmarks share: the clock, the real data and the table that they print."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+DATA = Path(os.environ.get("BYROAD_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+def side_by_side(jobs, rounds=3):
+    """Give each job's best time in seconds. The jobs take turns, so that drift hits them alike."""
+    best = dict.fromkeys(jobs, float("inf"))
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            best[name] = min(best[name], time.perf_counter() - start)
+    return best
+
+
+def in_fresh_process(*arguments, env=None):
+    """Run Python with these arguments; give the seconds and the peak memory in GB."""
+    start = time.perf_counter()
+    command = [sys.executable, *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def real_city(name):
+    """Give a data set's roads, its points and its entry in the catalogue."""
+    import geopandas as gpd
+    import pandas as pd
+
+    entry = json.loads((DATA / "datasets.json").read_text())[name]
+    path = DATA / name / Path(entry["points"]).name
+    rows = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
+    if entry["date"]:
+        rows[entry["date"]] = pd.to_datetime(rows[entry["date"]])
+    points = gpd.GeoDataFrame(rows, geometry=gpd.points_from_xy(rows["lon"], rows["lat"]), crs=4326)
+    return gpd.read_parquet(DATA / name / Path(entry["roads"]).name), points, entry
+
+
+def report(what, measured, target=""):
+    """Print one row of a Markdown table."""
+    print(f"| {what} | {measured} | {target} |", flush=True)

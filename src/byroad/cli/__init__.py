@@ -1,0 +1,1 @@
+"""The byroad command: a thin file for each subcommand."""

@@ -1,0 +1,1 @@
+"""A generated town to try byroad on."""

@@ -1,0 +1,1 @@
+"""Splits, tuning, metrics and significance: which model is best, and do roads help?"""

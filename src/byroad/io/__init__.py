@@ -1,0 +1,1 @@
+"""Road files, tables and model files."""

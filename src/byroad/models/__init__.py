@@ -1,0 +1,1 @@
+"""The estimators, their intervals and comparables, and the straight-line baselines."""

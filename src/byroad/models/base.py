@@ -1,0 +1,199 @@
+"""What the four estimators share: fitting, intervals, statuses and held-out errors."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import NotFittedError
+
+from byroad.models.intervals import Estimate as Estimate
+from byroad.models.intervals import Intervals
+from byroad.models.status import Familiar, statuses
+from byroad.models.training import Places, Training, gather_training
+from byroad.network.graph import Network
+from byroad.network.locations import Points
+from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+from byroad.support.errors import ByroadError
+from byroad.support.progress import log, step
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+SAMPLED_ROWS = 20_000  # enough for tuning and calibration, however many rows there are
+_BATCH = 250_000  # rows estimated at once, which bounds the memory that neighbours and features take
+_SEEN_ROWS_WORTH_A_WORD = 20
+
+Fitted = TypeVar("Fitted")
+Statistic: TypeAlias = Literal["median", "mean"]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What a model learned about its own errors, from rows that it had not seen."""
+
+    n_rows: int
+    mae: float
+    rmse: float
+    median_mae: float  # of always predicting the median, for comparison
+    intervals: Intervals
+    familiar: Familiar
+
+
+class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # type: ignore[misc]
+    """A fitted estimator is its settings, `training_`, `fitted_` and `calibration_`; the rest is derived."""
+
+    network: Network
+    training_: Training
+    fitted_: Fitted
+    _calibration: Calibration | None
+
+    @abstractmethod
+    def _fit(self, training: Training) -> Fitted:
+        """Learn, and give everything learned as one frozen dataclass."""
+
+    @abstractmethod
+    def _estimate(self, places: Places) -> Estimate:
+        """Estimate places that are all on the network, each as it would be alone."""
+
+    @abstractmethod
+    def _held_out(self, rows: Ints) -> Estimate:
+        """Estimate training rows as if their groups had not been seen."""
+
+    def _predict(self, places: Places) -> Floats:
+        """Give the value alone, where that is cheaper than `_estimate`."""
+        return self._estimate(places).value
+
+    def _calibration_rows(self) -> Ints:
+        """Choose the training rows whose held-out errors calibrate the intervals."""
+        return sample_rows(len(self.training_), SAMPLED_ROWS)
+
+    def _unfamiliar(self, places: Places) -> Bools:
+        """Mark places that are extrapolated for a reason other than their location."""
+        return np.zeros(len(places), bool)
+
+    def fit(self, X: Points, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from points and their values. Rows of one group never inform each other's held-out predictions."""
+        return self.fit_training(gather_training(self.network, X, y, groups))
+
+    def fit_training(self, training: Training) -> Self:
+        """Learn from rows that are already located, such as a fold's."""
+        return self.restore(training, self._fit(training), None)
+
+    def restore(self, training: Training, fitted: Fitted, calibration: Calibration | None) -> Self:
+        """Take on a fitted state, as from a model file."""
+        self.training_, self.fitted_, self._calibration = training, fitted, calibration
+        return self
+
+    def predict(self, X: Points | Places, *, statistic: Statistic = "median", as_of: Any = None) -> Floats:
+        """Predict each row; NaN where it has no coordinates or is off the network."""
+        if statistic != "median":
+            return np.asarray(self.predict_table(X, statistic=statistic, as_of=as_of)["prediction"])
+        places = self._places(X, as_of)
+        values = np.full(len(places), np.nan)
+        for rows, batch in _batches(places):
+            values[rows] = self._predict(batch)
+        return values
+
+    def predict_interval(self, X: Points | Places, level: float = 0.9, *, as_of: Any = None) -> tuple[Floats, Floats]:
+        """Give the lower and upper ends of the interval that holds the true value with chance `level`."""
+        table = self.predict_table(X, level, as_of=as_of)
+        return np.asarray(table["lower"]), np.asarray(table["upper"])
+
+    def predict_table(
+        self, X: Points | Places, level: float = 0.9, *, statistic: Statistic = "median", as_of: Any = None
+    ) -> pd.DataFrame:
+        """Give prediction, lower, upper, status, access_distance and nearest_distance, on the index of X."""
+        if statistic not in ("median", "mean"):
+            raise ByroadError(f"statistic must be 'median' or 'mean', not {statistic!r}.")
+        places = self._places(X, as_of)
+        training, calibration = self.training_, self.calibration_
+        value, spread, nearest = np.full((3, len(places)), np.nan)
+        extrapolated = np.zeros(len(places), bool)
+        for rows, batch in _batches(places):
+            value[rows], spread[rows] = self._estimate(batch)
+            nearest[rows] = training.neighbours(batch.locations, 1).distances[:, 0]
+            extrapolated[rows] = self._unfamiliar(batch)
+        estimate, locations = Estimate(value, spread), places.locations
+        lower, upper = calibration.intervals.bounds(estimate, nearest, level)
+        by_road = np.where(locations.on_network & ~training.index.can_reach(locations), np.inf, nearest)
+        extrapolated |= calibration.familiar.excludes(training, locations, by_road)
+        self._mention_seen_rows(places, by_road)
+        columns = {
+            "prediction": value if statistic == "median" else calibration.intervals.mean(estimate, nearest),
+            "lower": lower,
+            "upper": upper,
+            "status": statuses(locations, by_road, extrapolated),
+            "access_distance": locations.access,
+            "nearest_distance": by_road,
+        }
+        return pd.DataFrame(columns, index=places.table.index)
+
+    def comparables(self, X: Points | Places, n: int | None = None, *, as_of: Any = None) -> gpd.GeoDataFrame:
+        """Give the training rows that stand behind each prediction, with the route to each as the geometry."""
+        from byroad.models.comparables import comparables
+
+        return comparables(self, self._places(X, as_of), n)
+
+    def held_out_predictions(self) -> Floats:
+        """Predict each row given to `fit` as if its group had not been seen; NaN for rows that were left out."""
+        self._check_fitted()
+        batches = np.array_split(np.arange(len(self.training_)), len(self.training_) // _BATCH + 1)
+        return self.training_.for_caller(np.concatenate([self._held_out(rows).value for rows in batches]))
+
+    @property
+    def calibration_(self) -> Calibration:
+        """The held-out error, and what intervals and statuses need. It is worked out on first use."""
+        self._check_fitted()
+        if self._calibration is None:
+            with step("Calibrating"):
+                self._calibration = self._calibrate()
+        return self._calibration
+
+    def _calibrate(self) -> Calibration:
+        training, rows = self.training_, self._calibration_rows()
+        value, spread = self._held_out(rows)
+        nearest = training.others(rows, 1).distances[:, 0]
+        known = np.isfinite(value) & np.isfinite(nearest)
+        truth, estimate = training.values[rows][known], Estimate(value[known], spread[known])
+        errors = np.abs(truth - estimate.value) if known.any() else np.array([np.nan])
+        return Calibration(
+            n_rows=len(truth),
+            mae=float(errors.mean()),
+            rmse=float(np.sqrt(np.mean(errors**2))),
+            median_mae=float(np.abs(training.values[rows] - np.median(training.values)).mean()),
+            intervals=Intervals.calibrate(truth, estimate, nearest[known]),
+            familiar=Familiar.from_training(training, nearest),
+        )
+
+    def _places(self, X: Points | Places, as_of: Any = None) -> Places:
+        self._check_fitted()
+        return X if isinstance(X, Places) else Places.locate(self.training_.network, X, as_of)
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "fitted_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _mention_seen_rows(self, places: Places, nearest: Floats) -> None:
+        """Say so when the rows asked about are the training rows."""
+        seen, usable = np.count_nonzero(nearest == 0), np.count_nonzero(places.locations.on_network)
+        if seen >= min(_SEEN_ROWS_WORTH_A_WORD, len(self.training_)) and seen >= 0.99 * usable:
+            log.warning(
+                "These rows stand where the training rows do. If they are the training rows, they saw their own "
+                "values and look too good: use `byroad fit --held-out FILE` (held_out_predictions) for honest ones."
+            )
+
+
+def _batches(places: Places) -> list[tuple[Ints | slice, Places]]:
+    """Split the places that are on the network into batches, each with its rows."""
+    if 0 < len(places) <= _BATCH and places.locations.on_network.all():
+        return [(slice(None), places)]
+    rows = np.flatnonzero(places.locations.on_network)
+    return [
+        (rows[start : start + _BATCH], places[rows[start : start + _BATCH]]) for start in range(0, len(rows), _BATCH)
+    ]

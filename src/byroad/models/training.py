@@ -1,0 +1,174 @@
+"""The rows that a model learns from, and the rows that it is asked about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from byroad.network.diagnose import check_on_network
+from byroad.network.graph import Network
+from byroad.network.locations import Locations, Points
+from byroad.network.search import Neighbours, RoadIndex
+from byroad.support.arrays import Floats, Ints
+from byroad.support.errors import ByroadError
+from byroad.support.progress import log
+
+if TYPE_CHECKING:
+    from byroad.models.straight import StraightIndex
+
+_LARGEST_TARGET = 1e30  # sums of squares stay finite
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Rows with their locations. `table` has the caller's other columns, and keeps the caller's index."""
+
+    locations: Locations
+    table: pd.DataFrame
+    as_of: pd.Timestamp | None = None  # the date of rows that have none
+
+    @classmethod
+    def locate(cls, network: Network, points: Points, as_of: Any = None) -> Places:
+        """Attach points to the network; it is an error if most of them miss it."""
+        locations = network.locate(points)
+        check_on_network(network, points, locations)
+        return cls(locations, _other_columns(points, len(locations)), None if as_of is None else _as_date(as_of))
+
+    def __len__(self) -> int:
+        return len(self.locations)
+
+    def __getitem__(self, rows: Ints) -> Places:
+        return Places(self.locations[rows], self.table.iloc[rows], self.as_of)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The usable training rows. Arrays here count those alone; `rows` leads back to the caller's."""
+
+    network: Network
+    places: Places
+    values: Floats
+    groups: Ints  # int32, from 0
+    rows: Ints
+    n_rows: int  # how many the caller gave
+    left_out: dict[str, int]  # by reason
+    target: str | None  # the name of y
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def locations(self) -> Locations:
+        return self.places.locations
+
+    def subset(self, rows: Ints) -> Training:
+        """Keep some of the rows, as for a fold."""
+        kept = self.places[rows], self.values[rows], _number_groups(self.groups[rows]), self.rows[rows]
+        return Training(self.network, *kept, self.n_rows, self.left_out, self.target)
+
+    def for_caller(self, values: Floats) -> Floats:
+        """Spread one value a training row over the caller's rows, with NaN for those left out."""
+        spread = np.full(self.n_rows, np.nan)
+        spread[self.rows] = values
+        return spread
+
+    @cached_property
+    def index(self) -> RoadIndex:
+        return RoadIndex(self.network, self.locations)
+
+    @cached_property
+    def straight_index(self) -> StraightIndex:
+        from byroad.models.straight import StraightIndex
+
+        return StraightIndex(self.locations.xy, self.groups)
+
+    def neighbours(self, queries: Locations, k: int, groups: Ints | None = None) -> Neighbours:
+        """Find neighbours by road, or in a straight line for the queries that reach none.
+
+        With `groups` (numbered as `self.groups`), a query passes over its own group.
+        """
+        found = self.index.nearest(queries, k, groups, self.groups)
+        stranded = np.flatnonzero((found.rows[:, 0] < 0) & queries.on_network)
+        if len(stranded):
+            own = None if groups is None else groups[stranded]
+            found.distances[stranded], found.rows[stranded] = self.straight_index.nearest(queries.xy[stranded], k, own)
+        return found
+
+    def others(self, rows: Ints, k: int) -> Neighbours:
+        """Find the neighbours of training rows, outside each row's own group."""
+        return self.neighbours(self.locations[rows], k, self.groups[rows])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the indexes, which are quicker to rebuild than to send."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+
+def gather_training(network: Network, points: Points, target: ArrayLike, groups: ArrayLike | None) -> Training:
+    """Locate the rows, and leave out those that can't be used, counting them by reason."""
+    if not isinstance(network, Network):
+        raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
+    places, values = Places.locate(network, points), _as_numbers(target)
+    numbered = np.arange(len(places), dtype=np.int32) if groups is None else _number_groups(groups)
+    for name, given in (("targets", values), ("groups", numbered)):
+        if len(given) != len(places):
+            raise ByroadError(f"There are {len(places):,} points but {len(given):,} {name}. Give one for each point.")
+    target_name = getattr(target, "name", None)
+    everything = places, values, numbered, np.arange(len(values)), len(values)
+    located, has_target = places.locations, np.abs(values) < _LARGEST_TARGET
+    usable = located.on_network & has_target
+    left_out = {}
+    if not usable.all():
+        reasons = {
+            "no coordinates": ~located.has_coordinates,
+            "off the network": located.has_coordinates & ~located.on_network,
+            "no target value": located.on_network & ~has_target,
+        }
+        left_out = {reason: int(rows.sum()) for reason, rows in reasons.items() if rows.any()}
+    counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+    if not usable.any():
+        raise ByroadError(f"None of the {len(values):,} rows can be learned from ({counts or 'the table is empty'}).")
+    training = Training(network, *everything, left_out, None if target_name is None else str(target_name))
+    if not left_out:
+        return training
+    log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
+    return training.subset(np.flatnonzero(usable))
+
+
+def _other_columns(points: Any, count: int) -> pd.DataFrame:
+    if isinstance(points, pd.DataFrame):
+        return pd.DataFrame(points.drop(columns=points.geometry.name))
+    return pd.DataFrame(index=points.index if isinstance(points, pd.Series) else pd.RangeIndex(count))
+
+
+def _as_date(date: Any) -> pd.Timestamp:
+    parsed = pd.to_datetime(str(date), format="ISO8601", errors="coerce")
+    if pd.isna(parsed):
+        raise ByroadError(f"{date!r} is not a date. Write it year first, such as 2024-06-30.")
+    return parsed.tz_localize(None)
+
+
+def _as_numbers(target: Any) -> Floats:
+    if target is None or np.ndim(target) != 1:
+        raise ByroadError("The target must be one column of numbers, with a value for each point.")
+    column = pd.Series(target, copy=False)
+    numbers = column if column.dtype.kind in "fiub" else pd.to_numeric(column.astype(object), errors="coerce")
+    if numbers is not column and len(text := column[numbers.isna() & column.notna()]):
+        name = "" if column.name is None else f" {column.name!r}"
+        raise ByroadError(
+            f"The target{name} must be numeric, but {len(text):,} of its values are not, such as "
+            f"{str(text.iloc[0])[:40]!r}. Choose a column of numbers, or empty those cells."
+        )
+    values: Floats = numbers.to_numpy(float, na_value=np.nan, copy=True)
+    return values
+
+
+def _number_groups(groups: Any) -> Ints:
+    """Number the groups from 0. A row with no group is in one of its own."""
+    codes, labels = pd.factorize(pd.Series(groups, copy=False))
+    codes[codes < 0] = len(labels) + np.arange(np.count_nonzero(codes < 0))
+    return np.asarray(codes, np.int32)

@@ -1,0 +1,1 @@
+"""Lines become a Network, points become Locations, and searches run between them."""

@@ -1,0 +1,127 @@
+"""A uniform grid of road segments, for finding those near a point.
+
+The grid wraps around, like a hash table: its cells suit the roads' own scale, and the empty sea
+between two towns costs no memory.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from byroad.support.arrays import Floats, Ints
+from byroad.support.kernels import group_by, kernel, subkernel
+
+_SMALLEST_CELL = 40.0  # metres; however finely roads are drawn, they are seldom closer together
+_MOST_CELLS_PER_SEGMENT = 2
+
+
+class Cells(NamedTuple):
+    """The layout of the grid. Its width and height are powers of two, so that a mask wraps it."""
+
+    west: float
+    south: float
+    per_metre: float
+    width: int
+    height: int
+
+    def order(self, xy: Floats) -> Ints:
+        """Sort points by cell, so that work on them stays in the processor's cache."""
+        keys = np.empty(len(xy), np.int32)
+        coarseness = max(0, (self.width * self.height // max(len(xy), 1)).bit_length() - 1)
+        _cell_keys(self, xy, coarseness, keys)
+        return group_by(keys, (self.width * self.height >> coarseness) + 1)[1]
+
+
+class SegmentGrid(NamedTuple):
+    """The segments that cross cell c are `segments[starts[c]:starts[c + 1]]`."""
+
+    cells: Cells
+    starts: Ints
+    segments: Ints
+
+
+def index_segments(xy: Floats, lengths: Floats) -> SegmentGrid:
+    """Index the segments from vertex i to i + 1 whose length is positive."""
+    cells = _layout(xy, lengths)
+    starts = np.zeros(cells.width * cells.height + 2, np.int32)
+    _rasterise(cells, xy, lengths, starts, starts[:0])
+    np.cumsum(starts, out=starts)
+    segments = np.empty(starts[-1], np.int32)
+    _rasterise(cells, xy, lengths, starts, segments)
+    return SegmentGrid(cells, starts[:-1], segments)
+
+
+def _layout(xy: Floats, lengths: Floats) -> Cells:
+    sample = xy[:: max(1, len(xy) // 5000)]
+    (west, south), span = sample.min(axis=0), np.ptp(sample, axis=0)
+    count = max(1, np.count_nonzero(lengths))
+    size = max(lengths.sum() / count, min(_SMALLEST_CELL, span.max() / math.sqrt(count)), 1e-3)
+    width, height = (1 << int(extent / size).bit_length() for extent in span)
+    while width * height > _MOST_CELLS_PER_SEGMENT * count + 1024:
+        width, height = (width // 2, height) if width > height else (width, height // 2)
+    return Cells(float(west), float(south), float(1 / size), width, height)
+
+
+@subkernel
+def column_at(cells: Cells, x: float) -> int:
+    """Give the column of cells at x, before wrapping."""
+    return math.floor((x - cells.west) * cells.per_metre)
+
+
+@subkernel
+def row_at(cells: Cells, y: float) -> int:
+    """Give the row of cells at y, before wrapping."""
+    return math.floor((y - cells.south) * cells.per_metre)
+
+
+@subkernel
+def cell_at(cells: Cells, column: int, row: int) -> int:
+    """Wrap a column and row into a cell number."""
+    return (row & (cells.height - 1)) * cells.width + (column & (cells.width - 1))
+
+
+@subkernel
+def nearest_on_segment(xy: Floats, segment: int, x: float, y: float) -> tuple[float, float]:
+    """Give the squared distance to a segment, and how far along it (0 to 1) the nearest point lies."""
+    east, north = xy[segment + 1, 0] - xy[segment, 0], xy[segment + 1, 1] - xy[segment, 1]
+    dx, dy = x - xy[segment, 0], y - xy[segment, 1]
+    share = (dx * east + dy * north) / (east * east + north * north)
+    share = 0.0 if share < 0 else share
+    share = 1.0 if share > 1 else share
+    dx, dy = dx - share * east, dy - share * north
+    return dx * dx + dy * dy, share
+
+
+@kernel
+def _cell_keys(cells: Cells, xy: Floats, coarseness: int, keys: Ints) -> None:
+    for i in range(len(xy)):
+        keys[i] = cell_at(cells, column_at(cells, xy[i, 0]), row_at(cells, xy[i, 1])) >> coarseness
+
+
+@kernel
+def _rasterise(cells: Cells, xy: Floats, lengths: Floats, starts: Ints, segments: Ints) -> None:
+    """Count each cell's segments where `segments` is empty; else place them."""
+    for segment in range(len(lengths)):
+        if lengths[segment] == 0:
+            continue
+        x, y, end_x, end_y = xy[segment, 0], xy[segment, 1], xy[segment + 1, 0], xy[segment + 1, 1]
+        if y > end_y:
+            x, y, end_x, end_y = end_x, end_y, x, y
+        entered, last_row = column_at(cells, x), row_at(cells, end_y)
+        for row in range(row_at(cells, y), last_row + 1):
+            exit_x = end_x
+            if row < last_row:
+                exit_x = x + (end_x - x) * (cells.south + (row + 1) / cells.per_metre - y) / (end_y - y)
+            left = column_at(cells, exit_x)
+            low, high = (entered, left) if entered < left else (left, entered)
+            for column in range(low, high + 1):
+                cell = cell_at(cells, column, row)
+                if len(segments) == 0:
+                    starts[cell + 2] += 1
+                else:
+                    segments[starts[cell + 1]] = segment
+                    starts[cell + 1] += 1
+            entered = left

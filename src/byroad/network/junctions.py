@@ -1,0 +1,178 @@
+"""Decide where lines join: at shared vertices, across small gaps and, on request, where they cross."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from byroad.network.grid import Cells, SegmentGrid, cell_at, column_at, index_segments, nearest_on_segment, row_at
+from byroad.network.lines import Lines
+from byroad.support.arrays import Floats, Ints
+from byroad.support.kernels import in_chunks, kernel
+
+# A vertex in mid-line joins another only if it is this much nearer to it than to its own line's
+# next vertex. Otherwise finely drawn lines would join wherever one passes over the other.
+_TOO_CLOSE_FOR_CHANCE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """Lines whose vertices know which of them are one point."""
+
+    lines: Lines
+    twin: Ints  # for each vertex, the first vertex that is the same point
+    lengths: Floats  # of the segment that starts at each vertex; 0 at a line's end
+    grid: SegmentGrid
+
+
+def join_shared_vertices(lines: Lines) -> Joined:
+    """Join vertices that have the same node id or, without ids, the same coordinates."""
+    lengths = segment_lengths(lines.xy)
+    lengths[lines.starts[1:] - 1] = 0
+    grid = index_segments(lines.xy, lengths)
+    if lines.node_ids is None:
+        twin, latest = np.empty(len(lengths), np.int32), np.full(len(grid.starts), -1, np.int32)
+        _match_vertices(grid.cells, lines.xy, latest, np.empty_like(twin), twin)
+    else:
+        _, first, same = np.unique(lines.node_ids, return_index=True, return_inverse=True)
+        twin = first[same].astype(np.int32)
+    return Joined(lines, twin, lengths, grid)
+
+
+def segment_lengths(xy: Floats) -> Floats:
+    """Give the distance from each vertex to the next."""
+    lengths = np.zeros(len(xy))
+    points = xy.view(np.complex128).ravel()
+    in_chunks(lambda i, j: np.abs(points[i + 1 : j + 1] - points[i:j], out=lengths[i:j]), len(xy) - 1, 50_000)
+    return lengths
+
+
+def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, int]:
+    """Move line ends onto the lines that they nearly touch, and count them. `levels` has one entry a line."""
+    closed = 0
+    # A second round joins the clusters that the first one formed, as where four ends all miss each other.
+    for _ in range(2):
+        vertices, segments = _find_gaps(joined, levels, tolerance)
+        if not len(vertices):
+            break
+        lines, moved = _move_across(joined, vertices, segments, tolerance)
+        joined, closed = join_shared_vertices(lines), closed + moved
+    return joined, closed
+
+
+def find_crossings(joined: Joined, levels: Ints) -> tuple[Ints, Ints, Floats]:
+    """Give the pairs of segments on one level that cross without a shared vertex, and where."""
+    xy, segments = joined.lines.xy, np.flatnonzero(joined.lengths)
+    shapes = shapely.linestrings(np.stack([xy[segments], xy[segments + 1]], axis=1))
+    one, other = shapely.STRtree(shapes).query(shapes, predicate="crosses")
+    level = levels[joined.lines.line_of(segments)]
+    keep = (one < other) & (level[one] == level[other])
+    one, other = one[keep], other[keep]
+    return segments[one], segments[other], shapely.get_coordinates(shapely.intersection(shapes[one], shapes[other]))
+
+
+def join_at_crossings(joined: Joined, levels: Ints) -> Joined:
+    """Give crossing lines a shared vertex."""
+    one, other, xy = find_crossings(joined, levels)
+    lines = replace(joined.lines, node_ids=None)
+    return join_shared_vertices(lines.with_vertices(np.concatenate([one, other]), np.concatenate([xy, xy])))
+
+
+def _find_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Ints, Ints]:
+    """Pair each vertex that nearly touches a line with that line's nearest segment."""
+    lines, twin = joined.lines, joined.twin
+    level = np.repeat(levels, np.diff(lines.starts))
+    is_end = np.zeros(len(twin), bool)
+    is_end[twin[lines.starts[:-1]]] = is_end[twin[lines.starts[1:] - 1]] = True
+    across = np.full(len(twin), -1, np.int32)
+    arrays = joined.grid, lines.xy, twin, joined.lengths, level, is_end, float(tolerance), across
+    in_chunks(lambda start, stop: _nearest_foreign_segments(*arrays, start, stop), len(twin), smallest=10_000)
+    vertices = np.flatnonzero(across >= 0)
+    return vertices, across[vertices]
+
+
+def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: float) -> tuple[Lines, int]:
+    """Move each vertex to its segment. What others move to stays put, so that moves never chain."""
+    xy, twin = joined.lines.xy, joined.twin
+    start, span = xy[segments], xy[segments + 1] - xy[segments]
+    share = (((xy[vertices] - start) * span).sum(axis=1) / joined.lengths[segments] ** 2).clip(0, 1)
+    nearer_end = segments + (share > 0.5)
+    at_vertex = np.hypot(*(xy[nearer_end] - xy[vertices]).T) <= tolerance
+    goals = np.where(at_vertex[:, None], xy[nearer_end], start + share[:, None] * span)
+
+    anchors: set[int] = set()
+    moves: dict[int, int] = {}
+    targets = np.where(at_vertex, twin[nearer_end], -1).tolist()
+    for gap, (vertex, target) in enumerate(zip(vertices.tolist(), targets, strict=True)):
+        if vertex not in anchors and target not in moves:
+            moves[vertex] = gap
+            anchors.add(target)
+    gaps = np.array(list(moves.values()))
+    moved = xy.copy()
+    moved[vertices[gaps]] = goals[gaps]
+    inserted = gaps[~at_vertex[gaps]]
+    return replace(joined.lines, xy=moved[twin]).with_vertices(segments[inserted], goals[inserted]), len(gaps)
+
+
+@kernel
+def _match_vertices(cells: Cells, xy: Floats, latest: Ints, earlier: Ints, twin: Ints) -> None:
+    """Chain each cell's distinct vertices from `latest` through `earlier`."""
+    for vertex in range(len(xy)):
+        x, y = xy[vertex, 0], xy[vertex, 1]
+        cell = cell_at(cells, column_at(cells, x), row_at(cells, y))
+        other = latest[cell]
+        while other >= 0 and (xy[other, 0] != x or xy[other, 1] != y):
+            other = earlier[other]
+        if other >= 0:
+            twin[vertex] = other
+        else:
+            twin[vertex], earlier[vertex], latest[cell] = vertex, latest[cell], vertex
+
+
+@kernel
+def _nearest_foreign_segments(
+    grid: SegmentGrid,
+    xy: Floats,
+    twin: Ints,
+    lengths: Floats,
+    level: Ints,
+    is_end: Ints,
+    tolerance: float,
+    across: Ints,
+    start: int,
+    stop: int,
+) -> None:
+    cells, starts, segments = grid
+    for vertex in range(start, stop):
+        if twin[vertex] != vertex:
+            continue
+        x, y, reach = xy[vertex, 0], xy[vertex, 1], tolerance
+        if not is_end[vertex] and _TOO_CLOSE_FOR_CHANCE * lengths[vertex] < reach:
+            reach = _TOO_CLOSE_FOR_CHANCE * lengths[vertex]
+        best = reach * reach
+        for row in range(row_at(cells, y - reach), row_at(cells, y + reach) + 1):
+            for column in range(column_at(cells, x - reach), column_at(cells, x + reach) + 1):
+                cell = cell_at(cells, column, row)
+                for slot in range(starts[cell], starts[cell + 1]):
+                    segment = segments[slot]
+                    if twin[segment] == vertex or twin[segment + 1] == vertex:
+                        continue
+                    squared, share = nearest_on_segment(xy, segment, x, y)
+                    if squared > best or level[segment] != level[vertex]:
+                        continue
+                    end = segment + 1 if share > 0.5 else segment
+                    to_end = math.hypot(xy[end, 0] - x, xy[end, 1] - y)
+                    if to_end > reach and not is_end[vertex]:
+                        continue
+                    # The vertex's own line, a few fine steps on, is no other road.
+                    step = 1 if end > vertex else -1
+                    walked, at = 0.0, vertex
+                    while at != end and walked <= 3 * tolerance:
+                        length = lengths[at if step > 0 else at - 1]
+                        walked += length if length > 0 else math.inf
+                        at += step
+                    if walked > 3 * tolerance:
+                        best, across[vertex] = squared, segment

@@ -1,0 +1,64 @@
+"""Road geometry as flat arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from byroad.support.arrays import Bools, Floats, Ints, ranges, starts_of
+
+_LINE_TYPES = (shapely.GeometryType.LINESTRING, shapely.GeometryType.LINEARRING)
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Line i runs through `xy[starts[i]:starts[i + 1]]`. A segment is named by its first vertex."""
+
+    xy: Floats
+    starts: Ints
+    row: Ints  # each line's row in the road table
+    node_ids: Ints | None = None  # for each vertex, where the source says which ones are the same node
+
+    @classmethod
+    def from_geometry(cls, geometry: NDArray[Any], node_ids: Ints | None = None) -> Lines:
+        """Take the lines out of Shapely geometries, those inside collections too."""
+        rows = np.arange(len(geometry))
+        types = shapely.get_type_id(geometry)
+        while (types >= shapely.GeometryType.MULTIPOINT).any():
+            geometry, whole = shapely.get_parts(geometry, return_index=True)
+            rows, types = rows[whole], shapely.get_type_id(geometry)
+        xy, counts = shapely.get_coordinates(geometry), shapely.get_num_coordinates(geometry)
+        if node_ids is not None and len(node_ids) != len(xy):
+            raise ValueError(f"There are {len(node_ids):,} node ids for {len(xy):,} vertices; give one for each.")
+        lines = cls(xy, starts_of(counts), rows, node_ids)
+        usable = ((types == _LINE_TYPES[0]) | (types == _LINE_TYPES[1])) & (counts > 1)
+        if not np.isfinite(xy.sum()):
+            usable[lines.line_of(np.flatnonzero(~np.isfinite(xy).all(axis=1)))] = False
+        return lines.only(usable)
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def only(self, keep: Bools) -> Lines:
+        """Keep some of the lines."""
+        if keep.all():
+            return self
+        counts = np.diff(self.starts)[keep]
+        vertices = ranges(self.starts[:-1][keep], counts)
+        node_ids = None if self.node_ids is None else self.node_ids[vertices]
+        return Lines(self.xy[vertices], starts_of(counts), self.row[keep], node_ids)
+
+    def line_of(self, vertices: Ints) -> Ints:
+        """Give the line that each vertex lies on."""
+        return np.searchsorted(self.starts, vertices, side="right") - 1
+
+    def with_vertices(self, segments: Ints, xy: Floats) -> Lines:
+        """Insert each new vertex into its segment."""
+        order = np.lexsort((np.hypot(*(xy - self.xy[segments]).T), segments))
+        after = segments[order] + 1
+        starts = self.starts + np.searchsorted(after, self.starts)
+        return replace(self, xy=np.insert(self.xy, after, xy[order], axis=0), starts=starts)

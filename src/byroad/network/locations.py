@@ -1,0 +1,79 @@
+"""Points as places along the edges of a network."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+from pyproj import CRS
+
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.errors import ByroadError
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+SAME_PLACE = 0.01  # metres; points this close are one place, at distance 0
+
+
+@dataclass(frozen=True, eq=False)
+class Locations:
+    """Where each point stands, and where it meets the network. All lengths are in metres."""
+
+    xy: Floats  # n × 2 in the network's CRS; NaN without coordinates
+    edge: Ints  # int32; -1 without coordinates or off the network
+    offset: Floats  # along the edge, from its first node
+    access: Floats  # from the point straight to the edge; NaN where there is none
+
+    def __len__(self) -> int:
+        return len(self.edge)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> Locations:
+        return Locations(
+            *(np.ascontiguousarray(array[rows]) for array in (self.xy, self.edge, self.offset, self.access))
+        )
+
+    @property
+    def on_network(self) -> Bools:
+        """Mark the points that are attached to an edge."""
+        return self.edge >= 0
+
+    @property
+    def has_coordinates(self) -> Bools:
+        """Mark the points that have a position, on the network or off it."""
+        return ~np.isnan(self.xy[:, 0])
+
+
+Points: TypeAlias = "gpd.GeoDataFrame | gpd.GeoSeries | ArrayLike | Locations"
+
+
+def coordinates(points: Any, array_crs: CRS) -> tuple[Floats, CRS]:
+    """Give x and y for each point (NaN where it has none), and their CRS. A shape stands for a point inside it."""
+    if not hasattr(points, "crs"):
+        return _from_array(points), array_crs
+    if points.crs is None:
+        raise ByroadError("The points have no CRS. Give it with --crs, or in Python with points.set_crs(...).")
+    shapes = np.asarray(points.geometry.values)
+    xy = shapely.get_coordinates(shapes)
+    if len(xy) != len(shapes) or shapely.get_type_id(shapes).any():
+        xy = np.ascontiguousarray(shapely.bounds(shapely.point_on_surface(shapes))[:, :2])
+    return _without_infinities(xy), points.crs
+
+
+def _from_array(points: Any) -> Floats:
+    try:
+        xy = np.require(points, np.float64, ["C", "W", "E"])
+    except (TypeError, ValueError):
+        xy = np.empty(0)
+    if xy.ndim != 2 or xy.shape[1] != 2:
+        raise ByroadError(
+            "Points must be a GeoDataFrame (see byroad.read_points), or an n × 2 array of x and y in the roads' CRS."
+        )
+    return _without_infinities(xy)
+
+
+def _without_infinities(xy: Floats) -> Floats:
+    return xy if np.isfinite(xy).all() else np.where(np.isfinite(xy).all(axis=1, keepdims=True), xy, np.nan)

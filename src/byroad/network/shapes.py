@@ -1,0 +1,54 @@
+"""Points and stretches along edges, on the streets' real shapes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from byroad.support.arrays import Floats, Ints, ranges, starts_of
+
+if TYPE_CHECKING:
+    from byroad.network.graph import Network
+
+
+def segments_at(network: Network, edges: Ints, offsets: Floats) -> Ints:
+    """Give the segment that holds each offset, by bisecting all edges at once."""
+    vertex_offset = network.measures[1]
+    low, high = network.edge_first[edges], network.edge_last[edges] - 1
+    while (low < high).any():
+        middle = low + (high - low + 1) // 2
+        reached = (vertex_offset[middle] <= offsets) | (low == high)
+        low, high = np.where(reached, middle, low), np.where(reached, high, middle - 1)
+    return low
+
+
+def positions(network: Network, edges: Ints, offsets: Floats) -> Floats:
+    """Give x and y at each offset along its edge."""
+    return _on_segments(network, segments_at(network, edges, offsets), offsets)
+
+
+def cut_vertices(network: Network, edges: Ints, start: Floats, stop: Floats) -> tuple[Floats, Ints]:
+    """Give the vertices of the stretches from `start` to `stop`, either way round, and the count for each."""
+    first, last = segments_at(network, edges, start), segments_at(network, edges, stop)
+    counts = np.abs(last - first) + 2
+    steps, backwards = ranges(np.zeros_like(counts), counts), last < first
+    vertices = np.repeat(first + backwards, counts) + np.where(np.repeat(backwards, counts), -steps, steps)
+    xy, starts = network.xy[vertices], starts_of(counts)
+    xy[starts[:-1]], xy[starts[1:] - 1] = _on_segments(network, first, start), _on_segments(network, last, stop)
+    return xy, counts
+
+
+def cut_shapes(network: Network, edges: Ints, start: Floats, stop: Floats) -> NDArray[Any]:
+    """Give the stretches from `start` to `stop` as Shapely lines."""
+    xy, counts = cut_vertices(network, edges, start, stop)
+    return np.asarray(shapely.linestrings(xy, indices=np.repeat(np.arange(len(edges)), counts)))
+
+
+def _on_segments(network: Network, segments: Ints, offsets: Floats) -> Floats:
+    start, end = network.xy[segments], network.xy[segments + 1]
+    along, length = offsets - network.measures[1][segments], np.hypot(*(end - start).T)
+    at_end = (along > length - 1e-7)[:, None]  # lengths are rounded, and nodes must stay where they are
+    return np.where(at_end, end, start + (along / np.maximum(length, 1e-9))[:, None] * (end - start))

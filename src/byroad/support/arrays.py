@@ -1,0 +1,30 @@
+"""Array types, and the index arithmetic of flat arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+
+def starts_of(counts: Ints) -> Ints:
+    """Give where each run starts when runs of these lengths lie end to end, and then their total."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def ranges(first: Ints, counts: Ints) -> Ints:
+    """Join `arange(first[i], first[i] + counts[i])` for every i."""
+    starts = starts_of(counts)
+    return np.arange(starts[-1]) + np.repeat(first - starts[:-1], counts)
+
+
+def sample_rows(count: int, most: int) -> Ints:
+    """Pick at most `most` of `count` rows, in order, and the same ones on every run."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))

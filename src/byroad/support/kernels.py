@@ -1,0 +1,71 @@
+"""Compile Numba kernels, and run them on all cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from byroad.support.arrays import Ints
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+_CHUNKS_PER_CORE = 4
+_LARGEST_CHUNK = 100_000  # keeps Ctrl-C prompt: a running kernel can't be interrupted
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function of arrays that Python calls.
+
+    It releases the GIL and is run by `in_chunks`, since Numba's own thread pool aborts when
+    several threads enter it. Each new mix of argument types compiles again, so keep them fixed.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def subkernel(function: Function) -> Function:
+    """Compile a small function that only kernels call, and that allocates nothing."""
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def cores() -> int:
+    """Count the cores to use; the NUMBA_NUM_THREADS variable limits them."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Keep one pool for each process, as threads don't survive a fork."""
+    return ThreadPoolExecutor(cores(), thread_name_prefix="byroad")
+
+
+def in_chunks(work: Callable[[int, int], Result], count: int, smallest: int = 1000) -> list[Result]:
+    """Call `work(start, stop)` over `range(count)` on all cores. `work` must not call `in_chunks`."""
+    size = min(max(smallest, -(-count // (cores() * _CHUNKS_PER_CORE))), _LARGEST_CHUNK)
+    if count <= size:
+        return [work(0, count)]
+    return list(_pool(os.getpid()).map(lambda start: work(start, min(start + size, count)), range(0, count, size)))
+
+
+def group_by(keys: Ints, n_keys: int) -> tuple[Ints, Ints]:
+    """Sort stably by small whole keys: `order[starts[k]:starts[k + 1]]` are the rows with key k."""
+    starts, order = np.zeros(n_keys + 2, np.int32), np.empty(len(keys), np.int32)
+    _counting_sort(np.ascontiguousarray(keys, np.int32), starts, order)
+    return starts[:-1], order
+
+
+@kernel
+def _counting_sort(keys: Ints, starts: Ints, order: Ints) -> None:
+    for row in range(len(keys)):
+        starts[keys[row] + 2] += 1
+    for key in range(1, len(starts)):
+        starts[key] += starts[key - 1]
+    for row in range(len(keys)):
+        slot = keys[row] + 1
+        order[starts[slot]] = row
+        starts[slot] += 1

@@ -1,0 +1,30 @@
+"""How the library talks: summaries go to the `byroad` logger, and long steps report to a listener."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import TypeAlias
+
+log = logging.getLogger("byroad")
+
+Advance: TypeAlias = Callable[[int], None]
+Listener: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance]]
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def step(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
+    """Mark a long step. Call what it yields with each amount of `total` that is done."""
+    listener = _listener.get()
+    return listener(description, total) if listener else nullcontext(lambda _: None)
+
+
+@contextmanager
+def listening(listener: Listener | None) -> Iterator[None]:
+    """Send the steps of this thread to `listener`; None silences them."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

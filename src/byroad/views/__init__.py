@@ -1,0 +1,1 @@
+"""Street values, pictures, pages and the server."""
