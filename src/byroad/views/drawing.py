@@ -1,0 +1,114 @@
+"""What every Matplotlib picture shares: its style, the roads as a base map, a scale bar and credits."""
+
+from __future__ import annotations
+
+import base64
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
+
+from byroad.network.graph import Network
+from byroad.support.arrays import Floats, Ints, ranges, starts_of
+from byroad.views.formatting import metres
+
+# The pages' colours (templates/base.css). Blue against orange is safe for colour-blind readers.
+INK, MUTED, RULE, ACCENT, WARM = "#1c2430", "#626c7a", "#e1e4e8", "#1f5fa8", "#c4500f"
+ROAD = "#cfd3d9"
+HALO = withStroke(linewidth=2.5, foreground="white")
+
+_STYLE: dict[str, Any] = {
+    "text.parse_math": False,  # "$5 to $10" is text
+    "font.size": 9,
+    "text.color": INK,
+    "axes.labelcolor": MUTED,
+    "axes.edgecolor": ROAD,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "xtick.color": ROAD,
+    "ytick.color": ROAD,
+    "xtick.labelcolor": MUTED,
+    "ytick.labelcolor": MUTED,
+    "grid.color": RULE,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "byroad",
+    "agg.path.chunksize": 20_000,
+}
+
+
+@contextmanager
+def styled_figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
+    """Give a figure of this many inches in byroad's style, whatever the user's own. Save it inside the block."""
+    with matplotlib.style.context(["default", _STYLE]):
+        yield Figure((width, height), **options)
+
+
+def inline_image(figure: Figure, kind: str = "png", dpi: int = 170) -> str:
+    """Give a figure as the `src` of an <img>: "png" for maps and many points, "svg" for simple charts."""
+    picture = io.BytesIO()
+    figure.savefig(picture, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
+    return f"data:image/{'svg+xml' if kind == 'svg' else kind};base64,{base64.b64encode(picture.getvalue()).decode()}"
+
+
+def frame_map(axes: Axes, xy: Floats, margin: float = 0.06) -> None:
+    """Make the axes a bare, undistorted map that shows all of `xy` (metres). Their size must be settled."""
+    low, high = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
+    size = axes.get_window_extent().size
+    half = size * (np.maximum(high - low, 100) / size).max() * (0.5 + margin)
+    (west, south), (east, north) = (low + high) / 2 - half, (low + high) / 2 + half
+    axes.set(xlim=(west, east), ylim=(south, north), aspect="equal")
+    axes.set_axis_off()
+
+
+def draw_roads(axes: Axes, network: Network, colour: str = ROAD, width: float = 0.6) -> None:
+    """Draw the roads within the axes' limits, under everything else."""
+    (west, east), (south, north) = axes.get_xlim(), axes.get_ylim()
+    start, end = network.xy[:-1], network.xy[1:]
+    in_view = ((np.maximum(start, end) >= (west, south)) & (np.minimum(start, end) <= (east, north))).all(axis=1)
+    edges = np.unique(network.measures[0][:-1][in_view])
+    edges = edges[edges >= 0]
+    counts = network.edge_last[edges] - network.edge_first[edges] + 1
+    lines = join_lines(network.xy[ranges(network.edge_first[edges], counts)], counts)
+    draw_paths(axes, [lines], edgecolors=colour, linewidths=width, zorder=0.5)
+
+
+def join_lines(xy: Floats, counts: Ints) -> Path:
+    """Make lines of `counts` vertices each into one path, which draws far faster than one path a line."""
+    codes = np.full(len(xy), Path.LINETO)
+    codes[starts_of(counts)[:-1]] = Path.MOVETO
+    return Path(xy, codes)
+
+
+def draw_paths(axes: Axes, paths: list[Path], **style: Any) -> None:
+    """Stroke paths in map coordinates."""
+    strokes = PathCollection(paths, facecolors="none", capstyle="round", joinstyle="round", snap=False, **style)
+    axes.add_collection(strokes, autolim=False)
+
+
+def draw_scale_bar(axes: Axes) -> None:
+    """Put a bar of a round length in the lower left corner of a map in metres."""
+    across = float(np.ptp(axes.get_xlim()))
+    power = 10 ** math.floor(math.log10(across / 5))
+    length = max(step * power for step in (1, 2, 5) if step * power <= across / 5)
+    left, right, style = 0.03, 0.03 + length / across, {"transform": axes.transAxes, "zorder": 9}
+    axes.plot([left, right], [0.03, 0.03], color=INK, linewidth=1.6, solid_capstyle="butt", **style)
+    axes.annotate(
+        metres(length), (left, 0.03), (0, 4), "axes fraction", "offset points", size=8, path_effects=[HALO], zorder=9
+    )
+
+
+def draw_credits(axes: Axes, text: str) -> None:
+    """Write the sources in a map's lower right corner."""
+    style = {"transform": axes.transAxes, "size": 6.5, "color": MUTED, "path_effects": [HALO], "zorder": 9}
+    axes.text(0.99, 0.01, text, ha="right", va="bottom", **style)

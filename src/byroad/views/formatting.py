@@ -1,0 +1,72 @@
+"""Write values for people, and for JSON."""
+
+import math
+from datetime import date
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MISSING = "–"
+_SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Keep every whole digit, and decimals up to `digits` significant ones: 451,873 or 45.2 or 0.00452."""
+    if math.isnan(value):
+        return MISSING
+    if math.isinf(value):
+        text = "∞"
+    elif value and not 1e-6 <= abs(value) < 1e15:
+        text = f"{abs(value):.{digits}g}"
+    else:
+        whole_digits = math.floor(math.log10(abs(value))) + 1 if value else digits
+        text = f"{abs(value):,.{max(digits - whole_digits, 0)}f}"
+    return f"−{text}" if value < 0 else text
+
+
+def compact(value: float, digits: int = 3) -> str:
+    """Write a tick label: 450k, 1.25M, 80 or 0.5."""
+    rounded = float(f"{value:.{digits}g}")
+    size, suffix = next((each for each in _SUFFIXES if 1e4 <= abs(rounded) >= each[0]), (1, ""))
+    return f"{rounded / size:,.{max(digits, 4)}g}{suffix}".replace("-", "−")
+
+
+def metres(distance: float) -> str:
+    """Write a distance: 85 m or 1.2 km."""
+    if not math.isfinite(distance):
+        return MISSING
+    return f"{distance:.0f} m" if distance < 999.5 else f"{round(distance / 1000, 1):,g} km"
+
+
+def percent(share: float, decimals: int = 0, signed: bool = False) -> str:
+    """Write a share: 0.123 is 12%, or +12% where `signed`."""
+    return f"{share:{'+' if signed else ''}z,.{decimals}%}".replace("-", "−") if math.isfinite(share) else MISSING
+
+
+def cell(value: Any) -> str:
+    """Write a value of any column. Whole numbers under 10,000 get no comma, as they are often years."""
+    value = plain(value)
+    if value is None:
+        return MISSING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return (f"{value:.0f}" if abs(value) < 1e4 else number(value)) if value % 1 == 0 else f"{value:,.6g}"
+    return str(value)
+
+
+def plain(value: Any) -> bool | int | float | str | None:
+    """Give a value of any column as JSON holds it: gaps and infinities are None, and dates ISO text."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(value) if math.isfinite(value) else None
+    if pd.isna(value) is True:
+        return None
+    if isinstance(value, date | np.datetime64):
+        return f"{pd.Timestamp(value):%Y-%m-%d}"
+    return str(value)

@@ -1,0 +1,74 @@
+"""The property that a map or a valuation is about: a typical one, with the user's changes."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from byroad.models.base import RoadRegressor
+from byroad.support.errors import ByroadError, missing_column
+from byroad.views.formatting import cell
+
+_YES_OR_NO = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
+
+
+def parse_changes(pairs: Iterable[str]) -> dict[str, str]:
+    """Read the values of `--set`, such as "rooms=3"."""
+    changes = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise ByroadError(f"--set {pair!r} has no '='. Write it as COLUMN=VALUE, such as --set rooms=3.")
+        changes[name.strip()] = value.strip()
+    return changes
+
+
+def subject_attributes(model: RoadRegressor[Any], changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Give the attributes of the model's typical property, with `changes` applied; none for a model of location alone.
+
+    A change may be text, and takes the type of its column. None or "" makes the value unknown.
+    """
+    attributes: dict[str, Any] = dict(model.typical_()) if hasattr(model, "typical_") else {}
+    if changes and not attributes:
+        raise ByroadError(
+            f"This model uses location alone, so {next(iter(changes))!r} can't be set. "
+            "Fit it with --model boost and --features to value attributes."
+        )
+    for name, value in (changes or {}).items():
+        if name not in attributes:
+            raise missing_column(name, attributes)
+        attributes[name] = None if value is None or value == "" else _like(attributes[name], name, value)
+    return attributes
+
+
+def subject_table(attributes: Mapping[str, Any], count: int = 1) -> pd.DataFrame:
+    """Give `count` rows of this one property."""
+    return pd.DataFrame(dict(attributes), index=pd.RangeIndex(count))
+
+
+def describe(attributes: Mapping[str, Any]) -> str:
+    """Write the attributes in one line, such as "area 85, rooms 3"."""
+    return ", ".join(f"{name} {cell(value)}" for name, value in attributes.items())
+
+
+def _like(typical: Any, name: str, value: Any) -> Any:
+    """Give `value` the type of the typical one."""
+    if pd.api.types.is_bool(typical):
+        converted, expected = _YES_OR_NO.get(str(value).lower()), "yes or no"
+    elif pd.api.types.is_number(typical):
+        converted, expected = _finite(value), "a number"
+    elif isinstance(typical, pd.Timestamp):
+        converted, expected = pd.to_datetime(str(value), format="ISO8601", errors="coerce"), "a date, year first"
+    else:
+        return str(value)
+    if pd.isna(converted):
+        raise ByroadError(f"{name!r} must be {expected}, such as {cell(typical)}, not {str(value)[:40]!r}.")
+    return converted
+
+
+def _finite(value: Any) -> Any:
+    try:
+        return float(value) if math.isfinite(float(value)) else None
+    except (TypeError, ValueError, OverflowError):
+        return None
