@@ -15,7 +15,8 @@ class StraightIndex:
     """Known points and their groups, ready for searching."""
 
     def __init__(self, xy: Floats, groups: Ints) -> None:
-        self._tree, self._groups = cKDTree(xy, balanced_tree=False), groups
+        # A rough tree is built in half the time, and often serves just a few points on an island.
+        self._tree, self._groups = cKDTree(xy, leafsize=64, balanced_tree=False, compact_nodes=False), groups
 
     def nearest(self, xy: Floats, k: int, groups: Ints | None = None) -> Neighbours:
         """Find each query's k nearest known points, passing over its own group where groups are given."""

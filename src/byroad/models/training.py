@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from byroad.network.diagnose import check_on_network
 from byroad.network.graph import Network
-from byroad.network.locations import Locations, Points
+from byroad.network.locations import Locations, Points, other_columns
 from byroad.network.search import Neighbours, RoadIndex
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
@@ -37,7 +37,7 @@ class Places:
         """Attach points to the network; it is an error if most of them miss it."""
         locations = network.locate(points)
         check_on_network(network, points, locations)
-        return cls(locations, _other_columns(points, len(locations)), None if as_of is None else _as_date(as_of))
+        return cls(locations, other_columns(points, len(locations)), None if as_of is None else _as_date(as_of))
 
     def __len__(self) -> int:
         return len(self.locations)
@@ -137,12 +137,6 @@ def gather_training(network: Network, points: Points, target: ArrayLike, groups:
         return training
     log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
     return training.subset(np.flatnonzero(usable))
-
-
-def _other_columns(points: Any, count: int) -> pd.DataFrame:
-    if isinstance(points, pd.DataFrame):
-        return pd.DataFrame(points.drop(columns=points.geometry.name))
-    return pd.DataFrame(index=points.index if isinstance(points, pd.Series) else pd.RangeIndex(count))
 
 
 def _as_date(date: Any) -> pd.Timestamp:

@@ -15,6 +15,7 @@ from byroad.network.crs import to_metres
 from byroad.network.edges import Edges, cut_edges
 from byroad.network.junctions import Joined, close_gaps, find_crossings, join_at_crossings, join_shared_vertices
 from byroad.network.lines import Lines
+from byroad.network.locations import other_columns
 from byroad.network.roles import Roles
 from byroad.support.arrays import Ints, ranges
 from byroad.support.errors import ByroadError
@@ -60,8 +61,7 @@ def build(
     """Select, project, join and cut the lines."""
     if not (0 <= tolerance <= 100 and 0 <= simplify < np.inf):
         raise ByroadError(f"tolerance ({tolerance}) must be 0 to 100 metres, and simplify ({simplify}) 0 or more.")
-    attributes = pd.DataFrame(roads.drop(columns=roads.geometry.name) if roads.ndim == 2 else {}, roads.index)
-    attributes = attributes.reset_index(drop=True)
+    attributes = other_columns(roads, len(roads)).reset_index(drop=True)
     classified = classify(attributes, mode)
     lines = Lines.from_geometry(np.asarray(roads.geometry.values), node_ids)
     _check_lines(lines, roads)

@@ -61,4 +61,6 @@ class Lines:
         order = np.lexsort((np.hypot(*(xy - self.xy[segments]).T), segments))
         after = segments[order] + 1
         starts = self.starts + np.searchsorted(after, self.starts)
-        return replace(self, xy=np.insert(self.xy, after, xy[order], axis=0), starts=starts)
+        # As complex numbers the vertices are one flat array, which NumPy copies far faster.
+        vertices = np.insert(self.xy.view(complex).ravel(), after, xy[order].view(complex).ravel())
+        return replace(self, xy=vertices.view(float).reshape(-1, 2), starts=starts)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import shapely
 from numpy.typing import ArrayLike
 from pyproj import CRS
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import geopandas as gpd
 
 SAME_PLACE = 0.01  # metres; points this close are one place, at distance 0
+_COORDINATE_NAMES = {"0", "1", "x", "y", "lon", "lng", "long", "longitude", "lat", "latitude", "easting", "northing"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,8 @@ Points: TypeAlias = "gpd.GeoDataFrame | gpd.GeoSeries | ArrayLike | Locations"
 
 def coordinates(points: Any, array_crs: CRS) -> tuple[Floats, CRS]:
     """Give x and y for each point (NaN where it has none), and their CRS. A shape stands for a point inside it."""
+    if getattr(points, "active_geometry_name", "") is None:
+        raise ByroadError("The points have lost their geometry column. Keep it among the columns that you select.")
     if not hasattr(points, "crs"):
         return _from_array(points), array_crs
     if points.crs is None:
@@ -63,7 +67,17 @@ def coordinates(points: Any, array_crs: CRS) -> tuple[Floats, CRS]:
     return _without_infinities(xy), points.crs
 
 
+def other_columns(table: Any, count: int) -> pd.DataFrame:
+    """Give what a GeoDataFrame holds beside its geometry; for bare geometry or an array, just an index."""
+    if isinstance(table, pd.DataFrame):
+        return pd.DataFrame(table).drop(columns=table.columns[table.dtypes == "geometry"])
+    return pd.DataFrame(index=table.index if isinstance(table, pd.Series) else pd.RangeIndex(count))
+
+
 def _from_array(points: Any) -> Floats:
+    if isinstance(points, pd.DataFrame) and not {str(name).lower() for name in points} <= _COORDINATE_NAMES:
+        # Selecting columns without "geometry" leaves a plain table, whose numbers are no coordinates.
+        raise ByroadError("The points have no geometry column. Keep it among the columns that you select.")
     try:
         xy = np.require(points, np.float64, ["C", "W", "E"])
     except (TypeError, ValueError):

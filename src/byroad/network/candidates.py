@@ -1,0 +1,140 @@
+"""Known points in order along the edges, and the sorted lists of neighbours that they compete for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from byroad.network.locations import Locations
+from byroad.support.arrays import Floats, Ints
+from byroad.support.kernels import group_by, in_chunks, kernel, subkernel
+
+NOBODY = np.empty(0, np.int32)  # as groups: pass over no one
+
+
+class Neighbours(NamedTuple):
+    """Each query's neighbours, nearest first; inf and -1 where no more are in reach."""
+
+    distances: Floats
+    rows: Ints
+
+
+class SortedPoints(NamedTuple):
+    """The known points in order along each edge: edge e's are at `starts[e]:starts[e + 1]`."""
+
+    starts: Ints
+    rows: Ints
+    offset: Floats
+    access: Floats
+    run: Ints  # at each end of a run of points at one spot, such as a block of flats: its length
+
+
+def no_neighbours(count: int, k: int) -> Neighbours:
+    """Give empty lists."""
+    return Neighbours(np.full((count, k), np.inf), np.full((count, k), -1, np.int32))
+
+
+def sort_along_edges(known: Locations, n_edges: int) -> SortedPoints:
+    """Order points that are all on the network."""
+    starts, rows = group_by(known.edge, n_edges)
+    points = SortedPoints(starts, rows, np.empty(len(rows)), np.empty(len(rows)), np.empty_like(rows))
+
+    def work(first: int, last: int) -> None:
+        span = slice(starts[first], starts[last])
+        points.offset[span], points.access[span] = known.offset.take(rows[span]), known.access.take(rows[span])
+        _shell_sort(points, first, last)
+
+    in_chunks(work, n_edges, smallest=2000)
+    return points
+
+
+@kernel
+def _shell_sort(points: SortedPoints, first: int, last: int) -> None:
+    """Sort each edge's points by offset, access and row, and mark the runs."""
+    starts, rows, offsets, accesses, runs = points
+    for edge in range(first, last):
+        low, high = starts[edge], starts[edge + 1]
+        gap = (high - low) // 4 + 1
+        while gap:
+            for i in range(low + gap, high):
+                offset, access, row, at = offsets[i], accesses[i], rows[i], i
+                while at - gap >= low:
+                    other = at - gap
+                    if offsets[other] < offset or (
+                        offsets[other] == offset
+                        and (accesses[other] < access or (accesses[other] == access and rows[other] < row))
+                    ):
+                        break
+                    offsets[at], accesses[at], rows[at], at = offsets[other], accesses[other], rows[other], other
+                offsets[at], accesses[at], rows[at] = offset, access, row
+            gap = gap * 2 // 5 if gap != 2 else 1
+        begun = low
+        for i in range(low, high):
+            if i + 1 == high or offsets[i + 1] != offsets[i] or accesses[i + 1] != accesses[i]:
+                runs[begun] = runs[i] = i + 1 - begun
+                begun = i + 1
+
+
+@subkernel
+def offer(distances: Floats, rows: Ints, owner: int, distance: float, row: int) -> int:
+    """Put a point in its place in one sorted list. Give 1 if it went in, 0 if it is there, -1 if it is too far."""
+    at = rows.shape[1] - 1
+    if distance > distances[owner, at] or (distance == distances[owner, at] and row > rows[owner, at]):
+        return -1
+    for slot in range(rows.shape[1]):
+        if rows[owner, slot] == row or rows[owner, slot] < 0:
+            at = slot
+            if distances[owner, slot] <= distance:
+                return 0
+            break
+    while at > 0 and (
+        distances[owner, at - 1] > distance or (distances[owner, at - 1] == distance and rows[owner, at - 1] > row)
+    ):
+        distances[owner, at], rows[owner, at] = distances[owner, at - 1], rows[owner, at - 1]
+        at -= 1
+    distances[owner, at], rows[owner, at] = distance, row
+    return 1
+
+
+@subkernel
+def offer_along(
+    points: SortedPoints,
+    at: int,
+    stop: int,
+    step: int,
+    base: float,
+    groups: Ints,
+    group: int,
+    distances: Floats,
+    rows: Ints,
+    owner: int,
+) -> None:
+    """Offer an edge's points from `at` to `stop`, each at `base + step × offset` plus its access."""
+    while at != stop:
+        kerb = base + step * points.offset[at]
+        if kerb > distances[owner, rows.shape[1] - 1]:
+            return
+        run, distance = points.run[at], kerb + points.access[at]
+        first = at if step > 0 else at - run + 1
+        for member in range(first, first + run):
+            row = points.rows[member]
+            if (len(groups) == 0 or groups[row] != group) and offer(distances, rows, owner, distance, row) < 0:
+                break
+        at += step * run
+
+
+@subkernel
+def offer_from_end(
+    points: SortedPoints,
+    end: int,
+    length: float,
+    distance: float,
+    groups: Ints,
+    group: int,
+    distances: Floats,
+    rows: Ints,
+    owner: int,
+) -> None:
+    """Offer the points on an edge whose end is reached at `distance`."""
+    low, high = points.starts[end >> 1], points.starts[(end >> 1) + 1]
+    at, stop, step, base = (high - 1, low - 1, -1, distance + length) if end & 1 else (low, high, 1, distance)
+    offer_along(points, at, stop, step, base, groups, group, distances, rows, owner)
