@@ -1,4 +1,5 @@
 import pickle
+from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
@@ -77,7 +78,7 @@ def test_drawing_without_junctions_names_the_remedy():
 @pytest.mark.parametrize("as_one_line", [True, False])
 def test_vertices_each_within_the_tolerance_of_the_next_do_not_collapse(as_one_line):
     vertices = [(x, 0) for x in np.linspace(0, 100, 501)]
-    roads = network(vertices) if as_one_line else network(*zip(vertices, vertices[1:], strict=False))
+    roads = network(vertices) if as_one_line else network(*pairwise(vertices))
     assert distance(roads, (0, 0), (100, 0)) == pytest.approx(100, abs=1)
 
 

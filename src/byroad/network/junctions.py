@@ -114,7 +114,8 @@ def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: floa
     moved = xy.copy()
     moved[vertices[gaps]] = goals[gaps]
     inserted = gaps[~at_vertex[gaps]]
-    return replace(joined.lines, xy=moved.take(twin, axis=0)).with_vertices(segments[inserted], goals[inserted]), len(
+    lines = replace(joined.lines, xy=moved.take(twin, axis=0))
+    return lines.with_vertices(segments[inserted], goals[inserted]), len(
         gaps
     )
 
