@@ -95,7 +95,7 @@ def cut_into_bins(values: Floats, n_bins: int, binning: Binning) -> Ints:
     else:
         from scipy.cluster.vq import kmeans
 
-        guess = np.unique(np.quantile(values, (np.arange(n_bins) + 0.5) / n_bins))
+        guess = np.quantile(values, (np.arange(n_bins) + 0.5) / n_bins)
         centres = np.sort(kmeans(values[:, None], guess[:, None], thresh=1e-4 * values.std())[0].ravel())
         edges = (centres[1:] + centres[:-1]) / 2
     return np.unique(np.searchsorted(edges, values), return_inverse=True)[1]

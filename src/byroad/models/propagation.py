@@ -30,7 +30,7 @@ BIN_COUNTS = (5, 3, 10)
 BINNINGS = ("quantile", "uniform", "kmeans")
 ALPHAS = (0.99, 0.8)
 LENGTH_SCALES_IN_EDGES = (4.0, 0.5)  # times the mean edge's length, so that any density of roads suits
-LAYER_COUNTS = (64, 32, 16, 8, 4)
+LAYER_COUNTS = (63, 31, 15, 7, 3)  # odd: labels slosh back and forth, and are then on their own road node
 
 _VALIDATION_FOLDS = 5
 _HELD_OUT_FOLDS = 10
