@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
+from byroad.models.comparables import MOST_COMPARABLES, USUAL_COUNT, Choice, comparables_table, nearest_properties
 from byroad.models.intervals import Estimate as Estimate
 from byroad.models.intervals import Intervals
 from byroad.models.status import Familiar, statuses
@@ -77,6 +78,10 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """Mark places that are extrapolated for a reason other than their location."""
         return np.zeros(len(places), bool)
 
+    def _choose_comparables(self, places: Places, count: int | None) -> Choice:
+        """Choose comparables for places that are all on the network."""
+        return nearest_properties(self.training_, places.locations, count or USUAL_COUNT)
+
     def fit(self, X: Points, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from points and their values. Rows of one group never inform each other's held-out predictions."""
         return self.fit_training(gather_training(self.network, X, y, groups))
@@ -135,10 +140,15 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         return pd.DataFrame(columns, index=places.table.index)
 
     def comparables(self, X: Points | Places, n: int | None = None, *, as_of: Any = None) -> gpd.GeoDataFrame:
-        """Give the training rows that stand behind each prediction, with the route to each as the geometry."""
-        from byroad.models.comparables import comparables
+        """Give the `n` training rows that stand behind each prediction, with the route to each as the geometry.
 
-        return comparables(self, self._places(X, as_of), n)
+        By default, kNN gives all its neighbours and the others five. A row off the network has none.
+        """
+        if n is not None and not 1 <= n <= MOST_COMPARABLES:
+            raise ByroadError(f"The number of comparables must be from 1 to {MOST_COMPARABLES:,}, not {n}.")
+        places = self._places(X, as_of)
+        places = places[np.flatnonzero(places.locations.on_network)]
+        return comparables_table(self.training_, places, self._choose_comparables(places, n))
 
     def held_out_predictions(self) -> Floats:
         """Predict each row given to `fit` as if its group had not been seen; NaN for rows that were left out."""

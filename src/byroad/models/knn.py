@@ -10,6 +10,7 @@ import numpy as np
 
 from byroad.models import knn_tuning as grid
 from byroad.models.base import SAMPLED_ROWS, Estimate, RoadRegressor
+from byroad.models.comparables import Choice, shares
 from byroad.models.training import Places, Training
 from byroad.models.weights import Weighting, Weights, weigh, weighted_mean
 from byroad.network.graph import Network
@@ -100,6 +101,11 @@ class RoadKNN(RoadRegressor[Weighting]):
 
     def _held_out(self, rows: Ints) -> Estimate:
         return self._weigh_up(self.training_.others(rows, self.fitted_.n_neighbors))
+
+    def _choose_comparables(self, places: Places, count: int | None) -> Choice:
+        distances, rows = self._neighbours(places.locations)
+        weights = shares(weigh(distances, self.fitted_))
+        return Choice(Neighbours(distances[:, :count], rows[:, :count]), weights[:, :count])
 
     def _neighbours(self, locations: Locations) -> Neighbours:
         return self.training_.neighbours(locations, self.fitted_.n_neighbors)

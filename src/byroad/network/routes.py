@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -40,24 +41,19 @@ class _Router:
         _a_star(*roads, *ends, rows, *self.scratch, self.arrived_by, distances, sides)
         return distances, sides
 
-    def shape(self, row: int) -> shapely.LineString:
-        """Trace one row's route back from its destination."""
-        network, origins, destinations = self.network, self.origins, self.destinations
+    def stretches(self, row: int) -> list[tuple[int, float, float]]:
+        """Give one row's route as (edge, from offset, to offset), by tracing it back from its destination."""
+        nodes, lengths = self.network.edge_nodes, self.network.edge_length
         side = self.search(np.array([row]))[1][0]
-        edge, stop = destinations.edge[row], destinations.offset[row]
+        origin, edge, stop = self.origins.edge[row], self.destinations.edge[row], self.destinations.offset[row]
         stretches = []
         if side >= 0:
-            stretches.append((edge, side * network.edge_length[edge], stop))
-            node = network.edge_nodes[edge, side]
-            while (end := self.arrived_by[node]) >= 0:
+            stretches.append((edge, side * lengths[edge], stop))
+            while (end := int(self.arrived_by[nodes[edge, side]])) >= 0:
                 edge, side = divmod(end, 2)
-                stretches.append((edge, side * network.edge_length[edge], (1 - side) * network.edge_length[edge]))
-                node = network.edge_nodes[edge, side]
-            stop = (-1 - end) * network.edge_length[origins.edge[row]]
-        stretches.append((origins.edge[row], origins.offset[row], stop))
-        edges, starts, stops = (np.array(column) for column in zip(*reversed(stretches), strict=True))
-        xy = np.vstack([origins.xy[row], cut_vertices(network, edges, starts, stops)[0], destinations.xy[row]])
-        return shapely.remove_repeated_points(shapely.LineString(xy))
+                stretches.append((edge, side * lengths[edge], (1 - side) * lengths[edge]))
+            stop = (-1 - end) * lengths[origin]
+        return [(origin, self.origins.offset[row], stop), *reversed(stretches)]
 
 
 def distances_between(network: Network, origins: Locations, destinations: Locations) -> Floats:
@@ -74,8 +70,15 @@ def routes_between(network: Network, origins: Locations, destinations: Locations
     """Give each pair's route from door to door as a line in metres, or None."""
     origins, destinations, same, rows = _pair(network, origins, destinations)
     routes = np.full(len(origins), None, object)
-    router = _Router(network, origins, destinations)
-    routes[rows] = [router.shape(row) for row in rows]
+    if len(rows):
+        traced = list(map(_Router(network, origins, destinations).stretches, rows))
+        edges, starts, stops = (np.array(column) for column in zip(*chain(*traced), strict=True))
+        xy, counts = cut_vertices(network, edges, starts, stops)
+        each = np.arange(len(rows))
+        owners = np.concatenate([each, each.repeat([len(route) for route in traced]).repeat(counts), each])
+        order = np.argsort(owners, kind="stable")
+        vertices = np.concatenate([origins.xy[rows], xy, destinations.xy[rows]])[order]
+        routes[rows] = shapely.remove_repeated_points(shapely.linestrings(vertices, indices=owners[order]))
     routes[same] = shapely.linestrings(np.stack([origins.xy[same], destinations.xy[same]], axis=1))
     return routes
 
