@@ -81,4 +81,5 @@ def comparables_table(training: Training, queries: Places, choice: Choice) -> gp
             **{name: values[query, rank] for name, values in choice.adjustments.items()},
         }
     )
-    return gpd.GeoDataFrame(table.join(attributes, rsuffix="_attribute"), geometry=network.to_geoseries(routes))
+    attributes = attributes.rename(columns={name: f"{name}_attribute" for name in [*table, "geometry"]})
+    return gpd.GeoDataFrame(table.join(attributes), geometry=network.to_geoseries(routes))

@@ -10,6 +10,8 @@ import pandas as pd
 import shapely
 
 from byroad.models.base import RoadRegressor
+from byroad.models.boost.columns import timestamp
+from byroad.models.knn import RoadKNN
 from byroad.models.training import Places
 from byroad.network.crs import WGS84, reproject
 from byroad.network.locations import Points
@@ -40,6 +42,8 @@ class Itemising(Protocol):
     multiplies_: bool
 
     def contributions(self, X: Places) -> pd.DataFrame: ...
+
+    def valuation_days(self, places: Places) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,18 @@ class Explanation:
         return next((name for name, kind in self.model.training_.places.table.dtypes.items() if kind.kind == "M"), None)
 
     @property
+    def valuation_date(self) -> pd.Timestamp | None:
+        """The date that the value is for; None for a model that knows no time."""
+        if isinstance(self.model, Itemising) and self.model.date_ is not None:
+            return timestamp(self.model.valuation_days(self.subject)[0])
+        return None
+
+    @property
+    def is_weighted_mean(self) -> bool:
+        """Whether the model's prediction is its comparables' weighted mean."""
+        return isinstance(self.model, RoadKNN)
+
+    @property
     def attribute_columns(self) -> list[str]:
         """The columns that describe a property."""
         if isinstance(self.model, Itemising):
@@ -94,6 +110,7 @@ class Explanation:
             "target": self.model.training_.target,
             **{name: plain(value) for name, value in self.result.items()},
             "level": self.level,
+            "date": plain(self.valuation_date),
             "lon": plain(lon),
             "lat": plain(lat),
             "attributes": {str(name): plain(self.subject.table[name].iloc[0]) for name in described},
