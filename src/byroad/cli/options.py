@@ -1,0 +1,109 @@
+"""The arguments and options that several commands share, and the reading that they ask for."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from byroad.support.progress import log, step
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    import geopandas as gpd
+
+    from byroad.evaluation.task import Task
+    from byroad.network.graph import Network
+
+
+def _option(panel: str, metavar: str | None, description: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=description, rich_help_panel=panel)
+
+
+_COLUMNS, _POINTS, _ROADS = "Columns", "Reading the points", "Reading the roads"
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `byroad fit`.")]
+PointsFile = Annotated[
+    Path, typer.Argument(metavar="POINTS", help="A table with coordinates: CSV, Excel, Parquet or a GIS layer.")
+]
+Roads = Annotated[str, typer.Option("--roads", metavar="ROADS", help="A road file, or 'osm' to download the roads.")]
+Level = Annotated[float, typer.Option(metavar="SHARE", help="The chance that an interval holds the true value.")]
+AsOf = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Value rows that have no date as of this one, such as 2024-06-30.")
+]
+
+
+@dataclass(frozen=True)
+class PointOptions:
+    """How to read a table of points."""
+
+    x: Annotated[str | None, _option(_POINTS, "COLUMN", "The longitude or easting, if not found by name.")] = None
+    y: Annotated[str | None, _option(_POINTS, "COLUMN", "The latitude or northing, if not found by name.")] = None
+    crs: Annotated[str | None, _option(_POINTS, "CRS", "The points' CRS, such as EPSG:31370.", "--crs")] = None
+    points_layer: Annotated[str | None, _option(_POINTS, "NAME", "The layer or Excel sheet of the points.")] = None
+    decimal: Annotated[Literal["point", "comma"] | None, _option(_POINTS, None, "The decimal mark.")] = None
+    date_order: Annotated[Literal["dmy", "mdy"] | None, _option(_POINTS, None, "How to read 01/02/2024.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """Give the options as `read_points` names them."""
+        return {name.removeprefix("points_"): value for name, value in asdict(self).items() if value is not None}
+
+    def read(self, path: Path, needed: "Sequence[str] | None" = None) -> "gpd.GeoDataFrame":
+        """Read the points. Only the `needed` columns must be free of doubt; None means all."""
+        from byroad.io.points import read_points
+
+        with step(f"Reading {path.name}"):
+            points = read_points(path, **self.keywords())
+        log.info(f"Read {len(points):,} rows and {points.shape[1] - 1:,} columns from {path.name}.")
+        return points
+
+
+@dataclass(frozen=True)
+class RoadOptions:
+    """How to read roads and build their graph."""
+
+    layer: Annotated[str | None, _option(_ROADS, "NAME", "The layer of the roads, in a file with several.")] = None
+    roads_crs: Annotated[str | None, _option(_ROADS, "CRS", "The roads' CRS, where the file has none.")] = None
+    mode: Annotated[Literal["all", "walk", "drive"], _option(_ROADS, None, "Which roads to keep.")] = "all"
+    tolerance: Annotated[float, _option(_ROADS, "METRES", "Close gaps of up to this width.")] = 0.5
+    simplify: Annotated[float, _option(_ROADS, "METRES", "Straighten lines by up to this much.")] = 0.0
+    join_crossings: Annotated[
+        bool, _option(_ROADS, None, "Join lines that cross without a shared vertex.", "--join-crossings")
+    ] = False
+    max_access: Annotated[float, _option(_ROADS, "METRES", "Points further from a road are off the network.")] = 1000.0
+    margin: Annotated[float, _option(_ROADS, "METRES", "Keep OSM roads this far around the points.")] = 2000.0
+    overpass_url: Annotated[str | None, _option(_ROADS, "URL", "The Overpass server that 'osm' asks.")] = None
+
+    def read(self, source: str, around: "gpd.GeoDataFrame | None") -> "Network":
+        """Read the roads that serve the points `around`."""
+        from byroad.io.roads import read_network
+
+        keywords = {name.removeprefix("roads_"): value for name, value in asdict(self).items()}
+        with step("Reading the roads"):
+            return read_network(source, around=around, **keywords)
+
+
+@dataclass(frozen=True)
+class TaskOptions:
+    """What to predict, and from which columns."""
+
+    target: Annotated[str, _option(_COLUMNS, "COLUMN", "The value to predict.")]
+    features: Annotated[
+        str | None, _option(_COLUMNS, "A,B|all", "Attributes to learn from. Without them, location alone counts.")
+    ] = None
+    date: Annotated[str | None, _option(_COLUMNS, "COLUMN", "The date of each sale.")] = None
+    group: Annotated[
+        str | None, _option(_COLUMNS, "COLUMN", "Rows that share this, such as a home's sales, are held out together.")
+    ] = None
+    id: Annotated[str | None, _option(_COLUMNS, "COLUMN", "The name that each row goes by, as a comparable.")] = None
+    per: Annotated[str | None, _option(_COLUMNS, "COLUMN", "Model the target per unit of this, such as area.")] = None
+
+    def read(self, path: Path, reading: PointOptions) -> "tuple[gpd.GeoDataFrame, Task]":
+        """Read the points, and pick the task's columns from them."""
+        from byroad.evaluation.task import prepare
+
+        named = [name.strip() for name in (self.features or "").split(",") if name.strip()]
+        points = reading.read(path, needed=[name for name in (self.target, self.date, self.per, *named) if name])
+        features = "all" if [name.casefold() for name in named] == ["all"] else named
+        return points, prepare(points, self.target, features, self.date, self.group, self.id, self.per)

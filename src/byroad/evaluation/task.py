@@ -1,0 +1,108 @@
+"""Pick a prediction task's columns from a table, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from byroad.models.screening import screen_columns
+from byroad.models.training import _as_numbers
+from byroad.support.errors import ByroadError, missing_column
+from byroad.support.progress import log
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What `fit` takes, with a row for each row of the table. X has the chosen columns and no others."""
+
+    X: gpd.GeoDataFrame
+    y: pd.Series
+    groups: pd.Series | None
+    date: str | None  # the column of X that has the sale date
+
+
+def prepare(
+    points: gpd.GeoDataFrame,
+    target: str,
+    features: Sequence[str] | str | None = None,
+    date: str | None = None,
+    group: str | None = None,
+    id: str | None = None,
+    per: str | None = None,
+) -> Task:
+    """Choose the columns to learn from. Names may be in any letter case.
+
+    Args:
+        points: The known rows.
+        target: The column to predict.
+        features: The attributes, or "all" for every column that is safe to learn from.
+        date: The sale date. Without it, the one date among the features is taken, if there is just one.
+        group: Rows that share this column's value never inform each other.
+        id: The column that becomes the index.
+        per: Divide the target by this column. Rows where it is not over 0 get no target.
+    """
+    target = find_column(points, target)
+    date, group, id, per = (name and find_column(points, name) for name in (date, group, id, per))
+    values = _as_numbers(points[target])
+    if features == "all":
+        taken = {target, group, id, points.geometry.name, *points.attrs.get("coordinates", ())}
+        screening = screen_columns(points[[name for name in points if name not in taken]], values, date)
+        screening.announce()
+        chosen, date = list(screening.kept), screening.date
+    else:
+        chosen = [find_column(points, name) for name in ([features] if isinstance(features, str) else features or ())]
+    if target in (*chosen, date, per):
+        raise ByroadError(f"{target!r} is the target, so it can't also be a feature, the date or the unit (--per).")
+    X = points[list(dict.fromkeys([*chosen, *([date] if date else []), points.geometry.name]))].copy()
+    if date:
+        X[date] = _as_dates(X[date])
+    if id:
+        X.index = pd.Index(points[id], name=id)
+    if per:
+        values, target = values / _units(points[per]), f"{target} per {per}"
+    groups = points[group].set_axis(X.index) if group else None
+    return Task(X, pd.Series(values, X.index, name=target), groups, date)
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """Give a column's own spelling of its name."""
+    if name in table.columns:
+        return name
+    matches: list[str] = [column for column in table.columns if str(column).casefold() == name.strip().casefold()]
+    if len(matches) > 1:
+        raise ByroadError(f"{name!r} could be {' or '.join(map(repr, matches))}. Give its exact letter case.")
+    if not matches:
+        raise missing_column(name, table.columns)
+    return matches[0]
+
+
+def _units(column: pd.Series) -> pd.Series:
+    if column.dtype.kind not in "fiu":
+        raise ByroadError(f"The target can't be divided by {column.name!r}. Give --per a column of numbers.")
+    units = column.to_numpy(float, na_value=np.nan)
+    usable = (units > 0) & np.isfinite(units)
+    if not usable.any():
+        raise ByroadError(f"The target can't be divided by {column.name!r}, which is 0, negative or empty throughout.")
+    if not usable.all():
+        log.warning(f"{np.count_nonzero(~usable):,} rows have no target, as {column.name!r} is 0, negative or empty.")
+    return np.where(usable, units, np.nan)
+
+
+def _as_dates(column: pd.Series) -> pd.Series:
+    """Take dates as they are, and also years and months, such as 2014 and 2014-05."""
+    if column.dtype.kind == "M":
+        return column
+    dates = pd.to_datetime(column.convert_dtypes().astype("string"), format="ISO8601", errors="coerce", utc=True)
+    if len(unread := column[dates.isna() & column.notna()]):
+        raise ByroadError(
+            f"{len(unread):,} values of {column.name!r} are not dates, such as {str(unread.iloc[0])[:40]!r}. "
+            "Give --date a column of dates, or empty those cells."
+        )
+    return dates.dt.tz_localize(None)

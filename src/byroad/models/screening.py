@@ -1,0 +1,122 @@
+"""Choose the columns that are safe to learn from, by their values and never their names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from byroad.models.leaks import find_leaks
+from byroad.support.arrays import Floats, sample_rows
+from byroad.support.errors import missing_column
+from byroad.support.progress import log
+
+_SAMPLED_ROWS = 2000
+_FEW_LABELS = 20  # a column with no more values than this is never an id or free text
+_LONGEST_LABEL = 60  # characters, on average
+_LONG_NUMBER = 1e6
+_WINDOW = 20
+
+
+@dataclass(frozen=True)
+class Screening:
+    """`kept` has the attributes, in the table's order and without the date."""
+
+    kept: tuple[str, ...]
+    left_out: dict[str, str]  # each column's reason
+    date: str | None
+
+    def announce(self) -> None:
+        """Say which columns were left out, and why."""
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in self.left_out.items():
+            by_reason.setdefault(reason, []).append(str(name))
+        if by_reason:
+            listed = "; ".join(f"{', '.join(names)} ({reason})" for reason, names in by_reason.items())
+            log.warning(f"Columns left out: {listed}.")
+
+
+def screen_columns(table: pd.DataFrame, values: Floats, date: str | None = None, xy: Floats | None = None) -> Screening:
+    """Leave out the target itself, ids, free text and columns that give the target away.
+
+    Args:
+        table: The candidates.
+        values: The target; NaN where a row has none.
+        date: The sale date's column. Without it, a lone date column among those kept is taken.
+        xy: The rows' positions, so that copies of the coordinates are left out too.
+    """
+    if date is not None and date not in table.columns:
+        raise missing_column(date, table.columns)
+    known = np.flatnonzero(np.isfinite(values))
+    rows = known[sample_rows(len(known), _SAMPLED_ROWS)]
+    left_out, samples = {}, {}
+    for name in table.columns.drop(date, errors="ignore"):
+        sample = _comparable(table[name].iloc[rows]).reset_index(drop=True)
+        if reason := _useless(table[name], sample, values[rows]):
+            left_out[name] = reason
+        elif xy is not None and _is_coordinate(sample, xy[rows]):
+            left_out[name] = "coordinates"
+        elif sample.dtype.kind != "M":
+            samples[name] = sample
+    left_out |= find_leaks(samples, values[rows])
+    kept = [name for name in table.columns if name not in left_out]
+    dates = [name for name in kept if table[name].dtype.kind == "M"]
+    if date is None and len(dates) == 1:
+        date = dates[0]
+    return Screening(tuple(name for name in kept if name != date), left_out, date)
+
+
+def _comparable(column: pd.Series) -> pd.Series:
+    """Give floats, dates or text, whatever the column holds."""
+    if column.dtype.kind == "M":
+        return column
+    if column.dtype.kind in "fiub" or pd.api.types.infer_dtype(column) in ("integer", "floating", "decimal"):
+        numbers = column.astype("Float64").to_numpy(float, na_value=np.nan)
+        return pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
+    return column.astype(object).map(str, na_action="ignore").astype(object)
+
+
+def _useless(column: pd.Series, sample: pd.Series, values: Floats) -> str | None:
+    """The sample raises a suspicion, and only then is the whole column looked at."""
+    labels = sample.nunique()
+    if sample.nunique(dropna=False) <= 1:
+        if column.isna().all():
+            return "empty"
+        return "the same in every row" if _comparable(column).nunique(dropna=False) <= 1 else None
+    if labels <= _FEW_LABELS or sample.dtype.kind == "M":
+        return None
+    mostly_distinct = labels > sample.count() / 2
+    if sample.dtype.kind == "f":
+        is_whole = (sample.dropna() % 1 == 0).all()
+        unrelated = abs(sample.rank().corr(pd.Series(values).rank())) < 0.5 if np.ptp(values) else True
+        return "ids" if mostly_distinct and is_whole and unrelated and _are_serial(column) else None
+    is_long = sample.str.len().mean() > _LONGEST_LABEL
+    if is_long or (mostly_distinct and _comparable(column).nunique() > column.count() / 2):
+        return "free text" if is_long or sample.str.contains(" ").mean() > 0.5 else "ids"
+    return None
+
+
+def _are_serial(column: pd.Series) -> bool:
+    """Numbers that were handed out are long, or repeat far less often than measured ones so close together would."""
+    numbers = np.sort(_comparable(column).dropna().to_numpy())
+    is_new = np.diff(numbers) > 0
+    if is_new.mean() < 0.5:
+        return False
+    if np.median(numbers) >= _LONG_NUMBER:
+        return True
+    spans = np.maximum(np.diff(numbers[::_WINDOW]), 1)
+    by_chance = np.sum(_WINDOW + spans * np.expm1(-_WINDOW / spans))  # the birthday problem, window by window
+    repeats = np.count_nonzero(~is_new[: len(spans) * _WINDOW])
+    return bool(repeats < 0.7 * by_chance - 1.5 * np.sqrt(by_chance))
+
+
+def _is_coordinate(sample: pd.Series, xy: Floats) -> bool:
+    """A coordinate in another CRS is nearly a plane over x and y, and a parabola takes up the rest."""
+    if sample.dtype.kind != "f" or sample.nunique() <= _FEW_LABELS:
+        return False
+    known = sample.notna().to_numpy()
+    numbers, (x, y) = sample.to_numpy()[known], (xy[known] - xy[known].mean(axis=0)).T / 1000
+    terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
+    plane, parabola = (np.var(numbers - part @ np.linalg.lstsq(part, numbers)[0]) for part in (terms[:, :3], terms))
+    return bool(plane < 1e-2 * numbers.var() and parabola < 1e-4 * numbers.var())
