@@ -6,9 +6,12 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
+from tempfile import mkdtemp
 
 from byroad.support.errors import ByroadError
+
+_drafts: set[str] = set()  # the temporary folders in use
 
 
 def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -16,8 +19,8 @@ def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> 
     path = Path(path)
     if path.is_dir():
         raise ByroadError(f"The output {path} is a folder. Give the name of a file.")
-    if not path.parent.is_dir():
-        raise ByroadError(f"Can't write {path}: there is no folder {path.parent}. Make it first.")
+    if not _is_stream(path):
+        _check_parent(path)
     if path.exists() and any(each and Path(each).exists() and path.samefile(each) for each in inputs):
         raise ByroadError(f"The output {path} is also an input, and would be lost. Choose another name.")
 
@@ -25,20 +28,64 @@ def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path of the same name to write to; it takes the place of `path` if all goes well."""
-    check_output(path)
     path = Path(path)
-    if path.exists() and not path.is_file():  # a pipe or a device such as /dev/null must not be replaced
+    check_output(path)
+    if _is_stream(path):
         yield path
         return
-    target = path.resolve()  # a link keeps pointing at the file
+    with _draft_of(path) as draft:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)  # a private file stays private
+        draft.replace(path.resolve())  # a link keeps pointing at the file
+
+
+@contextmanager
+def creating_folder(path: Path) -> Iterator[Path]:
+    """Yield a temporary folder to fill; it becomes `path`, which must be new or empty, if all goes well."""
+    _check_parent(path)
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise ByroadError(f"{path} already exists. Give the name of a new or empty folder, or remove it first.")
+    target = path.resolve()
+    with _draft_of(target) as draft:
+        draft.mkdir()
+        yield draft
+        if target.exists():
+            target.rmdir()
+        draft.rename(target)
+
+
+def discard_drafts() -> None:
+    """Remove unfinished outputs, for a process that is about to end without unwinding."""
+    for folder in list(_drafts):
+        rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Drafts lie beside their target, since a rename is atomic only within one file system."""
+    folder = mkdtemp(prefix=".byroad-", dir=path.resolve().parent)
+    _drafts.add(folder)
     try:
-        with TemporaryDirectory(prefix=".byroad-", dir=target.parent) as folder:
-            draft = Path(folder, path.name)
-            yield draft
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode)  # a private file stays private
-            draft.replace(target)
+        yield Path(folder, path.name)
     except OSError as error:
-        raise ByroadError(f"Can't write {path}: {error.strerror or error}. Any earlier file is unchanged.") from error
+        reason = " ".join(str(error.strerror or error).split())[:200].rstrip(".")
+        raise ByroadError(f"Can't write {path}: {reason}. Any earlier file is unchanged.") from error
+    finally:
+        rmtree(folder, ignore_errors=True)
+        _drafts.discard(folder)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device such as /dev/null is written to, never replaced."""
+    return path.exists() and not path.is_file()
+
+
+def _check_parent(path: Path) -> None:
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise ByroadError(f"Can't write {path}: there is no folder {path.parent}. Make it first.")
+    if not os.access(folder, os.W_OK):
+        raise ByroadError(f"Can't write {path}: the folder {folder} is read-only. Choose another.")

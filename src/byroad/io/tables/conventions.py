@@ -1,0 +1,105 @@
+"""Decide what 1.234 and 01/02/2024 mean in a column, the same way however the file is cut into batches."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from byroad.io.tables.notation import DATES, NUMBERS, Cells, DateOrder, Decimal, Notation, clean
+from byroad.io.tables.source import HEAD_ROWS, Table
+from byroad.support.errors import ByroadError
+
+
+class AmbiguousError(ByroadError):
+    """A column that the file gives no sure way to read."""
+
+
+class Conventions:
+    """A column's own cells decide; failing them the user's option; failing that, the file's other columns."""
+
+    def __init__(self, table: Table, decimal: Decimal | None, date_order: DateOrder | None) -> None:
+        self._table = table
+        self._options: dict[Notation, str | None] = {NUMBERS: decimal, DATES: date_order}
+        for notation, option in self._options.items():
+            if option not in (None, *notation.conventions):
+                raise ByroadError(f"{notation.option} must be {' or '.join(notation.conventions)}, not {option!r}.")
+        self._proofs: defaultdict[str, dict[str, str]] = defaultdict(dict)  # by column: a cell for each convention
+        self._settled: dict[str, str] = {}
+
+    def read(self, name: str, cells: Cells, notation: Notation) -> Cells:
+        """Read some cleaned cells of a column."""
+        first, second = (notation.read(cells, convention) for convention in notation.conventions)
+        self._note(name, _proofs(cells, notation, first, second))
+        either = cells.filter(pc.not_equal(first, second))
+        if len(either) and self._convention(name, notation, either[:1]) == notation.conventions[1]:
+            return pc.coalesce(second, first)
+        return pc.coalesce(first, second)
+
+    def points_are_decimal(self, name: str, cells: Cells) -> bool:
+        """Tell cheaply, where the first cells or earlier batches prove it, that no point here marks thousands."""
+        if not self._proofs[name]:
+            self._note(name, _prove(cells[:HEAD_ROWS], NUMBERS))
+        return "point" in self._proofs[name] or not pc.any(pc.match_substring(cells, ".")).as_py()
+
+    def _note(self, name: str, proofs: dict[str, str]) -> None:
+        self._proofs[name] = proofs | self._proofs[name]
+        if len(self._proofs[name]) > 1:
+            one, other = self._proofs[name].values()
+            raise AmbiguousError(f"The column {name!r} has both {one!r} and {other!r}. Write them all one way.")
+
+    def _convention(self, name: str, notation: Notation, cell: Cells) -> str:
+        if name not in self._settled:
+            ahead = (_prove(batch[name], notation) for batch in self._table.batches())
+            own = self._proofs[name] or next(filter(None, ahead), {})
+            self._settled[name] = next(iter(own), None) or self._options[notation] or self._habit(name, notation, cell)
+        return self._settled[name]
+
+    def _habit(self, name: str, notation: Notation, cell: Cells) -> str:
+        """Follow the file's other columns, where they agree and make sense of this cell."""
+        texts = [cells for cells in self._table.head.columns if is_text(cells)]
+        habits = {each for cells in texts if is_mostly(cells, notation) for each in _prove(cells, notation)}
+        if notation is NUMBERS and self._table.delimiter == ",":
+            habits = habits or {"point"}
+        elif habits == {"point"} and self._table.delimiter == ";":  # often just coordinates pasted from elsewhere
+            habits = set()
+        if len(habits) == 1:
+            habit = habits.pop()
+            if (
+                habit not in notation.unlikely
+                or not pc.match_substring_regex(cell, notation.unlikely[habit])[0].as_py()
+            ):
+                return habit
+        readings = (f"{_show(notation.read(cell, each))} ({notation.option} {each})" for each in notation.conventions)
+        raise AmbiguousError(
+            f"In the column {name!r}, {cell[0].as_py()!r} may mean {' or '.join(readings)}. Say which."
+        )
+
+
+def is_text(cells: Cells) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def is_mostly(cells: Cells, notation: Notation) -> bool:
+    """Tell if over three in four of the filled cells can be read, by one convention or the other."""
+    filled = clean(cells).drop_null()
+    read = pc.coalesce(*(notation.read(filled, convention) for convention in notation.conventions))
+    return bool(4 * read.null_count < len(filled))
+
+
+def _prove(cells: Cells, notation: Notation) -> dict[str, str]:
+    distinct = clean(pc.unique(cells))
+    return _proofs(distinct, notation, *(notation.read(distinct, convention) for convention in notation.conventions))
+
+
+def _proofs(cells: Cells, notation: Notation, first: Cells, second: Cells) -> dict[str, str]:
+    """Give, for each convention that some cell needs, the first such cell."""
+    needing = (
+        cells.filter(pc.and_not(own.is_valid(), other.is_valid())) for own, other in ((first, second), (second, first))
+    )
+    return {each: found[0].as_py() for each, found in zip(notation.conventions, needing, strict=True) if len(found)}
+
+
+def _show(value: Cells) -> str:
+    return format(value[0].as_py(), "%d %B %Y" if pa.types.is_timestamp(value.type) else "g")

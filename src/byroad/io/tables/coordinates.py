@@ -1,0 +1,146 @@
+"""Find where a table keeps its places, and in which CRS."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from byroad.io.tables import names
+from byroad.io.tables.conventions import is_text
+from byroad.io.tables.notation import Cells, clean, plainly, read_numbers
+from byroad.io.tables.source import Table
+from byroad.network.locations import coordinates
+from byroad.support.arrays import Floats
+from byroad.support.errors import ByroadError
+
+_WKT = r"(?i)^\s*(MULTI)?(POINT|LINESTRING|POLYGON)\s*(Z|M|ZM)?\s*\("
+_WGS84 = CRS.from_epsg(4326)
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """The columns that place each row: x and y, or one column of WKT or WKB shapes."""
+
+    columns: tuple[str, ...]
+    crs: CRS
+
+    @property
+    def are_shapes(self) -> bool:
+        return len(self.columns) == 1
+
+    def xy(self, rows: pa.Table) -> Floats:
+        """Give n × 2 coordinates, NaN for a row without. A polygon stands for a point inside it."""
+        if self.are_shapes:
+            return coordinates(self.shapes(rows), self.crs)[0]
+        xy = np.column_stack([read_coordinate(rows[name]) for name in self.columns])
+        xy[~np.isfinite(xy[:, 0] + xy[:, 1])] = np.nan
+        return xy
+
+    def shapes(self, rows: pa.Table) -> gpd.GeoSeries:
+        """Give each row's shape, or None."""
+        if not self.are_shapes:
+            return self.points(self.xy(rows))
+        cells = rows[self.columns[0]]
+        parse = gpd.GeoSeries.from_wkt if is_text(cells) else gpd.GeoSeries.from_wkb
+        return parse(cells.to_numpy(), crs=self.crs, on_invalid="ignore")
+
+    def points(self, xy: Floats) -> gpd.GeoSeries:
+        points = shapely.points(xy)
+        points[np.isnan(xy[:, 0])] = None
+        return gpd.GeoSeries(gpd.array.GeometryArray(points, self.crs))
+
+
+def find_coordinates(table: Table, x: str | None = None, y: str | None = None, crs: Any = None) -> Coordinates:
+    """Take the columns and CRS given, and find the rest from the table's names and first rows."""
+    given = None if crs is None else parse_crs(crs)
+    columns = _find_columns(table, x, y, given)
+    own = table.geometry.crs if table.geometry and columns == (table.geometry.column,) else None
+    found = Coordinates(columns, _WGS84)
+    xy, named = found.xy(table.head), " and ".join(map(repr, columns))
+    placed = xy[~np.isnan(xy[:, 0])]
+    first = table.head[columns[0]]
+    if is_text(first) and 2 * len(placed) < len(filled := clean(first).drop_null()):
+        example = " and ".join(repr(str(table.head[name].drop_null()[:1].to_pylist())[2:-2][:40]) for name in columns)
+        raise ByroadError(
+            f"Most of the {len(filled):,} first values in {named} are not coordinates, such as {example}. "
+            "Give plain numbers (degrees with decimals), or name other columns with --x and --y."
+        )
+    if known := given or own:
+        return replace(found, crs=known)
+    if len(placed) and (np.median(np.abs(placed), axis=0) > (360, 180)).any():
+        raise ByroadError(
+            f"The coordinates in {named}, such as ({placed[0, 0]:.10g}, {placed[0, 1]:.10g}), are not degrees, "
+            f"and {table.path.name} doesn't tell their CRS. Give it with --crs, such as --crs EPSG:3857."
+        )
+    return found
+
+
+def parse_crs(crs: Any) -> CRS:
+    """Read a CRS as a user gives it."""
+    try:
+        return CRS.from_user_input(crs)
+    except CRSError as error:
+        raise ByroadError(f"{str(crs)[:60]!r} is not a known CRS. Give its code, such as EPSG:4326.") from error
+
+
+def wkt_columns(rows: pa.Table) -> list[str]:
+    """Give the columns in which some cells are WKT shapes."""
+    texts = (name for name in rows.column_names if is_text(rows[name]))
+    return [name for name in texts if pc.any(pc.match_substring_regex(rows[name], _WKT)).as_py()]
+
+
+def read_coordinate(cells: Cells) -> Floats:
+    """Read one axis. A lone point or comma is the decimal mark, since 4,401 is never meant as 4401 here."""
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return np.asarray(cells.to_numpy(), float)
+    cells = cells if is_text(cells) else cells.cast(pa.string())
+    numbers = plainly(cells, pa.float64())
+    if numbers is None:
+        cells = pc.utf8_rtrim(clean(cells), "°")
+        pointed = pc.replace_substring(cells, ",", ".")
+        numbers = plainly(pointed, pa.float64())
+        if numbers is None:
+            numbers = pc.coalesce(*map(read_numbers, (pointed, cells, cells), ("point", "point", "comma")))
+    return np.asarray(numbers.to_numpy(), float)
+
+
+def _find_columns(table: Table, x: str | None, y: str | None, crs: CRS | None) -> tuple[str, ...]:
+    if x is not None and y is not None:
+        return names.find_column(x, table.names), names.find_column(y, table.names)
+    if x is not None and (column := names.find_column(x, table.names)) in wkt_columns(table.head):
+        return (column,)
+    if x is not None or y is not None:
+        raise ByroadError("Give both --x and --y, or else name a column of WKT shapes with --x alone.")
+    if table.geometry:
+        return (table.geometry.column,)
+    degrees = names.pairs(table.names, names.LONGITUDE, names.LATITUDE)
+    grid = names.pairs(table.names, names.EASTING, names.NORTHING)
+    shapes = [(name,) for name in wkt_columns(table.head)]
+    found = (grid or shapes or degrees) if crs and crs.is_projected else (degrees or shapes or grid)
+    if len(found) > 1:
+        listed = "; ".join(" and ".join(map(repr, columns)) for columns in found)
+        raise ByroadError(f"{table.path.name} has several sets of coordinates ({listed}). Choose with --x and --y.")
+    if not found:
+        raise _no_coordinates(table)
+    return found[0]
+
+
+def _no_coordinates(table: Table) -> ByroadError:
+    if address := next(filter(names.is_address, table.names), None):
+        return ByroadError(
+            f"{table.path.name} has addresses ({address!r}) but no coordinates. It needs geocoding first, to add lon "
+            "and lat columns. If it has coordinates under other names, give those with --x and --y."
+        )
+    listed = ", ".join(repr(name[:30]) for name in table.names[:20]) + ", ..." * (len(table.names) > 20)
+    return ByroadError(
+        f"{table.path.name} has no columns such as lon and lat, x and y, or WKT. "
+        f"Name its coordinates with --x and --y. Its columns are {listed}."
+    )

@@ -1,0 +1,168 @@
+"""CSV and TSV files, in any common encoding and with any common delimiter."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from statistics import mode
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from charset_normalizer import from_bytes
+
+from byroad.io.tables.names import TOP_ROWS, header_row
+from byroad.io.tables.source import Table, check_width, column_names, unreadable
+from byroad.support.errors import ByroadError
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # offered more, the detector takes a Windows "Liège" for "Ličge"
+_DELIMITERS = ",;\t|"
+_SAMPLE = 2**17  # as long as the longest cell that the csv module takes
+_BLOCK = 2**22  # also the longest row
+_EXPECTED = "a CSV file in UTF-8, UTF-16 or Windows-1252"
+
+
+def open_delimited(path: Path) -> Table:
+    """Open a text table. Its cells are all text, or null where empty."""
+    try:
+        encoding = _encoding(path)
+        with io.TextIOWrapper(_open(path), encoding) as file:
+            lines = file.read(_SAMPLE).lstrip("\ufeff").replace("\0", "").split("\n")
+        delimiter = _delimiter("\n".join(lines[:TOP_ROWS]))
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        top = [(row, reader.line_num) for row in islice(reader, TOP_ROWS)]
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise unreadable(path, _EXPECTED, error) from error
+    at = header_row([row for row, _ in top])
+    (header, skipped), below = top[at], [row for row, _ in top[at + 1 :] if row]
+    check_width(path, len(header))
+    if not below and len("".join(lines)) < _SAMPLE // 2:
+        return Table(path, lambda: iter(()))
+    # Some exports end the header with a delimiter and not the rows, or the reverse.
+    spare = mode(map(len, below)) - len(header) if below and not any(any(row[len(header) :]) for row in below) else 0
+    names = column_names(header + [""] * spare)
+    return Table(path, _Layout(path, encoding, delimiter, skipped, names).read, delimiter=delimiter)
+
+
+def _open(path: Path) -> Any:
+    return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None)
+
+
+def _encoding(path: Path) -> str:
+    """Judge by the first stretch that isn't plain ASCII, however far down it lies."""
+    with io.BufferedReader(_open(path)) as file:
+        sample = next((block for block in iter(lambda: file.read(_SAMPLE), b"") if not block.isascii()), b"")
+        sample += file.readline(_BLOCK)  # so as not to end within a character
+    match = from_bytes(sample + b"\0" * (len(sample) % 2), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise UnicodeError("it is not text")
+    return "utf8" if match.encoding == "utf_8" else match.encoding
+
+
+def _delimiter(sample: str) -> str:
+    present = [each for each in _DELIMITERS if each in sample]
+    if len(present) < 2:
+        return present[0] if present else ","
+    from clevercsv import Detector  # slow to load
+
+    dialect = Detector().detect(sample, delimiters=present)
+    return (dialect and dialect.delimiter) or ","
+
+
+@dataclass(frozen=True)
+class _Layout:
+    path: Path
+    encoding: str
+    delimiter: str
+    skipped: int  # lines down to and with the header
+    names: list[str]
+
+    def read(self) -> Iterator[pa.Table]:
+        """Give the rows in order, but for the empty ones."""
+        ragged: deque[tuple[int, str]] = deque()
+
+        def set_aside(row: Any) -> str:
+            ragged.append((row.number - self.skipped - 1, row.text))
+            return "skip"
+
+        try:
+            reader = pyarrow.csv.open_csv(
+                _open(self.path),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,  # else ragged rows come without their numbers
+                    block_size=_BLOCK,
+                    skip_rows=self.skipped,
+                    column_names=self.names,
+                    encoding=self.encoding,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=set_aside
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(self.names, pa.string()), null_values=[""], strings_can_be_null=True
+                ),
+            )
+            done = 0
+            for batch in _with_an_empty_end(reader):
+                rows = self._put_back(ragged, batch, done)
+                done += len(rows)
+                self._check_quotes(rows)
+                yield _without_empty_rows(rows)
+        except (OSError, UnicodeError, pa.ArrowException) as error:
+            raise unreadable(self.path, _EXPECTED, error) from error
+
+    def _put_back(self, ragged: deque[tuple[int, str]], batch: pa.Table, done: int) -> pa.Table:
+        """Arrow can only skip a row with too few or too many cells; pad it and return it to its place."""
+        places: list[int] = []
+        rows = []
+        while ragged and ragged[0][0] <= done + len(batch) + len(rows):
+            number, text = ragged.popleft()
+            places.append(number - done - len(rows))
+            rows.append(self._cells(text))
+        if not rows:
+            return batch
+        order = np.insert(np.arange(len(batch)), places, len(batch) + np.arange(len(rows)))
+        return pa.concat_tables([batch, pa.Table.from_pylist(rows, batch.schema)]).take(order)
+
+    def _cells(self, text: str) -> dict[str, str | None]:
+        try:
+            cells = next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise self._open_quote(text) from error
+        if any(cell.strip() for cell in cells[len(self.names) :]):
+            raise ByroadError(
+                f"{self.path} has {len(self.names)} columns, but {len(cells)} cells in the row {text[:60]!r}. "
+                f"A value that holds {self.delimiter!r} must stand in double quotes."
+            )
+        return {name: cell or None for name, cell in zip(self.names, cells, strict=False)}
+
+    def _check_quotes(self, rows: pa.Table) -> None:
+        """A quote left open in the last column takes in the rest of the file, and still makes a whole row."""
+        last = rows[-1][-1].as_py() if len(rows) else None
+        if last and "\n" in last and last.rstrip().rpartition("\n")[2].count(self.delimiter) == len(self.names) - 1 > 0:
+            raise self._open_quote(last)
+
+    def _open_quote(self, text: str) -> ByroadError:
+        return ByroadError(f"{self.path} has a stray double quote, at {text[:60]!r}. Close it or remove it.")
+
+
+def _with_an_empty_end(reader: Any) -> Iterator[pa.Table]:
+    """End with a batch of no rows, which ragged rows after the last whole one can join."""
+    yield from (pa.Table.from_batches([batch]) for batch in reader)
+    yield reader.schema.empty_table()
+
+
+def _without_empty_rows(rows: pa.Table) -> pa.Table:
+    empty = pa.scalar(True)
+    for cells in rows.columns:
+        empty = pc.and_(empty, pc.fill_null(pc.utf8_is_space(cells), True))
+        if not pc.any(empty).as_py():
+            return rows
+    return rows.filter(pc.invert(empty))

@@ -1,0 +1,138 @@
+"""How people write numbers, dates, yes and no, and nothing. Each reader gives null for a cell that it can't read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Cells: TypeAlias = Any  # an Arrow array, chunked or not
+Decimal: TypeAlias = Literal["point", "comma"]
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
+
+MOMENT = pa.timestamp("us")
+EXACT_DIGITS = 15  # of a float, and of a spreadsheet's cell
+
+_MISSING = ["", "-", "--", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "inf", "-inf"]
+_SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
+_YES_AND_NO = {"true": "false", "t": "f", "yes": "no", "y": "n"}
+
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)"
+_UNIT = rf"(?:{_CURRENCY}|m[2²]|sqm|ft[2²]|sq ?ft|%)"
+_MARKS = {"point": (r"\.", "[, '’]"), "comma": (",", "[. '’]")}  # before the decimals, and between thousands
+
+_DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:1[7-9]|2[01])\d\d"
+_MONTH_NAME = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_TIME = r"(?:(?:T|,? )\d[\d:.]* ?(?i:[ap]m|z|utc|[+-][\d:]+)?)?"
+_CLEAR_DATES = (
+    rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
+    rf"{_YEAR}-(?:0[1-9]|1[0-2])",
+    r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])",
+    rf"{_DAY}[- ]{_MONTH_NAME}[- ](?:{_YEAR}|\d\d)",
+    rf"{_MONTH_NAME} {_DAY},? {_YEAR}",
+)
+_ORDERED_DATES = {
+    "dmy": rf"{_DAY}[-/.]{_MONTH}[-/.](?:{_YEAR}|\d\d)",
+    "mdy": rf"{_MONTH}[-/]{_DAY}[-/](?:{_YEAR}|\d\d)",  # nobody puts the month first with dots
+}
+
+
+def clean(cells: Cells) -> Cells:
+    """Trim text, spell accents, spaces and minus signs one way, and make "N/A" and its kin null."""
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        composed = pa.array(cells.to_pandas().str.normalize("NFC"), cells.type, from_pandas=True)
+        cells = pc.replace_substring(pc.replace_substring_regex(composed, r"\p{Zs}", " "), "−", "-")
+    cells = pc.utf8_trim(cells, " \t\r\n\0")
+    return only(pc.invert(pc.is_in(pc.ascii_lower(cells), pa.array(_MISSING + _SPREADSHEET_ERRORS))), cells)
+
+
+def only(keep: Cells, cells: Cells) -> Cells:
+    """Make the other cells null."""
+    return pc.if_else(keep, cells, pa.scalar(None, cells.type))
+
+
+def plainly(cells: Cells, to: pa.DataType) -> Cells | None:
+    """Convert cells that are all written as a program would write them; otherwise give None."""
+    try:
+        cells[:100].cast(to)  # Arrow is slow to fail on many cells
+        return cells.cast(to)
+    except pa.ArrowInvalid:
+        return None
+
+
+def whole_if_possible(numbers: Cells) -> Cells:
+    """Make floats integers where none is missing or has a fraction."""
+    exact = pc.and_(pc.equal(numbers, pc.floor(numbers)), pc.less(pc.abs(numbers), 10.0**EXACT_DIGITS))
+    return numbers.cast(pa.int64()) if pc.all(exact, skip_nulls=False).as_py() else numbers
+
+
+def has_codes(cells: Cells) -> bool:
+    """Tell if some cells are digits that a number would spoil: they have a leading zero, or are too many."""
+    length = pc.binary_length(cells)
+    delicate = pc.or_(pc.and_(pc.starts_with(cells, "0"), pc.greater(length, 1)), pc.greater(length, EXACT_DIGITS))
+    return bool(pc.any(delicate).as_py() and pc.any(pc.and_(delicate, pc.ascii_is_decimal(cells))).as_py())
+
+
+def read_yes_no(cells: Cells) -> Cells:
+    """Read true and false, t and f, yes and no, y and n, or 1 and 0."""
+    words = pc.ascii_lower(cells)
+    yes = pc.is_in(words, pa.array([*_YES_AND_NO, "1"]))
+    return only(pc.or_(yes, pc.is_in(words, pa.array([*_YES_AND_NO.values(), "0"]))), yes)
+
+
+def is_yes_no(cells: Cells) -> bool:
+    """Tell if the cells are one pair of words for yes and no, and not, say, grades F and N."""
+    words = set(pc.unique(pc.ascii_lower(cells)).drop_null().to_pylist())
+    return any(words <= {yes, no} for yes, no in _YES_AND_NO.items())
+
+
+def read_numbers(cells: Cells, decimal: str) -> Cells:
+    """Read numbers such as $1,250.00 (decimal "point") or 1.250,00 € ("comma")."""
+    mark, gap = _MARKS[decimal]
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{gap}\d{{3}})+|[1-9]\d?(?:{gap}\d\d)+{gap}\d{{3}})"  # the last is India's way
+    number = rf"(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?"
+    shaped = pc.match_substring_regex(cells, rf"^(?:[+-]?(?:{_CURRENCY} ?)?|{_CURRENCY} ?-){number}(?: ?{_UNIT})?$")
+    digits = pc.replace_substring_regex(only(shaped, cells), rf"{_UNIT}|{gap}", "")
+    return pc.replace_substring(digits, ",", ".").cast(pa.float64())
+
+
+def units(cells: Cells) -> set[str]:
+    """Give the currencies and units that stand beside numbers."""
+    found = pc.struct_field(pc.extract_regex(cells, f"(?P<unit>{_UNIT})"), "unit")
+    return set(pc.unique(found).drop_null().to_pylist())
+
+
+def read_dates(cells: Cells, order: str) -> Cells:
+    """Read dates, with or without a time. Those with a time zone become UTC."""
+    clear = _parse_dates(cells, "|".join(_CLEAR_DATES), day_first=False)
+    return pc.coalesce(clear, _parse_dates(cells, _ORDERED_DATES[order], day_first=order == "dmy"))
+
+
+def _parse_dates(cells: Cells, shape: str, day_first: bool) -> Cells:
+    """Show pandas only the cells of one shape, as it would swap a day and month that don't fit."""
+    shaped = only(pc.match_substring_regex(cells, f"^(?:{shape}){_TIME}$"), cells).to_pandas()
+    moments = pd.to_datetime(shaped, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
+    return pa.array(moments.dt.tz_localize(None)).cast(MOMENT, safe=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Notation:
+    """A kind of value that the world writes in two ways, so that some cells can be read as either."""
+
+    option: str
+    conventions: tuple[str, str]
+    read: Callable[[Cells, str], Cells]
+    unlikely: dict[str, str] = field(default_factory=dict)  # patterns that are legal in a convention, but rarely meant
+
+
+NUMBERS = Notation(
+    "--decimal",
+    ("point", "comma"),
+    read_numbers,
+    unlikely={decimal: rf"{mark}\d00|{mark}.*\p{{Sc}}|\p{{Sc}}.*{mark}" for decimal, (mark, _) in _MARKS.items()},
+)
+DATES = Notation("--date-order", ("dmy", "mdy"), read_dates)

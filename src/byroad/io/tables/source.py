@@ -1,0 +1,112 @@
+"""A table in a file, whatever its format, as batches of cells that are still as they were typed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+from pyproj import CRS
+
+from byroad.support.errors import ByroadError
+
+HEAD_ROWS = 1000  # what holds for a whole file is judged on these, so that batch sizes never matter
+MOST_COLUMNS = 5000
+MOST_ROWS = 100_000_000  # this and MOST_BYTES limit a table read whole, not one that is streamed
+MOST_BYTES = 20 * 10**9
+_BATCH_BYTES = 100 * 10**6
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """A column of WKB shapes."""
+
+    column: str
+    crs: CRS | None
+    kind: str = "Unknown"  # GDAL's name for the one type of shape that it holds
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table that can be read any number of times."""
+
+    path: Path
+    read: Callable[[], Iterator[pa.Table]]  # gives pieces of any size
+    n_rows: int | None = None  # where the format tells
+    delimiter: str | None = None  # of a CSV file, whose cells are all text
+    geometry: Geometry | None = None
+
+    @cached_property
+    def head(self) -> pa.Table:
+        """The first rows."""
+        head = next(self.batches(HEAD_ROWS), None)
+        if head is None:
+            raise ByroadError(f"{self.path} has no rows. Check that it was saved or exported in full.")
+        check_width(self.path, head.num_columns)
+        return head
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.head.column_names)
+
+    def batches(self, rows: int = 250_000) -> Iterator[pa.Table]:
+        """Give the table in batches of so many rows, or fewer where those would take much memory."""
+        waiting: pa.Table | None = None
+        for piece in self.read():
+            waiting = piece if waiting is None else pa.concat_tables([waiting, piece])
+            while len(waiting) >= rows or (len(waiting) >= HEAD_ROWS and waiting.nbytes > _BATCH_BYTES):
+                yield waiting.slice(0, rows)
+                waiting = waiting.slice(rows)
+        if waiting is not None and len(waiting):
+            yield waiting
+
+    def load(self) -> tuple[Table, pa.Table]:
+        """Read every cell; give a table that needs the file no more, and the cells."""
+        self._check_size(self.n_rows or 0, self.path.stat().st_size)
+        pieces, rows, size = [], 0, 0
+        for piece in self.read():
+            pieces.append(piece)
+            rows, size = rows + len(piece), size + piece.nbytes
+            self._check_size(rows, size)
+        loaded = replace(self, read=lambda: iter(pieces), n_rows=rows)
+        return loaded, pa.concat_tables([loaded.head.slice(0, 0), *pieces])
+
+    def _check_size(self, rows: int, size: int) -> None:
+        if rows > MOST_ROWS or size > MOST_BYTES:
+            raise ByroadError(
+                f"{self.path} is past the limit of {MOST_ROWS:,} rows or {MOST_BYTES / 1e9:g} GB for a table in "
+                "memory. Split it by region, or keep fewer columns."
+            )
+
+
+def check_width(path: Path, columns: int) -> None:
+    """Refuse a table with too many columns."""
+    if columns > MOST_COLUMNS:
+        raise ByroadError(f"{path} has over {MOST_COLUMNS:,} columns, which is the limit. Keep only those you need.")
+
+
+def unreadable(path: Path, expected: str, error: Exception) -> ByroadError:
+    """Describe a file that its library could not read."""
+    reason = " ".join(str(error).split())[:200].rstrip(".")
+    return ByroadError(f"Can't read {path} as {expected} ({reason}). It may be damaged, or have the wrong extension.")
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """Trim a header's names, and number those that are blank or repeated."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = " ".join(cell.split()) or f"column_{number}"
+        while name in names:
+            name += f"_{number}"
+        names[name] = None
+    return list(names)
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """Give a name for a column of our own. Letter case doesn't tell names apart, as in a GeoPackage."""
+    folded = {each.casefold() for each in taken}
+    while name.casefold() in folded:
+        name = f"byroad_{name}"
+    return name

@@ -1,0 +1,153 @@
+"""Turn cells as they were typed into numbers, dates, yes and no, and clean text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from byroad.io.tables import notation
+from byroad.io.tables.conventions import AmbiguousError, Conventions, is_mostly, is_text
+from byroad.io.tables.notation import DATES, EXACT_DIGITS, MOMENT, NUMBERS, Cells, DateOrder, Decimal, clean, plainly
+from byroad.io.tables.source import HEAD_ROWS, Table
+from byroad.support.arrays import sample_rows
+from byroad.support.progress import log
+
+
+class Kind(Enum):
+    """What a column holds, in the words that messages use."""
+
+    NUMBER = "numbers"
+    DATE = "dates"
+    YES_NO = "yes or no"
+    TEXT = "text"
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Kind:
+        """Give the kind of a column that has been read."""
+        held = pd.api.types.infer_dtype(column.cat.categories if column.dtype == "category" else column)
+        if held in ("integer", "floating", "mixed-integer-float", "decimal"):
+            return cls.NUMBER
+        return cls.DATE if held.startswith("date") else cls.YES_NO if held == "boolean" else cls.TEXT
+
+
+class ValueReader:
+    """Reads the columns of one table, whole or batch by batch."""
+
+    def __init__(self, table: Table, decimal: Decimal | None = None, date_order: DateOrder | None = None) -> None:
+        self._conventions = Conventions(table, decimal, date_order)
+        self._units: defaultdict[str, set[str]] = defaultdict(set)
+
+    def read(self, name: str, cells: Cells, kind: Kind) -> tuple[Cells, Cells]:
+        """Give a column's values as one kind, and the cells that were not of that kind and are now null."""
+        values = self._without_parsing(name, cells, kind)
+        if values is not None:
+            return values, pa.array([], pa.string())
+        encoded = (cells if is_text(cells) else cells.cast(pa.string())).dictionary_encode().combine_chunks()
+        distinct = clean(encoded.dictionary)
+        values = self._parse(name, distinct, kind)
+        misfits = notation.only(values.is_null(), distinct)
+        return values.take(encoded.indices), misfits.take(encoded.indices).drop_null()
+
+    def infer(self, cells: pa.Table, needed: Collection[str] | None) -> dict[str, Cells]:
+        """Read each whole column as the kind that it seems to be. See `read_points` for `needed`."""
+        named = {name.casefold() for name in needed or () if name}
+
+        def infer_one(name: str) -> Cells:
+            is_named = name.casefold() in named
+            try:
+                return self._infer(name, cells[name], is_named)
+            except AmbiguousError as error:
+                if is_named or needed is None:
+                    raise
+                log.warning(f"{error} For now it is read as text.")
+                return clean(cells[name])
+
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            return dict(zip(cells.column_names, pool.map(infer_one, cells.column_names), strict=True))
+
+    def _infer(self, name: str, cells: Cells, is_named: bool) -> Cells:
+        if not is_text(cells):
+            return _for_pandas(cells)
+        kind = _guess(cells)
+        values, misfits = self.read(name, cells, kind)
+        if len(misfits):
+            outcome = "They count as empty" if is_named else "So the whole column is read as text"
+            log.warning(f"{describe_misfits(name, kind, len(misfits), misfits[0].as_py())} {outcome}.")
+            return values if is_named else clean(cells)
+        return notation.whole_if_possible(values) if kind is Kind.NUMBER else values
+
+    def _without_parsing(self, name: str, cells: Cells, kind: Kind) -> Cells | None:
+        """Convert cells that are typed already, or as plain as a program writes them, which is far quicker."""
+        if kind is Kind.DATE and _is_dated(cells):
+            return _for_pandas(cells)
+        if kind is Kind.DATE and is_text(cells):
+            return plainly(cells, MOMENT)
+        if kind is Kind.NUMBER and (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+            return cells.cast(pa.float64(), safe=False)
+        numbers = plainly(cells, pa.float64()) if kind is Kind.NUMBER and is_text(cells) else None
+        if numbers is None or not self._conventions.points_are_decimal(name, cells):
+            return None
+        return notation.only(pc.is_finite(numbers), numbers)
+
+    def _parse(self, name: str, cells: Cells, kind: Kind) -> Cells:
+        if kind is Kind.TEXT:
+            return cells
+        if kind is Kind.YES_NO:
+            return notation.read_yes_no(cells)
+        values = self._conventions.read(name, cells, DATES if kind is Kind.DATE else NUMBERS)
+        self._units[name] |= notation.units(cells.filter(values.is_valid()))
+        if len(self._units[name]) > 1:
+            mixed = " and ".join(sorted(self._units[name]))
+            raise AmbiguousError(f"The column {name!r} mixes {mixed}. Convert its values to one unit.")
+        return values
+
+
+def describe_misfits(name: str, kind: Kind, count: int, example: str) -> str:
+    return f"The column {name!r} should hold {kind.value}, but {count:,} of its cells don't, such as {example[:40]!r}."
+
+
+def to_frame(columns: dict[str, Cells], rows: int) -> pd.DataFrame:
+    """Hand columns to pandas; yes and no stay booleans where some are missing."""
+    nullable = {pa.bool_(): pd.BooleanDtype()}.get
+    series = {
+        name: cells.to_pandas(types_mapper=nullable if cells.null_count else None) for name, cells in columns.items()
+    }
+    return pd.DataFrame(series, index=pd.RangeIndex(rows), copy=False)
+
+
+def _guess(cells: Cells) -> Kind:
+    """Judge a column of text by cells from all along it."""
+    filled = cells.drop_null()
+    sample = clean(filled.take(sample_rows(len(filled), HEAD_ROWS))).drop_null()
+    if not len(sample):
+        sample = clean(pc.unique(filled)).drop_null()[:HEAD_ROWS]
+    if not len(sample):
+        return Kind.NUMBER
+    if notation.is_yes_no(sample):
+        return Kind.YES_NO
+    if is_mostly(sample, DATES):
+        return Kind.DATE
+    if is_mostly(sample, NUMBERS) and not notation.has_codes(sample) and not notation.has_codes(cells):
+        return Kind.NUMBER
+    return Kind.TEXT
+
+
+def _is_dated(cells: Cells) -> bool:
+    return bool(pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type))
+
+
+def _for_pandas(cells: Cells) -> Cells:
+    """Change the types that pandas would make Python objects of, or round."""
+    if _is_dated(cells):
+        return cells.cast(MOMENT, safe=False)  # in UTC, if they had a time zone
+    if pa.types.is_decimal(cells.type):
+        return cells.cast(pa.float64())
+    if pa.types.is_integer(cells.type) and cells.null_count and (pc.max(cells).as_py() or 0) >= 10**EXACT_DIGITS:
+        return cells.cast(pa.string())
+    return cells
