@@ -18,7 +18,7 @@ from byroad.network.classes import Mode
 from byroad.network.crs import reproject
 from byroad.network.edges import exact, label_pieces, measure_edges
 from byroad.network.explicit import explicit_graph
-from byroad.network.grid import SegmentGrid, index_segments
+from byroad.network.grid import SegmentGrid, index_segments, lay_out_cells
 from byroad.network.junctions import segment_lengths
 from byroad.network.locations import Locations, Points, coordinates
 from byroad.network.roles import Roles
@@ -223,4 +223,5 @@ class Network:
 
 
 def _index_segments(network: Network) -> SegmentGrid:
-    return index_segments(network.xy, segment_lengths(network.xy) * (network.measures[0] >= 0))
+    lengths = segment_lengths(network.xy) * (network.measures[0] >= 0)
+    return index_segments(lay_out_cells(network.xy, lengths), network.xy, lengths)

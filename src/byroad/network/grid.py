@@ -14,7 +14,7 @@ import numpy as np
 from byroad.support.arrays import Floats, Ints
 from byroad.support.kernels import group_by, kernel, subkernel
 
-_SMALLEST_CELL = 40.0  # metres; however finely roads are drawn, they are seldom closer together
+_SMALLEST_CELL = 25.0  # metres; however finely roads are drawn, they are seldom closer together
 _MOST_CELLS_PER_SEGMENT = 2
 
 
@@ -43,9 +43,8 @@ class SegmentGrid(NamedTuple):
     segments: Ints
 
 
-def index_segments(xy: Floats, lengths: Floats) -> SegmentGrid:
+def index_segments(cells: Cells, xy: Floats, lengths: Floats) -> SegmentGrid:
     """Index the segments from vertex i to i + 1 whose length is positive."""
-    cells = _layout(xy, lengths)
     starts = np.zeros(cells.width * cells.height + 2, np.int32)
     _rasterise(cells, xy, lengths, starts, starts[:0])
     np.cumsum(starts, out=starts)
@@ -54,7 +53,8 @@ def index_segments(xy: Floats, lengths: Floats) -> SegmentGrid:
     return SegmentGrid(cells, starts[:-1], segments)
 
 
-def _layout(xy: Floats, lengths: Floats) -> Cells:
+def lay_out_cells(xy: Floats, lengths: Floats) -> Cells:
+    """Choose cells about as wide as a segment is long."""
     sample = xy[:: max(1, len(xy) // 2000)].T.copy()
     (west, south), span = sample.min(axis=1), np.ptp(sample, axis=1)
     count = max(1, np.count_nonzero(lengths > 0))

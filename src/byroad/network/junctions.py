@@ -8,10 +8,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from byroad.network.grid import Cells, SegmentGrid, cell_at, column_at, index_segments, nearest_on_segment, row_at
+from byroad.network.grid import (
+    Cells,
+    SegmentGrid,
+    cell_at,
+    column_at,
+    index_segments,
+    lay_out_cells,
+    nearest_on_segment,
+    row_at,
+)
 from byroad.network.lines import Lines
-from byroad.support.arrays import Floats, Ints
-from byroad.support.kernels import in_chunks, kernel
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.kernels import at_once, in_chunks, kernel
 
 # A vertex in mid-line joins another only if it is this much nearer to it than to its own line's
 # next vertex. Otherwise finely drawn lines would join wherever one passes over the other.
@@ -32,13 +41,8 @@ def join_shared_vertices(lines: Lines) -> Joined:
     """Join vertices that have the same node id or, without ids, the same coordinates."""
     lengths = segment_lengths(lines.xy)
     lengths[lines.starts[1:] - 1] = 0
-    grid = index_segments(lines.xy, lengths)
-    if lines.node_ids is None:
-        twin, latest = np.empty(len(lengths), np.int32), np.full(len(grid.starts), -1, np.int32)
-        _match_vertices(grid.cells, lines.xy, latest, np.empty_like(twin), twin)
-    else:
-        _, first, same = np.unique(lines.node_ids, return_index=True, return_inverse=True)
-        twin = first[same].astype(np.int32)
+    cells = lay_out_cells(lines.xy, lengths)
+    grid, twin = at_once(lambda: index_segments(cells, lines.xy, lengths), lambda: _twins(cells, lines))
     return Joined(lines, twin, lengths, grid)
 
 
@@ -52,14 +56,15 @@ def segment_lengths(xy: Floats) -> Floats:
 
 def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, int]:
     """Move line ends onto the lines that they nearly touch, and count them. `levels` has one entry a line."""
-    closed = 0
+    closed, vertices = 0, np.flatnonzero(joined.twin == np.arange(len(joined.twin), dtype=np.int32))
     # A second round joins the clusters that the first one formed, as where four ends all miss each other.
     for _ in range(2):
-        vertices, segments = _find_gaps(joined, levels, tolerance)
+        vertices, segments = _find_gaps(joined, vertices, levels, tolerance)
         if not len(vertices):
             break
-        lines, moved = _move_across(joined, vertices, segments, tolerance)
+        lines, moved, split = _move_across(joined, vertices, segments, tolerance)
         joined, closed = join_shared_vertices(lines), closed + moved
+        vertices = np.unique(joined.twin[vertices + np.searchsorted(np.sort(split), vertices)]).astype(np.int64)
     return joined, closed
 
 
@@ -81,21 +86,32 @@ def join_at_crossings(joined: Joined, levels: Ints) -> Joined:
     return join_shared_vertices(lines.with_vertices(np.concatenate([one, other]), np.concatenate([xy, xy])))
 
 
-def _find_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Ints, Ints]:
-    """Pair each vertex that nearly touches a line with that line's nearest segment."""
+def _twins(cells: Cells, lines: Lines) -> Ints:
+    if lines.node_ids is not None:
+        _, first, same = np.unique(lines.node_ids, return_index=True, return_inverse=True)
+        return first[same].astype(np.int32)
+    twin, latest = np.empty(len(lines.xy), np.int32), np.full(cells.width * cells.height, -1, np.int32)
+    _match_vertices(cells, lines.xy, latest, np.empty_like(twin), twin)
+    return twin
+
+
+def _find_gaps(joined: Joined, vertices: Ints, levels: Ints, tolerance: float) -> tuple[Ints, Ints]:
+    """Give those of the vertices that nearly touch a line, and that line's nearest segment."""
     lines, twin = joined.lines, joined.twin
-    level = np.repeat(levels, np.diff(lines.starts))
+    level = np.repeat(levels, np.diff(lines.starts)) if levels.any() else np.zeros(len(twin), levels.dtype)
     is_end = np.zeros(len(twin), bool)
     is_end[twin[lines.starts[:-1]]] = is_end[twin[lines.starts[1:] - 1]] = True
-    across = np.full(len(twin), -1, np.int32)
-    arrays = joined.grid, lines.xy, twin, joined.lengths, level, is_end, float(tolerance), across
-    in_chunks(lambda start, stop: _nearest_foreign_segments(*arrays, start, stop), len(twin), smallest=10_000)
-    vertices = np.flatnonzero(across >= 0)
-    return vertices, across[vertices]
+    across = np.full(len(vertices), -1, np.int32)
+    arrays = joined.grid, lines.xy, twin, joined.lengths, level, is_end, float(tolerance)
+    in_chunks(lambda i, j: _nearest_foreign_segments(*arrays, vertices[i:j], across[i:j]), len(vertices), 5000)
+    return vertices[across >= 0], across[across >= 0]
 
 
-def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: float) -> tuple[Lines, int]:
-    """Move each vertex to its segment. What others move to stays put, so that moves never chain."""
+def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: float) -> tuple[Lines, int, Ints]:
+    """Move each vertex to its segment; give the lines, how many moved, and the segments that gained a vertex.
+
+    What others move to stays put, so that moves never chain.
+    """
     xy, twin = joined.lines.xy, joined.twin
     start, span = xy[segments], xy[segments + 1] - xy[segments]
     share = (((xy[vertices] - start) * span).sum(axis=1) / joined.lengths[segments] ** 2).clip(0, 1)
@@ -115,9 +131,7 @@ def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: floa
     moved[vertices[gaps]] = goals[gaps]
     inserted = gaps[~at_vertex[gaps]]
     lines = replace(joined.lines, xy=moved.take(twin, axis=0))
-    return lines.with_vertices(segments[inserted], goals[inserted]), len(
-        gaps
-    )
+    return lines.with_vertices(segments[inserted], goals[inserted]), len(gaps), segments[inserted]
 
 
 @kernel
@@ -142,16 +156,14 @@ def _nearest_foreign_segments(
     twin: Ints,
     lengths: Floats,
     level: Ints,
-    is_end: Ints,
+    is_end: Bools,
     tolerance: float,
+    vertices: Ints,
     across: Ints,
-    start: int,
-    stop: int,
 ) -> None:
     cells, starts, segments = grid
-    for vertex in range(start, stop):
-        if twin[vertex] != vertex:
-            continue
+    for i in range(len(vertices)):
+        vertex = vertices[i]
         x, y, reach = xy[vertex, 0], xy[vertex, 1], tolerance
         if not is_end[vertex] and _TOO_CLOSE_FOR_CHANCE * lengths[vertex] < reach:
             reach = _TOO_CLOSE_FOR_CHANCE * lengths[vertex]
@@ -161,7 +173,12 @@ def _nearest_foreign_segments(
                 cell = cell_at(cells, column, row)
                 for slot in range(starts[cell], starts[cell + 1]):
                     segment = segments[slot]
-                    if twin[segment] == vertex or twin[segment + 1] == vertex:
+                    # `|` and `&` don't branch, which makes this test of the bounding box almost free.
+                    x0, y0 = xy[segment, 0] - x, xy[segment, 1] - y
+                    x1, y1 = xy[segment + 1, 0] - x, xy[segment + 1, 1] - y
+                    beside = ((x0 > reach) & (x1 > reach)) | ((x0 < -reach) & (x1 < -reach))
+                    beside |= ((y0 > reach) & (y1 > reach)) | ((y0 < -reach) & (y1 < -reach))
+                    if beside | (twin[segment] == vertex) | (twin[segment + 1] == vertex):
                         continue
                     squared, share = nearest_on_segment(xy, segment, x, y)
                     if squared > best or level[segment] != level[vertex]:
@@ -178,4 +195,4 @@ def _nearest_foreign_segments(
                         walked += length if length > 0 else math.inf
                         at += step
                     if walked > 3 * tolerance:
-                        best, across[vertex] = squared, segment
+                        best, across[i] = squared, segment

@@ -13,6 +13,7 @@ from byroad.support.arrays import Ints
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 _CHUNKS_PER_CORE = 4
 _LARGEST_CHUNK = 100_000  # keeps Ctrl-C prompt: a running kernel can't be interrupted
@@ -50,6 +51,12 @@ def in_chunks(work: Callable[[int, int], Result], count: int, smallest: int = 10
     if count <= size:
         return [work(0, count)]
     return list(_pool(os.getpid()).map(lambda start: work(start, min(start + size, count)), range(0, count, size)))
+
+
+def at_once(one: Callable[[], Result], other: Callable[[], Other]) -> tuple[Result, Other]:
+    """Run two jobs on two cores. `other` must not call `in_chunks`."""
+    started = _pool(os.getpid()).submit(other)
+    return one(), started.result()
 
 
 def group_by(keys: Ints, n_keys: int) -> tuple[Ints, Ints]:
