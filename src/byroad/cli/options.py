@@ -54,7 +54,7 @@ class PointOptions:
         from byroad.io.points import read_points
 
         with step(f"Reading {path.name}"):
-            points = read_points(path, **self.keywords())
+            points = read_points(path, needed=needed, **self.keywords())
         log.info(f"Read {len(points):,} rows and {points.shape[1] - 1:,} columns from {path.name}.")
         return points
 
