@@ -62,7 +62,7 @@ def with_pandarm(job):
 
     lines, nodes, ends = _plain_graph(job.roads)
     columns = (pd.Series(column) for column in (*nodes.T, *ends.T))
-    network = pandarm.Network(*columns, pd.DataFrame({"length": shapely.length(lines)}))
+    network = pandarm.Network(*columns, pd.DataFrame({"length": shapely.length(lines)}), crs=job.roads.crs)
     network.set_pois("known", _SEARCH_RADIUS, K, pd.Series(job.known[:, 0]), pd.Series(job.known[:, 1]))
     found = network.nearest_pois(_SEARCH_RADIUS, "known", num_pois=K, include_poi_ids=True)
     rows = found.loc[network.get_node_ids(*map(pd.Series, job.asked.T))].iloc[:, K:].fillna(0).to_numpy(int)

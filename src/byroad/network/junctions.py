@@ -22,9 +22,9 @@ from byroad.network.lines import Lines
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.kernels import at_once, in_chunks, kernel
 
-# A vertex in mid-line joins another only if it is this much nearer to it than to its own line's
-# next vertex. Otherwise finely drawn lines would join wherever one passes over the other.
-_TOO_CLOSE_FOR_CHANCE = 0.05
+# A vertex in mid-line joins a near vertex only if its segment is this many metres long.
+# Finely drawn lines would otherwise join by chance wherever one passes over the other.
+_COARSELY_DRAWN = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +101,7 @@ def _find_gaps(joined: Joined, vertices: Ints, levels: Ints, tolerance: float) -
     level = np.repeat(levels, np.diff(lines.starts)) if levels.any() else np.zeros(len(twin), levels.dtype)
     is_end = np.zeros(len(twin), bool)
     is_end[twin[lines.starts[:-1]]] = is_end[twin[lines.starts[1:] - 1]] = True
+    vertices = vertices[(is_end | (joined.lengths >= _COARSELY_DRAWN))[vertices]]
     across = np.full(len(vertices), -1, np.int32)
     arrays = joined.grid, lines.xy, twin, joined.lengths, level, is_end, float(tolerance)
     in_chunks(lambda i, j: _nearest_foreign_segments(*arrays, vertices[i:j], across[i:j]), len(vertices), 5000)
@@ -157,16 +158,14 @@ def _nearest_foreign_segments(
     lengths: Floats,
     level: Ints,
     is_end: Bools,
-    tolerance: float,
+    reach: float,
     vertices: Ints,
     across: Ints,
 ) -> None:
     cells, starts, segments = grid
     for i in range(len(vertices)):
         vertex = vertices[i]
-        x, y, reach = xy[vertex, 0], xy[vertex, 1], tolerance
-        if not is_end[vertex] and _TOO_CLOSE_FOR_CHANCE * lengths[vertex] < reach:
-            reach = _TOO_CLOSE_FOR_CHANCE * lengths[vertex]
+        x, y = xy[vertex, 0], xy[vertex, 1]
         best = reach * reach
         for row in range(row_at(cells, y - reach), row_at(cells, y + reach) + 1):
             for column in range(column_at(cells, x - reach), column_at(cells, x + reach) + 1):
@@ -190,9 +189,9 @@ def _nearest_foreign_segments(
                     # The vertex's own line, a few fine steps on, is no other road.
                     step = 1 if end > vertex else -1
                     walked, at = 0.0, vertex
-                    while at != end and walked <= 3 * tolerance:
+                    while at != end and walked <= 3 * reach:
                         length = lengths[at if step > 0 else at - 1]
                         walked += length if length > 0 else math.inf
                         at += step
-                    if walked > 3 * tolerance:
+                    if walked > 3 * reach:
                         best, across[i] = squared, segment
