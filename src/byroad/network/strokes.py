@@ -31,7 +31,7 @@ class Turns:
 def find_turns(network: Network) -> Turns:
     """List the turns at all nodes."""
     starts, ends = network.adjacency[:2]
-    heading, node = _headings(network), network.edge_nodes.ravel()
+    heading, node = _end_headings(network), network.edge_nodes.ravel()
     degree = np.diff(starts)[node]
     slot = np.empty_like(ends)
     slot[ends] = np.arange(len(ends))
@@ -55,16 +55,15 @@ def find_strokes(network: Network) -> Ints:
     return label_pieces(np.column_stack([arrive[chained], leave[chained]]) >> 1, network.n_edges)
 
 
-def stroke_lengths(network: Network) -> Floats:
-    """Give the length of each edge's stroke."""
-    stroke = network.cached(find_strokes)
-    return np.bincount(stroke, network.edge_length).astype(float)[stroke]
+def headings(network: Network, edges: Ints, start: Floats, stop: Floats) -> Floats:
+    """Give the direction from one offset to another along each edge, in radians."""
+    east, north = (positions(network, edges, stop) - positions(network, edges, start)).T
+    return np.asarray(np.arctan2(north, east))
 
 
-def _headings(network: Network) -> Floats:
+def _end_headings(network: Network) -> Floats:
     """Give the direction in which each edge end leaves its node."""
     length = network.edge_length
     sight = np.minimum(_SIGHT, length / 2)
-    ahead = positions(network, np.arange(2 * len(length)) >> 1, np.column_stack([sight, length - sight]).ravel())
-    east, north = (ahead - network.node_xy[network.edge_nodes.ravel()]).T
-    return np.asarray(np.arctan2(north, east))
+    start, stop = np.column_stack([0 * length, length]), np.column_stack([sight, length - sight])
+    return headings(network, np.arange(start.size) >> 1, start.ravel(), stop.ravel())
