@@ -150,11 +150,22 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         places = places[np.flatnonzero(places.locations.on_network)]
         return comparables_table(self.training_, places, self._choose_comparables(places, n))
 
-    def held_out_predictions(self) -> Floats:
-        """Predict each row given to `fit` as if its group had not been seen; NaN for rows that were left out."""
+    def held_out_predictions(self, sampled: bool = False) -> Floats:
+        """Predict each row given to `fit` as if its group had not been seen; NaN for rows that were left out.
+
+        With `sampled`, only the rows that calibration uses get one, which is quick however many there are.
+        """
         self._check_fitted()
-        batches = np.array_split(np.arange(len(self.training_)), len(self.training_) // _BATCH + 1)
-        return self.training_.for_caller(np.concatenate([self._held_out(rows).value for rows in batches]))
+        values = np.full(len(self.training_), np.nan)
+        wanted = self._calibration_rows() if sampled else np.arange(len(values))
+        for rows in np.array_split(wanted, len(wanted) // _BATCH + 1):
+            values[rows] = self._held_out(rows).value
+        return self.training_.for_caller(values)
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        """What fitting chose, by name."""
+        return {}
 
     @property
     def calibration_(self) -> Calibration:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from byroad.models import knn_tuning as grid
 from byroad.models.base import SAMPLED_ROWS, Estimate, RoadRegressor
 from byroad.models.comparables import Choice, shares
 from byroad.models.training import Places, Training
-from byroad.models.weights import Weighting, Weights, weigh, weighted_mean
+from byroad.models.weights import MOST_NEIGHBOURS, Weighting, Weights, weigh, weighted_mean
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points
 from byroad.network.search import Neighbours
@@ -21,7 +22,6 @@ from byroad.support.errors import ByroadError
 from byroad.support.kernels import in_chunks
 
 Auto = Literal["auto"]
-MOST_NEIGHBOURS = 10_000
 _KINDS: tuple[Weights, ...] = ("uniform", "power", "softmax")
 
 
@@ -56,6 +56,10 @@ class RoadKNN(RoadRegressor[Weighting]):
         self.temperature = temperature
         self.decay = decay
         self.min_distance = min_distance
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self.fitted_).items() if value is not None}
 
     def kneighbors(self, X: Points, n_neighbors: int | None = None) -> tuple[Floats, Ints]:
         """Give road distances in metres and training row numbers, nearest first; inf and -1 where none is in reach."""

@@ -112,7 +112,7 @@ def gather_training(network: Network, points: Points, target: ArrayLike, groups:
     """Locate the rows, and leave out those that can't be used, counting them by reason."""
     if not isinstance(network, Network):
         raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
-    places, values = Places.locate(network, points), _as_numbers(target)
+    places, values = Places.locate(network, points), as_numbers(target)
     numbered = np.arange(len(places), dtype=np.int32) if groups is None else _number_groups(groups)
     for name, given in (("targets", values), ("groups", numbered)):
         if len(given) != len(places):
@@ -146,7 +146,8 @@ def _as_date(date: Any) -> pd.Timestamp:
     return parsed.tz_localize(None)
 
 
-def _as_numbers(target: Any) -> Floats:
+def as_numbers(target: Any) -> Floats:
+    """Give a target as floats, with NaN for its gaps."""
     if target is None or np.ndim(target) != 1:
         raise ByroadError("The target must be one column of numbers, with a value for each point.")
     column = pd.Series(target, copy=False)

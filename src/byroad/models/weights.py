@@ -13,6 +13,7 @@ from byroad.support.arrays import Floats
 
 Weights: TypeAlias = Literal["uniform", "power", "softmax"]
 
+MOST_NEIGHBOURS = 10_000
 _EPSILON = 1e-7
 
 
@@ -26,6 +27,15 @@ class Weighting:
     min_distance: float | None = None
     power: float | None = None
     temperature: float | None = None
+
+    def check(self, training: object) -> None:
+        """Refuse settings that no fit gives, as from an altered model file."""
+        numbers = [number for number in (self.decay, self.min_distance, self.power) if number is not None]
+        is_sound = all(0 <= number < np.inf for number in numbers) and (
+            self.temperature is None or self.temperature > 0
+        )
+        if not (is_sound and 1 <= self.n_neighbors <= MOST_NEIGHBOURS):
+            raise ValueError("a kNN setting is out of range")
 
     @property
     def sharpness(self) -> float:

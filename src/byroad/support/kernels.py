@@ -1,8 +1,10 @@
 """Compile Numba kernels, and run them on all cores."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -15,8 +17,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 Other = TypeVar("Other")
 
+_ALL_CORES = int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 _CHUNKS_PER_CORE = 4
 _LARGEST_CHUNK = 100_000  # keeps Ctrl-C prompt: a running kernel can't be interrupted
+
+_allowed_cores = ContextVar("allowed_cores", default=_ALL_CORES)
 
 
 def kernel(function: Function) -> Function:
@@ -35,14 +40,24 @@ def subkernel(function: Function) -> Function:
 
 
 def cores() -> int:
-    """Count the cores to use; the NUMBA_NUM_THREADS variable limits them."""
-    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    """Count the cores that this thread may use; the NUMBA_NUM_THREADS variable limits them."""
+    return _allowed_cores.get()
+
+
+@contextmanager
+def limited_cores(count: int) -> Iterator[None]:
+    """Keep this thread to its share of the cores, as when several models are fitted at once."""
+    token = _allowed_cores.set(count)
+    try:
+        yield
+    finally:
+        _allowed_cores.reset(token)
 
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keep one pool for each process, as threads don't survive a fork."""
-    return ThreadPoolExecutor(cores(), thread_name_prefix="byroad")
+    return ThreadPoolExecutor(_ALL_CORES, thread_name_prefix="byroad")
 
 
 def in_chunks(work: Callable[[int, int], Result], count: int, smallest: int = 1000) -> list[Result]:
@@ -50,7 +65,8 @@ def in_chunks(work: Callable[[int, int], Result], count: int, smallest: int = 10
     size = min(max(smallest, -(-count // (cores() * _CHUNKS_PER_CORE))), _LARGEST_CHUNK)
     if count <= size:
         return [work(0, count)]
-    return list(_pool(os.getpid()).map(lambda start: work(start, min(start + size, count)), range(0, count, size)))
+    run_all = map if cores() == 1 else _pool(os.getpid()).map
+    return list(run_all(lambda start: work(start, min(start + size, count)), range(0, count, size)))
 
 
 def at_once(one: Callable[[], Result], other: Callable[[], Other]) -> tuple[Result, Other]:

@@ -12,6 +12,8 @@ Advance: TypeAlias = Callable[[int], None]
 Listener: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_is_quiet = ContextVar("is_quiet", default=False)
+log.addFilter(lambda _: not _is_quiet.get())
 
 
 def step(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
@@ -28,3 +30,14 @@ def listening(listener: Listener | None) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Silence this thread's steps and messages, as for the folds of a model that has already spoken."""
+    token = _is_quiet.set(True)
+    try:
+        with listening(None):
+            yield
+    finally:
+        _is_quiet.reset(token)
