@@ -41,10 +41,8 @@ class Factor:
             _invert_columns(starts, rows, lower.data, first, stop, below, diagonal)
         rank = np.argsort(order)
         one, other = (rank[indices] for indices in pattern.tocoo().coords)
-        off = csc_array((below, lower.indices, lower.indptr), lower.shape)[
-            np.maximum(one, other), np.minimum(one, other)
-        ]
-        return np.where(one == other, diagonal[one], off)
+        inverse = csc_array((below, lower.indices, lower.indptr), lower.shape)
+        return np.where(one == other, diagonal[one], inverse[np.maximum(one, other), np.minimum(one, other)])
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Fit the field, with its mean, to values at locations: the one call that the estimators make."""
+"""Fit a trend and the field to values at locations: the one call that the estimators make."""
 
 from __future__ import annotations
 
@@ -7,16 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byroad.models.field.likelihood import estimate
+from byroad.models.field import robust as huber
+from byroad.models.field.groups import distances_from_first
+from byroad.models.field.likelihood import estimate_parameters
 from byroad.models.field.mesh import Mesh
 from byroad.models.field.posterior import Field
+from byroad.models.field.sample import sample_region
 from byroad.models.field.surface import Parameters, Surface
 from byroad.network.graph import Network
 from byroad.network.locations import Locations
 from byroad.support.arrays import Floats, Ints
+from byroad.support.progress import step
 
-_HUBER = 1.0
-_REWEIGHINGS = 8
+_SAME_HOME = 250.0  # metres; a home's coordinates may differ between its sales
+_NOISE_DOUBLES_AT = 100.0  # metres from the road
+_KERB = 10.0  # metres; the trend follows log(1 + access / this)
+_LEAST_SETBACK_SPREAD = 0.1  # under this, the rows can't show what standing back does
+_SOFTENINGS = 6
 
 
 class Belief(NamedTuple):
@@ -28,9 +35,10 @@ class Belief(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FittedField:
-    """A level, and the field around it."""
+    """A level, the effect of standing back from the road, and the field around them."""
 
-    level: float
+    coefficients: Floats
+    access_range: tuple[float, float]  # the trend is flat outside it
     surface: Surface
 
     @property
@@ -40,11 +48,27 @@ class FittedField:
     def predict(self, locations: Locations) -> Belief:
         """Read the field at locations that are on the network."""
         mean, variance = self.surface.at(locations)
-        return Belief(self.level + mean, variance)
+        return Belief(self._trend(locations) + mean, variance)
+
+    def noise(self, locations: Locations) -> Floats:
+        """Give the variance of a new row around the field."""
+        return self.parameters.noise * _noisiness(locations)
+
+    def log_likelihood(self, network: Network, locations: Locations, values: Floats, groups: Ints) -> float:
+        """Give the log of the Gaussian density of these values."""
+        mesh = Mesh(network, locations, groups, self.surface.smoothness)
+        field = Field(mesh, self.parameters, _noisiness(locations) * _repeats(locations, groups))
+        return field.log_likelihood(values - self._trend(locations))
 
     def check(self, network: Network) -> None:
         """Raise ValueError unless it can be read anywhere on the network."""
+        if self.coefficients.shape != (2,) or len(self.access_range) != 2:
+            raise ValueError("the field's trend has the wrong shape")
         self.surface.check(network)
+
+    def _trend(self, locations: Locations) -> Floats:
+        trend: Floats = (_design(locations, self.access_range) * self.coefficients).sum(axis=1)
+        return trend
 
 
 def fit_field(
@@ -57,15 +81,52 @@ def fit_field(
     robust: bool = False,
     parameters: Parameters | None = None,
 ) -> tuple[FittedField, Belief]:
-    """Give the field, and what it believes at each row when that row's group is held out."""
-    mesh = Mesh(network, locations, groups, smoothness)
-    field = Field(mesh, parameters or estimate(mesh, values))
-    level = float(field.regress(np.ones((len(values), 1)), values)[0])
-    rest = values - level
-    if robust:
-        limit = _HUBER * np.sqrt(field.parameters.noise)
-        for _ in range(_REWEIGHINGS):
-            smoothed = field.smooth(rest)
-            rest = smoothed + np.clip(values - level - smoothed, -limit, limit)
-    mean, variance = field.held_out(rest)
-    return FittedField(level, field.surface(rest)), Belief(level + mean, variance)
+    """Give the field, and what it believes at each row when that row's group is held out.
+
+    The parameters are estimated unless given. They and the trend stay fixed while a group is held out.
+    """
+    access_range = _access_range(locations.access)
+    design, repeats = _design(locations, access_range), _repeats(locations, groups)
+    tamed = huber.tame(values) if robust else values
+    if parameters is None:
+        with step("Estimating the field's range and noise"):
+            # One row stands for each home, or its repeats would pass for a field with little noise.
+            homes = np.union1d(np.flatnonzero(repeats == 1), np.unique(groups, return_index=True)[1])
+            rows, edges = sample_region(network, locations[homes])
+            rows = homes[rows]
+            mesh = Mesh(network, locations[rows], np.arange(len(rows)), smoothness, edges)
+            parameters = estimate_parameters(mesh, tamed[rows], design[rows], _noisiness(mesh.locations))
+    with step("Fitting the field"):
+        noisiness = _noisiness(locations) * repeats / (huber.STEEPNESS if robust else 1)
+        field = Field(Mesh(network, locations, groups, smoothness), parameters, noisiness)
+        if robust:
+            trend, noise = design @ field.regress(design, tamed), parameters.noise * _noisiness(locations)
+            fitted = trend + field.smooth(tamed - trend)
+            for _ in range(_SOFTENINGS):
+                fitted = trend + field.smooth(huber.soften(values, fitted, noise) - trend)
+            values, multiples = huber.newton_rows(values, fitted, noise)
+            field.reweigh(noisiness * multiples)
+        coefficients = field.regress(design, values)
+        trend = design @ coefficients
+        mean, variance = field.held_out(values - trend)
+        return FittedField(coefficients, access_range, field.surface(values - trend)), Belief(trend + mean, variance)
+
+
+def _access_range(access: Floats) -> tuple[float, float]:
+    low, high = np.quantile(access, [0.01, 0.99]).tolist()
+    return (low, high) if np.log1p(access.clip(low, high) / _KERB).std() > _LEAST_SETBACK_SPREAD else (0.0, 0.0)
+
+
+def _design(locations: Locations, access_range: tuple[float, float]) -> Floats:
+    return np.column_stack([np.ones(len(locations)), np.log1p(locations.access.clip(*access_range) / _KERB)])
+
+
+def _noisiness(locations: Locations) -> Floats:
+    """The field lives on the roads, so it says less about a place that stands far from them."""
+    return 1 + locations.access / _NOISE_DOUBLES_AT
+
+
+def _repeats(locations: Locations, groups: Ints) -> Ints:
+    """Count the rows of each row's home, which together weigh as one. A group that spreads further is no home."""
+    is_home = np.bincount(groups, distances_from_first(locations.xy, groups) > _SAME_HOME) == 0
+    return np.where(is_home, np.bincount(groups), 1)[groups]

@@ -12,24 +12,28 @@ from scipy.sparse import csc_array, csr_array
 
 from byroad.support.arrays import Bools, Floats, Ints, starts_of
 
-_MOST_NODES = 8
+_MOST_NODES = 16
 _NEAR = 1000.0  # metres
 _FEW_SCATTERED = 50  # so many add little fill
 _FOLDS = 10
+
+
+def distances_from_first(xy: Floats, groups: Ints) -> Floats:
+    """Give the straight-line distance from each row to the first row of its group."""
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    distances: Floats = np.hypot(*(xy - xy[first[group]]).T)
+    return distances
 
 
 class GroupLayout:
     """The rows as cells, each of which holds the rows of one group at one node."""
 
     def __init__(self, groups: Ints, row_node: Ints, xy: Floats) -> None:
-        self.row_group = groups
         keys = groups.astype(np.int64) * (int(row_node.max()) + 1) + row_node
         _, first_row, self.row_cell = np.unique(keys, return_index=True, return_inverse=True)
-        self.cell_node, cell_group = row_node[first_row], groups[first_row]
-        sizes = np.bincount(cell_group)
+        self._cell_node, sizes = row_node[first_row], np.bincount(groups[first_row])
         first_cell = starts_of(sizes)[:-1]
-        apart = np.hypot(*(xy[first_row] - xy[first_row[first_cell[cell_group]]]).T)
-        scattered = np.bincount(cell_group, apart > _NEAR) > 0
+        scattered = np.bincount(groups, distances_from_first(xy, groups) > _NEAR) > 0
         small = (sizes <= _MOST_NODES) & (~scattered | (np.count_nonzero(scattered) <= _FEW_SCATTERED))
         # For each size of small group, the cells of one group a row.
         self._blocks = [
@@ -42,17 +46,16 @@ class GroupLayout:
         return [self._row_fold == fold for fold in np.unique(self._row_fold[self._row_fold >= 0])]
 
     def node_pairs(self) -> tuple[Ints, Ints]:
-        """Give the pairs of nodes that share a small group."""
-        one, other = self._cell_pairs()
-        return self.cell_node[one], self.cell_node[other]
+        """Give the pairs of nodes that share a small group, the lower node first."""
+        one, other = (self._cell_node[cells] for cells in self._cell_pairs())
+        return np.minimum(one, other), np.maximum(one, other)
 
     def held_out_covariance(self, upper: csc_array, weights: Floats) -> csr_array:
         """Give the covariance among each small group's cells, without what the group's own rows have told.
 
         `upper` is the posterior covariance C of the nodes. Taking the rows' weights W out gives (I − CW)⁻¹C.
         """
-        one, other = self.node_pairs()
-        entries = upper[np.minimum(one, other), np.maximum(one, other)]
+        entries = upper[self.node_pairs()] if len(self._cell_pairs()[0]) else np.empty(0)
         cell_weight = np.bincount(self.row_cell, weights)
         starts = starts_of(np.array([cells.size * cells.shape[1] for cells in self._blocks]))
         for cells, block in zip(self._blocks, np.split(entries, starts[1:-1]), strict=True):

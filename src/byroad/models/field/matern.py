@@ -10,12 +10,12 @@ from scipy.special import gammainc
 from byroad.support.arrays import Floats
 
 # A shorter link counts as this long. Its precision grows as span^(1 − 2 × smoothness), and would drown the rest.
-_SHORTEST_SPAN = {1: 1e-8, 2: 1e-3}
+SHORTEST_SPAN = {1: 1e-8, 2: 1e-3}
 
 
 def link_precisions(spans: Floats, smoothness: int) -> Floats:
     """Give the precision that each link adds to the states at its start and its stop."""
-    carry, fresh = _step(np.maximum(spans, _SHORTEST_SPAN[smoothness]), smoothness)
+    carry, fresh = _step(np.maximum(spans, SHORTEST_SPAN[smoothness]), smoothness)
     stiffness, half = _inverse(fresh), np.eye(smoothness) / 2
     across = -_times(_transposed(carry), stiffness)
     return np.block([[half - _times(across, carry), across], [_transposed(across), stiffness - half]])
@@ -27,7 +27,7 @@ def bridge(spans: Floats, shares: Floats, smoothness: int) -> tuple[Floats, Floa
     Returns:
         The weights of those states in the value's mean, and the variance that they leave.
     """
-    spans = np.maximum(spans, _SHORTEST_SPAN[smoothness])
+    spans = np.maximum(spans, SHORTEST_SPAN[smoothness])
     carry_to, fresh_to = _step(spans * shares, smoothness)
     carry_on, _ = _step(spans * (1 - shares), smoothness)
     carry, fresh = _step(spans, smoothness)

@@ -12,7 +12,7 @@ from byroad.models.field.matern import link_precisions
 from byroad.network.graph import Network
 from byroad.network.locations import Locations
 from byroad.network.split import SplitGraph, split_edges
-from byroad.support.arrays import Floats, Ints, ranges
+from byroad.support.arrays import Bools, Floats, Ints, ranges, starts_of
 from byroad.support.kernels import group_by
 
 
@@ -26,11 +26,16 @@ class Mesh:
         locations: Where the rows were observed; all on the network.
         groups: Each row's group, numbered from 0. A group's rows are held out together.
         smoothness: 1 or 2.
+        edges: Marks the edges to keep, among them those of the locations; all by default.
     """
 
-    def __init__(self, network: Network, locations: Locations, groups: Ints, smoothness: int = 1) -> None:
-        self.network, self.locations, self.smoothness = network, locations, smoothness
+    def __init__(
+        self, network: Network, locations: Locations, groups: Ints, smoothness: int = 1, edges: Bools | None = None
+    ) -> None:
+        self.locations, self.smoothness = locations, smoothness
         self.split = split_edges(network, _to_whole_metres(network, locations))
+        if edges is not None:
+            self.split = _keep_edges(self.split, edges)
         self.row_node = self.split.location_node
         self.groups = GroupLayout(groups, self.row_node, locations.xy)
         self._ends = _link_ends(self.split, smoothness)
@@ -83,6 +88,15 @@ def _to_whole_metres(network: Network, locations: Locations) -> Locations:
     return replace(locations, offset=np.where(offset > length - 0.5, length, offset))
 
 
+def _keep_edges(split: SplitGraph, edges: Bools) -> SplitGraph:
+    links = edges[split.edge]
+    is_used = np.bincount(split.nodes[links].ravel(), minlength=split.n_nodes) > 0
+    number = np.cumsum(is_used) - 1
+    kept = number[split.nodes[links]], split.edge[links], split.start[links], split.stop[links]
+    first_link = starts_of(np.diff(split.first_link) * edges)
+    return SplitGraph(int(is_used.sum()), *kept, first_link, number[split.location_node])
+
+
 def _link_ends(split: SplitGraph, smoothness: int) -> csr_array:
     """Give the matrix that takes the unknowns to the state at each end of each link."""
     node = split.nodes.ravel()
@@ -114,7 +128,7 @@ def _assembly(ends: csr_array, size: int, also: tuple[Ints, Ints]) -> tuple[csc_
     one, other = np.repeat(np.arange(len(state)), counts), ranges(first_term[state // size], counts)
     upper = unknown[one] <= unknown[other]
     one, other = one[upper], other[upper]
-    rows, columns = np.append(unknown[one], np.minimum(*also)), np.append(unknown[other], np.maximum(*also))
+    rows, columns = np.append(unknown[one], also[0]), np.append(unknown[other], also[1])
     pattern = csc_array((np.ones(len(rows)), (rows, columns)), (ends.shape[1], ends.shape[1]))
     pattern.data = np.arange(pattern.nnz)
     entries = pattern[unknown[one], unknown[other]], state[one] * size + state[other] % size

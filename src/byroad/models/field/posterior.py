@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
-from scipy.sparse import csr_array
 
 from byroad.models.field.factor import Factor
 from byroad.models.field.mesh import Mesh
@@ -27,6 +24,13 @@ class Field:
         self.weights = np.ones(len(mesh.row_node)) / (parameters.noise * noisiness)
         self._prior = mesh.prior(parameters.kappa) / parameters.sill
         self._factor = Factor(mesh.precision(self._prior, self.weights))
+        self._inverse: Floats | None = None
+
+    def reweigh(self, noisiness: Floats) -> None:
+        """Change the rows' noise, for less than a new field costs."""
+        self.weights = 1 / (self.parameters.noise * noisiness)
+        self._factor.update(self.mesh.precision(self._prior, self.weights))
+        self._inverse = None
 
     def smooth(self, values: Floats) -> Floats:
         """Give the field's mean at the rows, for a vector of values or for each column."""
@@ -47,8 +51,8 @@ class Field:
         mesh, cell = self.mesh, self.mesh.groups.row_cell
         smoothed = self.smooth(values)
         pull = np.bincount(cell, self.weights * (values - smoothed))
-        mean = smoothed - (self._cell_covariance @ pull)[cell]
-        variance = self._cell_covariance.diagonal()[cell]
+        covariance = mesh.groups.held_out_covariance(mesh.on_pattern(self._covariance()), self.weights)
+        mean, variance = smoothed - (covariance @ pull)[cell], covariance.diagonal()[cell]
         for fold in mesh.groups.folds():
             weights = np.where(fold, 0, self.weights)
             factor, nodes = Factor(mesh.precision(self._prior, weights)), mesh.row_node[fold]
@@ -59,7 +63,7 @@ class Field:
     def surface(self, values: Floats) -> Surface:
         """Give the field everywhere."""
         means = self.mesh.link_states(self._unknowns(values))
-        return Surface(self.parameters, self.mesh.split, means, self.mesh.link_covariances(self._covariance))
+        return Surface(self.parameters, self.mesh.split, means, self.mesh.link_covariances(self._covariance()))
 
     def log_likelihood(self, values: Floats) -> float:
         """Give the log of the density of the values."""
@@ -70,10 +74,7 @@ class Field:
     def _unknowns(self, values: Floats) -> Floats:
         return self._factor.solve(self.mesh.gather((self.weights * values.T).T))
 
-    @cached_property
     def _covariance(self) -> Floats:
-        return self._factor.inverse_on(self.mesh.pattern)
-
-    @cached_property
-    def _cell_covariance(self) -> csr_array:
-        return self.mesh.groups.held_out_covariance(self.mesh.on_pattern(self._covariance), self.weights)
+        if self._inverse is None:
+            self._inverse = self._factor.inverse_on(self.mesh.pattern)
+        return self._inverse
