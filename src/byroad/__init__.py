@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from byroad.network.features import street_features as street_features
     from byroad.network.graph import Network as Network
     from byroad.support.errors import ByroadError as ByroadError
+    from byroad.views.map_files import write_map as write_map
     from byroad.views.report import write_report as write_report
     from byroad.views.street_values import street_values as street_values
 
@@ -34,6 +35,7 @@ _HOMES = {
     "save": "io.model_file",
     "street_features": "network.features",
     "street_values": "views.street_values",
+    "write_map": "views.map_files",
     "write_report": "views.report",
 }
 __all__ = list(_HOMES)

@@ -10,10 +10,14 @@ from byroad.cli.console import say, talking
 from byroad.cli.fit import fit
 from byroad.cli.groups import with_groups_expanded
 from byroad.cli.interrupts import stop_promptly
+from byroad.cli.map import map_
+from byroad.cli.serve import serve
 from byroad.support.errors import ByroadError
 
 COMMANDS: list[Callable[..., None]] = [
     fit,
+    map_,
+    serve,
 ]
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from byroad.network.classes import OSM_COPYRIGHT, credit
 from byroad.network.graph import Network
 
 
@@ -12,13 +13,13 @@ class Credit(NamedTuple):
     url: str | None = None
 
 
-OPENSTREETMAP = Credit("© OpenStreetMap contributors", "https://www.openstreetmap.org/copyright")
+OPENSTREETMAP = Credit("© OpenStreetMap contributors", OSM_COPYRIGHT)
 
 
 def road_credits(network: Network) -> list[Credit]:
-    """Credit the roads' source where their classes reveal it. Overture's roads derive from OpenStreetMap."""
-    scheme = network.summary.scheme or ""
-    return [OPENSTREETMAP] if scheme.startswith(("OpenStreetMap", "Overture")) else []
+    """Credit the roads' source, where their classes reveal one that asks for it."""
+    notice = credit(network.summary.scheme)
+    return [Credit(notice, OSM_COPYRIGHT)] if notice else []
 
 
 def credit_line(credits: list[Credit]) -> str:

@@ -12,14 +12,16 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
+from matplotlib.typing import ColorType
 
 from byroad.network.graph import Network
 from byroad.support.arrays import Floats, Ints, ranges, starts_of
 from byroad.views.formatting import metres
+from byroad.views.street_pieces import edges_near
 
 # The pages' colours (templates/base.css). Blue against orange is safe for colour-blind readers.
 INK, MUTED, RULE, ACCENT, WARM = "#1c2430", "#626c7a", "#e1e4e8", "#1f5fa8", "#c4500f"
@@ -43,7 +45,6 @@ _STYLE: dict[str, Any] = {
     "legend.frameon": False,
     "pdf.fonttype": 42,
     "svg.hashsalt": "byroad",
-    "agg.path.chunksize": 20_000,
 }
 
 
@@ -73,38 +74,33 @@ def frame_map(axes: Axes, xy: Floats, margin: float = 0.06) -> None:
 
 def draw_roads(axes: Axes, network: Network, colour: str = ROAD, width: float = 0.6) -> None:
     """Draw the roads within the axes' limits, under everything else."""
-    (west, east), (south, north) = axes.get_xlim(), axes.get_ylim()
-    start, end = network.xy[:-1], network.xy[1:]
-    in_view = ((np.maximum(start, end) >= (west, south)) & (np.minimum(start, end) <= (east, north))).all(axis=1)
-    edges = np.unique(network.measures[0][:-1][in_view])
-    edges = edges[edges >= 0]
+    edges = np.flatnonzero(edges_near(network, limits_of(axes)))
     counts = network.edge_last[edges] - network.edge_first[edges] + 1
-    lines = join_lines(network.xy[ranges(network.edge_first[edges], counts)], counts)
-    draw_paths(axes, [lines], edgecolors=colour, linewidths=width, zorder=0.5)
+    draw_lines(axes, network.xy[ranges(network.edge_first[edges], counts)], counts, colour, width, zorder=0.5)
 
 
-def join_lines(xy: Floats, counts: Ints) -> Path:
-    """Make lines of `counts` vertices each into one path, which draws far faster than one path a line."""
+def limits_of(axes: Axes) -> Floats:
+    """Give the south-west and north-east corners of a map."""
+    return np.column_stack([axes.get_xlim(), axes.get_ylim()])
+
+
+def draw_lines(axes: Axes, xy: Floats, counts: Ints, colour: ColorType, width: float, zorder: float = 1) -> None:
+    """Draw lines of `counts` vertices each as one path, which is far faster and smaller than one path a line."""
     codes = np.full(len(xy), Path.LINETO)
     codes[starts_of(counts)[:-1]] = Path.MOVETO
-    return Path(xy, codes)
+    style: dict[str, Any] = {"fill": False, "capstyle": "round", "joinstyle": "round", "snap": False}
+    axes.add_artist(PathPatch(Path(xy, codes), edgecolor=colour, linewidth=width, zorder=zorder, **style))
 
 
-def draw_paths(axes: Axes, paths: list[Path], **style: Any) -> None:
-    """Stroke paths in map coordinates."""
-    strokes = PathCollection(paths, facecolors="none", capstyle="round", joinstyle="round", snap=False, **style)
-    axes.add_collection(strokes, autolim=False)
-
-
-def draw_scale_bar(axes: Axes) -> None:
-    """Put a bar of a round length in the lower left corner of a map in metres."""
+def draw_scale_bar(axes: Axes, corner: tuple[float, float] = (0.03, 0.03)) -> None:
+    """Put a bar of a round length on a map in metres. `corner` is in shares of the axes."""
     across = float(np.ptp(axes.get_xlim()))
     power = 10 ** math.floor(math.log10(across / 5))
     length = max(step * power for step in (1, 2, 5) if step * power <= across / 5)
-    left, right, style = 0.03, 0.03 + length / across, {"transform": axes.transAxes, "zorder": 9}
-    axes.plot([left, right], [0.03, 0.03], color=INK, linewidth=1.6, solid_capstyle="butt", **style)
+    (left, bottom), style = corner, {"color": INK, "linewidth": 1.6, "solid_capstyle": "butt", "clip_on": False}
+    axes.plot([left, left + length / across], [bottom, bottom], transform=axes.transAxes, zorder=9, **style)
     axes.annotate(
-        metres(length), (left, 0.03), (0, 4), "axes fraction", "offset points", size=8, path_effects=[HALO], zorder=9
+        metres(length), corner, (0, 4), "axes fraction", "offset points", size=8, path_effects=[HALO], zorder=9
     )
 
 

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from byroad.models.base import RoadRegressor
+from byroad.models.training import Places
+from byroad.network.graph import Network
+from byroad.network.locations import Points
 from byroad.support.errors import ByroadError, missing_column
 from byroad.views.formatting import cell
 
@@ -25,17 +29,19 @@ def parse_changes(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def subject_attributes(model: RoadRegressor[Any], changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Give the attributes of the model's typical property, with `changes` applied; none for a model of location alone.
+    """Give the attributes of the model's typical property with `changes`; none for a model of location alone."""
+    return with_changes(model.typical_() if hasattr(model, "typical_") else {}, changes or {})
 
-    A change may be text, and takes the type of its column. None or "" makes the value unknown.
-    """
-    attributes: dict[str, Any] = dict(model.typical_()) if hasattr(model, "typical_") else {}
+
+def with_changes(typical: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Change some attributes. A change may be text, and takes the type of its column; None or "" means unknown."""
+    attributes = dict(typical)
     if changes and not attributes:
         raise ByroadError(
             f"This model uses location alone, so {next(iter(changes))!r} can't be set. "
             "Fit it with --model boost and --features to value attributes."
         )
-    for name, value in (changes or {}).items():
+    for name, value in changes.items():
         if name not in attributes:
             raise missing_column(name, attributes)
         attributes[name] = None if value is None or value == "" else _like(attributes[name], name, value)
@@ -45,6 +51,12 @@ def subject_attributes(model: RoadRegressor[Any], changes: Mapping[str, Any] | N
 def subject_table(attributes: Mapping[str, Any], count: int = 1) -> pd.DataFrame:
     """Give `count` rows of this one property."""
     return pd.DataFrame(dict(attributes), index=pd.RangeIndex(count))
+
+
+def subject_places(network: Network, points: Points, attributes: Mapping[str, Any], as_of: Any = None) -> Places:
+    """Put this one property at each of the points."""
+    places = Places.locate(network, points, as_of)
+    return replace(places, table=subject_table(attributes, len(places)))
 
 
 def describe(attributes: Mapping[str, Any]) -> str:
@@ -61,7 +73,7 @@ def _like(typical: Any, name: str, value: Any) -> Any:
     elif isinstance(typical, pd.Timestamp):
         converted, expected = pd.to_datetime(str(value), format="ISO8601", errors="coerce"), "a date, year first"
     else:
-        return str(value)
+        return value if typical is None else str(value)
     if pd.isna(converted):
         raise ByroadError(f"{name!r} must be {expected}, such as {cell(typical)}, not {str(value)[:40]!r}.")
     return converted

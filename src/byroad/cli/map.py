@@ -1,0 +1,27 @@
+"""`byroad map`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from byroad.cli.map_options import StreetMapOptions
+from byroad.cli.options import ModelFile
+from byroad.support.progress import log
+
+_OUTPUT_HELP = "A page (.html), a picture (.png, .svg, .pdf) or a layer (.gpkg, .geojson, .parquet)."
+
+
+def map_(
+    model: ModelFile,
+    options: StreetMapOptions,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT_HELP)] = Path("map.html"),
+) -> None:
+    """Colour every street by its predicted value."""
+    from byroad.io.atomic import check_output
+    from byroad.io.model_file import load
+    from byroad.views.map_files import write_map
+
+    check_output(output, [model])
+    write_map(load(model), output, **options.keywords())
+    log.info(f"Wrote {output}.")

@@ -1,0 +1,49 @@
+"""The options that `map` and `serve` share."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+import typer
+
+from byroad.cli.options import AsOf, Level
+from byroad.support.errors import ByroadError
+from byroad.views.map_options import Background, Method, Show
+
+
+def _look(description: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, metavar=metavar, help=description, rich_help_panel="Pictures and pages")
+
+
+@dataclass(frozen=True)
+class StreetMapOptions:
+    """What a street map values, and how it looks."""
+
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="COLUMN=VALUE", help="Change the typical property. May be repeated."),
+    ] = None
+    as_of: AsOf = None
+    level: Level = 0.9
+    spacing: Annotated[
+        float | None, typer.Option(metavar="METRES", help="The longest piece of street: 20, or more for a country.")
+    ] = None
+    method: Annotated[Method, typer.Option(help="Ask the model about every piece, or at junctions only.")] = "exact"
+    bbox: Annotated[str | None, typer.Option(metavar="W,S,E,N", help="Map only this box, in degrees.")] = None
+    show: Annotated[Show, _look("What the colours stand for.")] = "value"
+    points: Annotated[bool, _look("Draw the training rows, which reveals their values.", "--points")] = False
+    background: Annotated[Background, _look("Map tiles from the internet, behind the streets.")] = "none"
+    tile_url: Annotated[str | None, _look("Another server for the background.", metavar="URL")] = None
+    title: Annotated[str | None, _look("The heading.", metavar="TEXT")] = None
+    credit: Annotated[str | None, _look("Your sources, for the credits.", metavar="TEXT")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """Give the options as `write_map` takes them."""
+        from byroad.views.subject import parse_changes
+
+        keywords = asdict(self)
+        attributes = parse_changes(keywords.pop("changes") or [])
+        try:
+            bbox = None if self.bbox is None else [float(side) for side in self.bbox.split(",")]
+        except ValueError:
+            raise ByroadError(f"--bbox must be four numbers, west,south,east,north, not {self.bbox!r}.") from None
+        return keywords | {"attributes": attributes, "bbox": bbox}
