@@ -8,6 +8,7 @@ import typer
 
 from byroad.cli.console import say, talking
 from byroad.cli.fit import fit
+from byroad.cli.graph import graph
 from byroad.cli.groups import with_groups_expanded
 from byroad.cli.interrupts import stop_promptly
 from byroad.cli.map import map_
@@ -18,6 +19,7 @@ COMMANDS: list[Callable[..., None]] = [
     fit,
     map_,
     serve,
+    graph,
 ]
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})

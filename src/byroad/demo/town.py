@@ -86,12 +86,13 @@ def _build_homes(streets: gpd.GeoDataFrame, river: shapely.Polygon, rng: np.rand
         return np.asarray(rng.normal(size=count) @ weights)
 
     to_market = by_road(np.hypot(*(junctions - MARKET).T).argmin(keepdims=True))[0]
+    on_south_bank = shapely.intersects(river, shapely.linestrings(np.stack([xy, xy + np.array([0, 1e4])], axis=1)))
     spaciousness = 0.25 * neighbourhoods(260, 35) + 0.03 * to_market / 1000 + rng.normal(0, 0.05, len(street))
     area = (100 * np.exp(spaciousness)).round().astype(int)
     kind = pd.cut(area + rng.normal(0, 12, len(area)), [-np.inf, 92, 122, np.inf], labels=list(_KINDS)).astype(str)
     log_worth = (
         0.35 - 0.25 * to_market / 1000
-        - 0.4 * shapely.intersects(shapely.linestrings(np.stack([xy, xy + np.array([0, 1e4])], axis=1)), river)  # the south bank
+        - 0.4 * on_south_bank
         + 0.15 * neighbourhoods(200, 40)
         + streets["road_class"].map(_STREET_EFFECTS).to_numpy()[street]
         + pd.Series(kind).map(_KINDS).to_numpy()

@@ -74,8 +74,8 @@ _HIGHWAYS = _by_word(
 )
 _FOOT_ACCESS = ("foot", "access")  # of these keys, the first present wins
 _CAR_ACCESS = ("motorcar", "motor_vehicle", "vehicle", "access")
-_CLOSED = {"no", "agricultural", "forestry"}  # private streets stay, since homes stand on them
-_OPEN = {"yes", "designated", "permissive"}
+_CLOSED = {"no", "false", "agricultural", "forestry"}  # private streets stay, since homes stand on them
+_OPEN = {"yes", "true", "designated", "permissive"}
 _NOT_FOR_TRAFFIC = {"parking", "parking_aisle", "emergency_access"}
 _UNSET = {"", "no", "false", "f", "0", "nan", "none"}
 _PASSAGES = {"building_passage", "covered"}  # tagged as tunnels, but on the ground
@@ -225,7 +225,7 @@ SCHEMES = (
     Scheme(
         "Overture",
         "subtype",
-        ("class", "subclass", "road_flags", "level", "foot", "motorcar"),
+        ("class", "subclass", "road_flags", "level", "access", "foot", "motorcar"),
         _knows_overture,
         _read_overture,
         "© OpenStreetMap contributors, Overture Maps Foundation",

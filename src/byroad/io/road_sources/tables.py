@@ -1,0 +1,57 @@
+"""Read roads from GeoParquet, or from a table with a column of WKT lines."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from byroad.io.tables.coordinates import wkt_columns
+from byroad.io.tables.formats import open_table
+from byroad.io.tables.source import Table
+from byroad.io.tables.values import ValueReader, to_frame
+from byroad.network.crs import WGS84
+from byroad.support.errors import ByroadError
+
+
+def read_line_table(path: Path, sheet: str | None) -> gpd.GeoDataFrame:
+    """Read the lines and their other columns."""
+    table, cells = open_table(path, sheet).load()
+    if table.geometry:
+        shapes = gpd.array.from_wkb(cells[table.geometry.column].to_numpy(), table.geometry.crs, on_invalid="ignore")
+        columns = cells.drop_columns([table.geometry.column]).to_pandas(ignore_metadata=True)
+    else:
+        name = _line_column(table)
+        shapes = gpd.array.from_wkt(cells[name].to_numpy(), on_invalid="ignore")
+        shapes.crs = WGS84 if _are_degrees(shapes) else None
+        columns = to_frame(ValueReader(table, None, None).infer(cells.drop_columns([name]), ()), len(cells))
+    return gpd.GeoDataFrame(columns.drop(columns="geometry", errors="ignore"), geometry=shapes, copy=False)
+
+
+def _line_column(table: Table) -> str:
+    if any("LINESTRING" in name.upper() and "(" in name for name in table.names):
+        raise ByroadError(f"{table.path} starts with a road, not with column names. Add a header row, such as 'wkt'.")
+    found = [name for name in wkt_columns(table.head) if _has_lines(table.head[name])]
+    if len(found) > 1:
+        raise ByroadError(f"{table.path} has several columns of lines ({', '.join(found)}). Keep only one of them.")
+    if not found:
+        raise ByroadError(
+            f"{table.path} has no column of WKT lines, such as 'LINESTRING (4.35 50.85, 4.36 50.85)'. "
+            "Give a file of road centre lines."
+        )
+    return found[0]
+
+
+def _has_lines(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring(cells, "LINESTRING", ignore_case=True)).as_py())
+
+
+def _are_degrees(shapes: gpd.array.GeometryArray) -> bool:
+    """A small drawing in metres has the range of degrees too, but its lines would be hundreds of kilometres long."""
+    bounds = shapes.bounds
+    bounds = bounds[~np.isnan(bounds[:, 0])]
+    in_range = len(bounds) > 0 and (np.abs(bounds) <= (360, 90, 360, 90)).all()
+    return bool(in_range and np.median((bounds[:, 2:] - bounds[:, :2]).max(axis=1)) < 1)
