@@ -12,7 +12,7 @@ import pyarrow as pa
 from byroad.io.tables.coordinates import find_coordinates, read_coordinate
 from byroad.io.tables.formats import open_table
 from byroad.io.tables.notation import DateOrder, Decimal
-from byroad.io.tables.source import unused_name
+from byroad.io.tables.source import blank_columns, unused_name
 from byroad.io.tables.values import ValueReader, to_frame
 
 
@@ -45,11 +45,13 @@ def read_points(
     """
     table, cells = open_table(path, layer).load()
     place = find_coordinates(table, x, y, crs)
-    axes = () if place.are_shapes else place.columns
-    values = ValueReader(table, decimal, date_order).infer(cells.drop_columns(list(place.columns)), needed)
-    values |= {name: pa.array(read_coordinate(cells[name])) for name in axes}
+    axes = {} if place.are_shapes else {name: pa.array(read_coordinate(cells[name])) for name in place.columns}
+    shapes = place.shapes(pa.table(axes) if axes else cells)
+    others = cells.drop_columns([*place.columns, *blank_columns(cells)])
+    # A row of units or totals has no place, and its words must not turn a column of numbers into text.
+    placed = ~shapes.isna().to_numpy()
+    values = axes | ValueReader(table, decimal, date_order).infer(others, needed, None if placed.all() else placed)
     frame = to_frame({name: values[name] for name in table.names if name in values}, len(cells))
-    shapes = place.shapes(pa.table({name: values[name] for name in axes}) if axes else cells)
     frame = frame.rename(columns={"geometry": unused_name("geometry", table.names)})
     points = gpd.GeoDataFrame(frame, geometry=shapes, copy=False)
     points.attrs["coordinates"] = list(axes)

@@ -16,8 +16,9 @@ import shapely
 from byroad.io.atomic import check_output, replacing
 from byroad.io.tables.formats import PARQUET
 from byroad.io.tables.source import Geometry
-from byroad.io.tables.write_csv import write_csv
+from byroad.io.tables.write_csv import as_csv
 from byroad.support.errors import ByroadError
+from byroad.support.terminal import harmless
 
 TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 LAYERS = (".gpkg", ".geojson")
@@ -55,15 +56,14 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
 def write_batches(batches: Iterator[pa.Table], path: str | Path | None, geometry: Geometry | None) -> None:
     """Write one or more batches of the same columns as they come; to standard output if there is no path."""
     if path is None:
-        sys.stdout.flush()
-        write_csv(_with_wkt(batches, geometry), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        for lines in as_csv(_with_wkt(batches, geometry)):
+            _print(lines)
         return
     ending = extension(path)
     with replacing(path) as draft:
         if ending in TEXT:
             with gzip.open(draft, "wb", compresslevel=3) if ending.endswith(".gz") else draft.open("wb") as file:
-                write_csv(_with_wkt(batches, geometry), file, "\t" if ending.startswith(".tsv") else ",")
+                file.writelines(as_csv(_with_wkt(batches, geometry), "\t" if ending.startswith(".tsv") else ","))
         elif ending in PARQUET:
             _write_parquet(batches, draft, geometry)
         elif ending == ".xlsx":
@@ -76,6 +76,15 @@ def write_batches(batches: Iterator[pa.Table], path: str | Path | None, geometry
             write_layer(batches, draft, geometry)
         else:
             raise ByroadError(f"{path} is a map layer, and this table has no shapes. Write .csv, .xlsx or .parquet.")
+
+
+def _print(lines: pa.Buffer) -> None:
+    """A pipe gets the bytes, whatever the locale. A terminal or a notebook gets text that can't steer it."""
+    if hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
+        sys.stdout.buffer.write(lines)
+    else:
+        sys.stdout.write(harmless(str(lines, "utf-8")))
+    sys.stdout.flush()
 
 
 def _with_wkt(batches: Iterator[pa.Table], geometry: Geometry | None) -> Iterator[pa.Table]:

@@ -19,6 +19,7 @@ from byroad.io.tables.notation import Cells, clean, plainly, read_numbers
 from byroad.io.tables.source import Table
 from byroad.network.locations import coordinates
 from byroad.support.arrays import Floats
+from byroad.support.columns import find_column
 from byroad.support.errors import ByroadError
 
 _WKT = r"(?i)^\s*(MULTI)?(POINT|LINESTRING|POLYGON)\s*(Z|M|ZM)?\s*\("
@@ -100,7 +101,7 @@ def wkt_columns(rows: pa.Table) -> list[str]:
 def read_coordinate(cells: Cells) -> Floats:
     """Read one axis. A lone point or comma is the decimal mark, since 4,401 is never meant as 4401 here."""
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        return np.asarray(cells.to_numpy(), float)
+        return np.asarray(cells.to_numpy(zero_copy_only=False), float)
     cells = cells if is_text(cells) else cells.cast(pa.string())
     numbers = plainly(cells, pa.float64())
     if numbers is None:
@@ -109,13 +110,13 @@ def read_coordinate(cells: Cells) -> Floats:
         numbers = plainly(pointed, pa.float64())
         if numbers is None:
             numbers = pc.coalesce(*map(read_numbers, (pointed, cells, cells), ("point", "point", "comma")))
-    return np.asarray(numbers.to_numpy(), float)
+    return np.asarray(numbers.to_numpy(zero_copy_only=False), float)
 
 
 def _find_columns(table: Table, x: str | None, y: str | None, crs: CRS | None) -> tuple[str, ...]:
     if x is not None and y is not None:
-        return names.find_column(x, table.names), names.find_column(y, table.names)
-    if x is not None and (column := names.find_column(x, table.names)) in wkt_columns(table.head):
+        return find_column(x, table.names), find_column(y, table.names)
+    if x is not None and (column := find_column(x, table.names)) in wkt_columns(table.head):
         return (column,)
     if x is not None or y is not None:
         raise ByroadError("Give both --x and --y, or else name a column of WKT shapes with --x alone.")

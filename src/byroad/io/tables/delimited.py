@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -22,7 +23,7 @@ from byroad.io.tables.names import TOP_ROWS, header_row
 from byroad.io.tables.source import Table, check_width, column_names, unreadable
 from byroad.support.errors import ByroadError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # offered more, the detector takes a Windows "Liège" for "Ličge"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference; offered more, the detector makes Liège into Ličge
 _DELIMITERS = ",;\t|"
 _SAMPLE = 2**17  # as long as the longest cell that the csv module takes
 _BLOCK = 2**22  # also the longest row
@@ -60,10 +61,10 @@ def _encoding(path: Path) -> str:
     with io.BufferedReader(_open(path)) as file:
         sample = next((block for block in iter(lambda: file.read(_SAMPLE), b"") if not block.isascii()), b"")
         sample += file.readline(_BLOCK)  # so as not to end within a character
-    match = from_bytes(sample + b"\0" * (len(sample) % 2), cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
+    matches = from_bytes(sample + b"\0" * (len(sample) % 2), cp_isolation=_ENCODINGS, threshold=inf)
+    if not matches:
         raise UnicodeError("it is not text")
-    return "utf8" if match.encoding == "utf_8" else match.encoding
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)  # its own best makes € into â‚¬
 
 
 def _delimiter(sample: str) -> str:

@@ -36,9 +36,9 @@ def open_workbook(path: Path, sheet: str | None) -> Table:
 
 def _choose_sheet(path: Path, book: CalamineWorkbook, name: str | None) -> CalamineSheet:
     if name in book.sheet_names:
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
     shown = [
-        book.get_sheet_by_name(each.name)
+        book.get_sheet_by_name(each.name, load_merged_cells=False)
         for each in book.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]

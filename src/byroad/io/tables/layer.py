@@ -26,7 +26,7 @@ def open_layer(path: Path, layer: str | None) -> Table:
     names = list(about["fields"])
     # A GeoPackage takes a column called fid or id for its key, which GDAL doesn't count among the fields.
     has_key = bool(about["fid_column"]) and about["fid_column"] not in names
-    names = [about["fid_column"], *names] if has_key and about["fid_column"] != "fid" else names
+    names = [about["fid_column"], *names] if has_key and not about["fid_column"].lower().endswith("fid") else names
     geometry = None
     if about["geometry_type"]:
         crs = about["crs"] and CRS.from_user_input(about["crs"])

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from byroad.support.errors import missing_column
-
 TOP_ROWS = 50  # the header is among these
 
 LONGITUDE = {"lon", "lng", "long", "longitude", "longitud", "longitudine", "lengtegraad", "längengrad"}
@@ -14,14 +12,6 @@ LATITUDE = {"lat", "latitude", "latitud", "latitudine", "breedtegraad", "breiten
 EASTING = {"x", "xcoord", "xcoordinate", "coordx", "easting", "eastings", "rechtswert"}
 NORTHING = {"y", "ycoord", "ycoordinate", "coordy", "northing", "northings", "hochwert"}
 _ADDRESS = {"address", "addr", "adres", "adresse", "street", "straat", "strasse", "postcode", "zip", "zipcode"}
-
-
-def find_column(name: str, names: Sequence[str]) -> str:
-    """Give the column of this name, in another letter case if need be."""
-    alike = [each for each in names if each.casefold() == name.strip().casefold()]
-    if name not in names and len(alike) != 1:
-        raise missing_column(name, names)
-    return name if name in names else alike[0]
 
 
 def pairs(names: Sequence[str], xs: set[str], ys: set[str]) -> list[tuple[str, str]]:

@@ -17,6 +17,7 @@ MOST_COLUMNS = 5000
 MOST_ROWS = 100_000_000  # this and MOST_BYTES limit a table read whole, not one that is streamed
 MOST_BYTES = 20 * 10**9
 _BATCH_BYTES = 100 * 10**6
+_UNNAMED = "column_{}"
 
 
 @dataclass(frozen=True)
@@ -97,11 +98,17 @@ def column_names(header: Sequence[str]) -> list[str]:
     """Trim a header's names, and number those that are blank or repeated."""
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        name = " ".join(cell.split()) or f"column_{number}"
+        name = " ".join(cell.split()) or _UNNAMED.format(number)
         while name in names:
             name += f"_{number}"
         names[name] = None
     return list(names)
+
+
+def blank_columns(cells: pa.Table) -> list[str]:
+    """Give the columns with no name and no value, as a delimiter at the end of each line makes."""
+    unnamed = (name for number, name in enumerate(cells.column_names, 1) if name == _UNNAMED.format(number))
+    return [name for name in unnamed if cells[name].null_count == len(cells)]
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from byroad.io.tables import notation
 from byroad.io.tables.conventions import AmbiguousError, Conventions, is_mostly, is_text
 from byroad.io.tables.notation import DATES, EXACT_DIGITS, MOMENT, NUMBERS, Cells, DateOrder, Decimal, clean, plainly
 from byroad.io.tables.source import HEAD_ROWS, Table
-from byroad.support.arrays import sample_rows
+from byroad.support.arrays import Bools, sample_rows
 from byroad.support.progress import log
 
 
@@ -43,8 +43,11 @@ class ValueReader:
         self._conventions = Conventions(table, decimal, date_order)
         self._units: defaultdict[str, set[str]] = defaultdict(set)
 
-    def read(self, name: str, cells: Cells, kind: Kind) -> tuple[Cells, Cells]:
-        """Give a column's values as one kind, and the cells that were not of that kind and are now null."""
+    def read(self, name: str, cells: Cells, kind: Kind, matter: Bools | None = None) -> tuple[Cells, Cells]:
+        """Give a column's values as one kind, and the cells that were not of that kind and are now null.
+
+        Only the misfits in the rows that `matter` are given.
+        """
         values = self._without_parsing(name, cells, kind)
         if values is not None:
             return values, pa.array([], pa.string())
@@ -52,16 +55,17 @@ class ValueReader:
         distinct = clean(encoded.dictionary)
         values = self._parse(name, distinct, kind)
         misfits = notation.only(values.is_null(), distinct)
-        return values.take(encoded.indices), misfits.take(encoded.indices).drop_null()
+        rows = encoded.indices if matter is None else encoded.indices.filter(matter)
+        return values.take(encoded.indices), misfits.take(rows).drop_null()
 
-    def infer(self, cells: pa.Table, needed: Collection[str] | None) -> dict[str, Cells]:
+    def infer(self, cells: pa.Table, needed: Collection[str] | None, matter: Bools | None = None) -> dict[str, Cells]:
         """Read each whole column as the kind that it seems to be. See `read_points` for `needed`."""
         named = {name.casefold() for name in needed or () if name}
 
         def infer_one(name: str) -> Cells:
             is_named = name.casefold() in named
             try:
-                return self._infer(name, cells[name], is_named)
+                return self._infer(name, cells[name], is_named, matter)
             except AmbiguousError as error:
                 if is_named or needed is None:
                     raise
@@ -71,11 +75,11 @@ class ValueReader:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             return dict(zip(cells.column_names, pool.map(infer_one, cells.column_names), strict=True))
 
-    def _infer(self, name: str, cells: Cells, is_named: bool) -> Cells:
+    def _infer(self, name: str, cells: Cells, is_named: bool, matter: Bools | None) -> Cells:
         if not is_text(cells):
             return _for_pandas(cells)
-        kind = _guess(cells)
-        values, misfits = self.read(name, cells, kind)
+        kind = _guess(cells if matter is None else cells.filter(matter))
+        values, misfits = self.read(name, cells, kind, matter)
         if len(misfits):
             outcome = "They count as empty" if is_named else "So the whole column is read as text"
             log.warning(f"{describe_misfits(name, kind, len(misfits), misfits[0].as_py())} {outcome}.")

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import IO
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,15 +13,16 @@ from byroad.support.progress import log
 _FORMULA = r"(?s)^\s*(=|[-+@].*[(|!])"  # but not -5, +32 475 or @name, which can't run anything
 
 
-def write_csv(batches: Iterable[pa.Table], file: IO[bytes], delimiter: str = ",") -> None:
-    """Write UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+def as_csv(batches: Iterable[pa.Table], delimiter: str = ",") -> Iterator[pa.Buffer]:
+    """Give the file's bytes, in UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     formulas = 0
     for number, batch in enumerate(batches):
         header = [[pa.array([name]) for name in batch.column_names]] if number == 0 else []
         for columns in [*header, batch.columns]:
             fields, counts = zip(*(_fields(cells, delimiter) for cells in columns), strict=True)
             formulas += sum(counts)
-            file.write(_lines(fields, delimiter, on_terminal=file.isatty()))
+            lines = pc.binary_join_element_wise(*fields, delimiter, null_handling="replace")
+            yield _end_to_end(pc.binary_join_element_wise(lines, "\n", ""))
     if formulas:
         log.warning(f"{formulas:,} cells look like formulas, so ' was put before them. An .xlsx output needs none.")
 
@@ -53,13 +53,6 @@ def _needs_care(text: Cells, delimiter: str) -> bool:
     """Search all the cells' bytes at once, which takes a fraction of the time of matching each cell."""
     everything = _end_to_end(text.drop_null()).to_pybytes()
     return any(character in everything for character in f'"\r\n=(|!{delimiter}'.encode())
-
-
-def _lines(fields: Iterable[Cells], delimiter: str, on_terminal: bool) -> pa.Buffer:
-    lines = pc.binary_join_element_wise(*fields, delimiter, null_handling="replace")
-    if on_terminal:
-        lines = pc.replace_substring_regex(lines, r"[^\P{Cc}\n\t]", "?")
-    return _end_to_end(pc.binary_join_element_wise(lines, "\n", ""))
 
 
 def _end_to_end(text: Cells) -> pa.Buffer:

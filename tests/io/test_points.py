@@ -1,0 +1,160 @@
+from datetime import date, datetime
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+import xlsxwriter
+
+from byroad import ByroadError, read_points
+from byroad.io.tables import source
+
+XY = np.array([[4.41, 51.21], [4.42, 51.22]])
+HOMES = gpd.GeoDataFrame(
+    {"code": ["007", "012"], "price": [1.5, 2.5], "sold": pd.to_datetime(["2014-05-27", "2015-02-01"])},
+    geometry=shapely.points(XY),
+    crs=4326,
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "points.csv").write_text(text, encoding="utf-8")
+        return read_points(tmp_path / "points.csv", **options)
+
+    return read
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return path
+
+
+def assert_is_homes(points):
+    np.testing.assert_allclose(points.to_crs(4326).get_coordinates(), XY)
+    assert points[["code", "price", "sold"]].to_numpy().tolist() == HOMES.iloc[:, :3].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "header", ["lon,lat", "LONG,Lat", "Longitude (WGS84),Latitude (WGS84)", "gpsLng,gpsLat", "X,Y", "POINT_X,POINT_Y"]
+)
+def test_coordinates_are_found_by_their_usual_names(read, header):
+    points = read(f"{header}\n4.41,51.21\n4.42,51.22\n")
+    assert np.array_equal(points.get_coordinates(), XY)
+    assert points.crs == "EPSG:4326"
+    assert points.attrs["coordinates"] == header.split(",")
+
+
+def test_coordinates_are_found_as_wkt(read):
+    points = read('shape,a\nPOINT (4.41 51.21),1\n"POLYGON ((0 0, 1 0, 1 1, 0 0))",2\n,3\n')
+    assert points.geom_type.fillna("none").tolist() == ["Point", "Polygon", "none"]
+
+
+def test_options_name_the_columns_and_crs(read):
+    points = read("lon,lat,E,N\n4.41,51.21,153000,211000\n", x="e", y="n", crs="EPSG:31370")
+    assert points.get_coordinates().to_numpy().tolist() == [[153000, 211000]]
+    assert points.crs == "EPSG:31370"
+
+
+def test_crs_chooses_between_degrees_and_a_grid(read):
+    text = "x,y,lon,lat\n153000,211000,4.41,51.21\n"
+    assert read(text).geometry.x[0] == 4.41
+    assert read(text, crs=31370).geometry.x[0] == 153000
+
+
+def test_row_without_coordinates_is_kept_and_its_words_change_no_column(read):
+    points = read("lon,lat,area\ndeg,deg,m2\n" + "4.41,51.21,85\n" * 4 + "N/A,,Total\n")
+    assert points.geometry.isna().tolist() == [True, False, False, False, False, True]
+    assert points["area"].sum() == 340
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("Street address,price\nMeir 1,5\n", {}, "needs geocoding first"),
+        ("e,n\n1,2\n", {}, "Name its coordinates with --x and --y. Its columns are 'e', 'n'"),
+        ("x,y\n153000,211000\n", {}, "not degrees.*--crs"),
+        ("from_lon,from_lat,to_lon,to_lat\n1,2,3,4\n", {}, "several sets of coordinates"),
+        ("lon,lat\n4°24'E,51°12'N\n", {}, "are not coordinates, such as"),
+        ("lon,lat\n1,2\n", {"x": "lonn", "y": "lat"}, "Did you mean 'lon'"),
+        ("lon,lat\n1,2\n", {"x": "lon"}, "both --x and --y"),
+        ("lon,lat\n1,2\n", {"crs": "Lambert!"}, "not a known CRS"),
+        ("lon,lat\n1,2\n", {"decimal": ","}, "must be point or comma"),
+    ],
+)
+def test_points_that_cannot_be_placed_are_refused_with_the_remedy(read, text, options, message):
+    with pytest.raises(ByroadError, match=message):
+        read(text, **options)
+
+
+@pytest.mark.parametrize("name", ["a.gpkg", "a.geojson", "a.fgb", "a.shp.zip"])
+def test_layer_is_read_in_its_own_crs(tmp_path, name):
+    HOMES.assign(sold=HOMES["sold"].astype(str)).to_crs(31370).to_file(tmp_path / name)
+    assert_is_homes(read_points(tmp_path / name).sort_values("code"))
+
+
+@pytest.mark.parametrize("options", [{}, {"geometry_encoding": "geoarrow"}, {"write_covering_bbox": True}])
+def test_geoparquet_is_read_in_its_own_crs(tmp_path, options):
+    HOMES.to_crs(31370).to_parquet(tmp_path / "a.parquet", **options)
+    points = read_points(tmp_path / "a.parquet")
+    assert_is_homes(points)
+    assert list(points) == list(HOMES)
+
+
+def test_only_layer_of_places_is_taken_and_several_need_a_choice(tmp_path):
+    path = tmp_path / "town.gpkg"
+    gpd.GeoSeries([shapely.LineString(XY)], crs=4326).to_file(path, layer="roads")
+    HOMES.to_file(path, layer="homes")
+    assert_is_homes(read_points(path))
+    HOMES[:1].to_file(path, layer="shops")
+    with pytest.raises(ByroadError, match=r"--points-layer: .*shops"):
+        read_points(path)
+    assert len(read_points(path, layer="shops")) == 1
+
+
+def test_workbook_is_read_below_its_title_and_past_its_notes(tmp_path):
+    rows = [
+        ["Sales"],
+        [],
+        [" code", "price", "sold", "lon", "lat"],
+        ["007", 1.5, date(2014, 5, 27), 4.41, 51.21],
+        [],
+        ["012", "€ 2.50", datetime(2015, 2, 1), "4,42", 51.22],
+    ]
+    assert_is_homes(read_points(workbook(tmp_path / "a.xlsx", notes=[["Read me"]], sales=rows)))
+
+
+def test_several_sheets_need_a_choice(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", old=[["lon", "lat"], [1, 2]], new=[["lon", "lat"], [3, 4]])
+    with pytest.raises(ByroadError, match="--points-layer: old, new"):
+        read_points(path)
+    assert read_points(path, layer="new").geometry.x[0] == 3
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.gpkg", "a.csv.gz"])
+def test_damaged_or_missing_file_is_refused(tmp_path, name):
+    with pytest.raises(ByroadError, match="There is no file"):
+        read_points(tmp_path / name)
+    (tmp_path / name).write_text("not what its name says")
+    with pytest.raises(ByroadError, match="Can't read"):
+        read_points(tmp_path / name)
+
+
+def test_table_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(source, "MOST_ROWS", 2)
+    with pytest.raises(ByroadError, match="limit of 2 rows"):
+        read("lon,lat\n1,2\n3,4\n5,6\n")
+
+
+def test_published_files_are_read_as_they_are(real_data):
+    listings = read_points(real_data / "as-published" / "antwerp-listings.csv")
+    assert (listings["price"].isna().sum(), listings["instant_bookable"].dtype) == (33, bool)
+    assert 1007 in listings["price"].to_numpy()
+    sales = read_points(real_data / "as-published" / "kc_house_data.csv")
+    assert (sales["date"][0], sales["price"][6], sales.geometry.x[0]) == (pd.Timestamp(2014, 5, 27), 1.2e6, -122.292)
