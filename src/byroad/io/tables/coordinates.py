@@ -21,6 +21,7 @@ from byroad.network.locations import coordinates
 from byroad.support.arrays import Floats
 from byroad.support.columns import find_column
 from byroad.support.errors import ByroadError
+from byroad.support.garbage import collector_paused
 
 _WKT = r"(?i)^\s*(MULTI)?(POINT|LINESTRING|POLYGON)\s*(Z|M|ZM)?\s*\("
 _WGS84 = CRS.from_epsg(4326)
@@ -45,15 +46,14 @@ class Coordinates:
         xy[~np.isfinite(xy[:, 0] + xy[:, 1])] = np.nan
         return xy
 
+    @collector_paused()
     def shapes(self, rows: pa.Table) -> gpd.GeoSeries:
         """Give each row's shape, or None."""
-        if not self.are_shapes:
-            return self.points(self.xy(rows))
-        cells = rows[self.columns[0]]
-        parse = gpd.GeoSeries.from_wkt if is_text(cells) else gpd.GeoSeries.from_wkb
-        return parse(cells.to_numpy(), crs=self.crs, on_invalid="ignore")
-
-    def points(self, xy: Floats) -> gpd.GeoSeries:
+        if self.are_shapes:
+            cells = rows[self.columns[0]]
+            parse = gpd.GeoSeries.from_wkt if is_text(cells) else gpd.GeoSeries.from_wkb
+            return parse(cells.to_numpy(), crs=self.crs, on_invalid="ignore")
+        xy = self.xy(rows)
         points = shapely.points(xy)
         points[np.isnan(xy[:, 0])] = None
         return gpd.GeoSeries(gpd.array.GeometryArray(points, self.crs))
