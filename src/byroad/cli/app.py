@@ -7,6 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from byroad.cli.console import say, talking
+from byroad.cli.explain import explain
 from byroad.cli.fit import fit
 from byroad.cli.graph import graph
 from byroad.cli.groups import with_groups_expanded
@@ -17,6 +18,7 @@ from byroad.support.errors import ByroadError
 
 COMMANDS: list[Callable[..., None]] = [
     fit,
+    explain,
     map_,
     serve,
     graph,
