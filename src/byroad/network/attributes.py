@@ -7,33 +7,51 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from byroad.support.arrays import sample_rows
+
 if TYPE_CHECKING:
     from byroad.network.graph import Network
 
 _MOST_CLASSES = 40  # text with more values holds names
-_MOST_LEVELS = 200  # numbers with more values are ids, or measures of the line as it happens to be cut
-_ROADS_PER_VALUE = 3
+_ROADS_PER_VALUE = 3  # whole numbers or text that repeat less are ids
+_LARGEST_COUNT = 100_000  # whole numbers that are mostly larger are ids, though they repeat
+_JUDGED_ROADS = 50_000
 _MOST_COLUMNS = 20
 
 
 def road_attributes(network: Network) -> pd.DataFrame:
-    """Give the columns that sort roads into classes or grade them, with a row for each road line."""
-    columns = {f"road_{name}": _as_feature(column) for name, column in network.attributes.items()}
-    kept = {name: column for name, column in columns.items() if _describes_roads(column)}
-    fullest = sorted(kept, key=lambda name: -kept[name].count())[:_MOST_COLUMNS]
-    return pd.DataFrame({name: kept[name] for name in kept if name in fullest}, index=network.attributes.index)
+    """Give the fullest columns but ids, names and lengths, with a row for each road line."""
+    table = network.attributes
+    lengths = np.bincount(network.edge_row, network.edge_length, minlength=len(table))
+    rows = np.flatnonzero(lengths)[sample_rows(int(np.count_nonzero(lengths)), _JUDGED_ROADS)]
+    judged = {at: _as_feature(table.iloc[rows, at]) for at in range(table.shape[1])}
+    kept = [at for at, cells in judged.items() if _describes_roads(cells, pd.Series(lengths[rows], cells.index))]
+    fullest = sorted(sorted(kept, key=lambda at: -judged[at].count())[:_MOST_COLUMNS])
+    return pd.DataFrame({f"road_{table.columns[at]}": _as_feature(table.iloc[:, at]) for at in fullest}, table.index)
 
 
-def _as_feature(column: pd.Series) -> pd.Series:
+def _as_feature(cells: pd.Series) -> pd.Series:
     """Give numbers where nearly all values are numbers, as speed limits are, and otherwise categories."""
-    if column.dtype.kind in "fiub":
-        return column.astype(np.float32).replace([-np.inf, np.inf], np.nan)
-    classes = column.astype("string").astype("category")
-    numbers = pd.to_numeric(classes.cat.categories.astype(object), errors="coerce").to_numpy(np.float32)
-    values = pd.Series(np.append(numbers, np.float32("nan"))[classes.cat.codes], index=column.index)
-    return values if np.isfinite(values).sum() >= 0.9 * classes.count() else classes
+    numbers = cells
+    if cells.dtype.kind not in "fiub":
+        classes = cells.map(str, na_action="ignore").astype("category")
+        parsed = np.append(pd.to_numeric(classes.cat.categories.astype(object), errors="coerce"), np.nan)
+        numbers = pd.Series(parsed[classes.cat.codes], cells.index)
+        if numbers.count() < 0.9 * classes.count():
+            return classes
+    numbers = numbers.astype(float)
+    return numbers.where(numbers.abs() < 1e30).astype(np.float32)
 
 
-def _describes_roads(column: pd.Series) -> bool:
-    distinct, most = column.nunique(), _MOST_CLASSES if column.dtype == "category" else _MOST_LEVELS
-    return bool(column.nunique(dropna=False) > 1 and distinct <= min(most, column.count() / _ROADS_PER_VALUE))
+def _describes_roads(cells: pd.Series, lengths: pd.Series) -> bool:
+    known, distinct = cells.dropna(), cells.nunique()
+    repeats = _ROADS_PER_VALUE * distinct <= len(known)
+    if cells.nunique(dropna=False) < 2:
+        return False
+    if distinct <= _MOST_CLASSES:
+        return bool(repeats)
+    if cells.dtype == "category":
+        return False
+    is_id = (known % 1 == 0).all() and (not repeats or known.abs().median() > _LARGEST_COUNT)
+    is_length = lengths.nunique() > 1 and cells.corr(lengths) > 0.95
+    return not (is_id or is_length)

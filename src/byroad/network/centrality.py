@@ -71,7 +71,7 @@ def count_trips(network: Network, sources: Sources, radius: float) -> Floats:
         return trips
 
     chunks = in_chunks(work, len(sources.edge), smallest=len(sources.edge) // _MOST_CHUNKS + 1)
-    return np.asarray(sum(chunks)) / 1e6
+    return np.asarray(sum(chunks) / 1e6)
 
 
 def _find_moves(network: Network) -> _Moves:

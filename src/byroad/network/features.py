@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from byroad.network.graph import Network
     from byroad.network.locations import Locations, Points
 
-_TRIP_KILOMETRES = (1, 3, 7, 18)
+_TRIP_KILOMETRES = (2, 8, 25)
 _QUIET = 0.2  # of the mean betweenness; differences below it are mostly sampling noise
 _BUSY = 1.5
 _ROUNDS = 24  # of message passing, which then reaches about four blocks
@@ -134,4 +134,4 @@ def _crossings(network: Network, chosen: Bools) -> Floats:
     turns, stroke = network.cached(find_turns), network.cached(find_strokes)
     one, other = turns.arrive >> 1, turns.leave >> 1
     crosses = chosen[one] & chosen[other] & (stroke[one] != stroke[other])
-    return network.node_xy[np.unique(network.edge_nodes.ravel()[turns.arrive[crosses]])]
+    return network.node_xy.take(np.unique(network.edge_nodes.ravel()[turns.arrive[crosses]]), axis=0)

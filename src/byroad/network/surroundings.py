@@ -50,7 +50,7 @@ class Exposure:
     def gather(cls, xy: Floats, amounts: Floats, radius: float) -> Exposure:
         """Sum the amounts in each cell. The first amount must be positive."""
         keys, cell = np.unique(_cell_keys(xy, radius), return_inverse=True)
-        sums = np.column_stack([np.bincount(cell, amount) for amount in amounts.T])
+        sums = np.column_stack([np.bincount(cell, amount) for amount in amounts.T]).astype(float)
         moments = np.column_stack([np.bincount(cell, amounts[:, 0] * axis) for axis in xy.T])
         return cls(radius, keys, moments / sums[:, :1], sums)
 

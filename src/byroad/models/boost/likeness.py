@@ -40,11 +40,11 @@ class Scaling:
 
     @classmethod
     def describe(cls, table: pd.DataFrame) -> Scaling:
-        found = []
+        found: list[tuple[float, ...]] = []
         for at, (_, cells) in enumerate(table.items()):
             if cells.dtype == "category":
                 shares = np.bincount(cells.cat.codes + 1)[1:] / len(cells)
-                found += [(at, code, 0.0, 1.0) for code in np.flatnonzero((shares > _COMMON) & (shares < 1))]
+                found += [(at, code, 0.0, 1.0) for code in np.flatnonzero((shares > _COMMON) & (shares < 1)).tolist()]
             elif cells.std() > 0.01:
                 found.append((at, -1, cells.mean(), cells.std()))
         column, level, centre, spread = np.array(found or [(0, -1, 0, 1)], float).T.copy()

@@ -97,7 +97,7 @@ class StreetCovariance:
         pulls = [pull * term for term in terms]
         by_rate = -self.rates * [[np.vdot(each, gap) for gap in gaps] for each in pulls]
 
-        by_gap = -sum(rate * each for rate, each in zip(self.rates[:, 0].tolist(), pulls, strict=True))
+        by_gap = np.tensordot(-self.rates[:, 0].astype(np.float32), pulls, 1)
         measures, shares = sites.measures.astype(np.float32), self.weights / self.weights.sum()
         by_share = 2 * shares * (by_gap.sum(axis=1) @ measures**2 - np.sum(measures * (by_gap @ measures), axis=0))
         by_weight = by_share - shares * by_share.sum()
@@ -115,7 +115,7 @@ def fit_covariance(blocks: list[tuple[Sites, Floats]]) -> StreetCovariance:
     def cost(shifts: Floats) -> tuple[float, Floats]:
         covariance = _unpack(first + spread * shifts)
         costs, slopes = zip(*(covariance._cost(*block) for block in prepared), strict=True)
-        return sum(costs) + shifts @ shifts / 2, spread * sum(slopes) + shifts
+        return float(sum(costs) + shifts @ shifts / 2), spread * sum(slopes) + shifts
 
     options = {"maxfun": _MOST_STEPS, "ftol": 1e-4}
     found = minimize(cost, 0 * first, jac=True, method="L-BFGS-B", bounds=[(-3, 3)] * len(first), options=options)
