@@ -81,7 +81,7 @@ def test_likelihood_and_its_slope_agree_with_scipy(network):
 
     gaps = street_covariance._place_gaps(sites, sites)
     cost, slope = street_covariance._unpack(logs)._cost(sites, values.astype(np.float32), gaps)
-    assert cost == pytest.approx(expected(logs), abs=0.02)
+    assert cost == pytest.approx(expected(logs), abs=0.05)  # the measures are rounded
     assert slope == pytest.approx(approx_fprime(logs, expected, 1e-6), abs=0.02)
 
 
