@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from byroad.io.model_file import load as load
     from byroad.io.model_file import save as save
     from byroad.io.points import read_points as read_points
+    from byroad.io.predicting import predict_file as predict_file
+    from byroad.io.predicting_folder import predict_folder as predict_folder
     from byroad.io.roads import read_network as read_network
     from byroad.models.boost.estimator import RoadBoost as RoadBoost
     from byroad.models.knn import RoadKNN as RoadKNN
@@ -30,6 +32,8 @@ _HOMES = {
     "RoadLabelPropagation": "models.propagation",
     "compare": "evaluation.compare",
     "load": "io.model_file",
+    "predict_file": "io.predicting",
+    "predict_folder": "io.predicting_folder",
     "read_network": "io.roads",
     "read_points": "io.points",
     "save": "io.model_file",

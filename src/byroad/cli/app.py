@@ -13,11 +13,13 @@ from byroad.cli.graph import graph
 from byroad.cli.groups import with_groups_expanded
 from byroad.cli.interrupts import stop_promptly
 from byroad.cli.map import map_
+from byroad.cli.predict import predict
 from byroad.cli.serve import serve
 from byroad.support.errors import ByroadError
 
 COMMANDS: list[Callable[..., None]] = [
     fit,
+    predict,
     explain,
     map_,
     serve,
