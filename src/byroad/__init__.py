@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from byroad.network.features import street_features as street_features
     from byroad.network.graph import Network as Network
     from byroad.support.errors import ByroadError as ByroadError
+    from byroad.views.explain import explain as explain
     from byroad.views.map_files import write_map as write_map
     from byroad.views.report import write_report as write_report
     from byroad.views.street_values import street_values as street_values
+    from byroad.views.valuation_page import write_valuation as write_valuation
 
 # Names load on first use, so that `byroad --help` and small jobs pay only for what they need.
 _HOMES = {
@@ -31,6 +33,7 @@ _HOMES = {
     "RoadKriging": "models.kriging",
     "RoadLabelPropagation": "models.propagation",
     "compare": "evaluation.compare",
+    "explain": "views.explain",
     "load": "io.model_file",
     "predict_file": "io.predicting",
     "predict_folder": "io.predicting_folder",
@@ -41,6 +44,7 @@ _HOMES = {
     "street_values": "views.street_values",
     "write_map": "views.map_files",
     "write_report": "views.report",
+    "write_valuation": "views.valuation_page",
 }
 __all__ = list(_HOMES)
 

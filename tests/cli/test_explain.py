@@ -1,0 +1,65 @@
+import json
+import math
+
+import pandas as pd
+import pytest
+import toys
+from commands import refusal, run
+
+import byroad
+
+HOSTILE = "</script><b>[red]$x$"
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("explain")
+    roads, homes = toys.town(150)
+    homes = homes.assign(date=pd.date_range("2020-01-01", periods=150, freq="W"))
+    homes.index = pd.Index([f"{HOSTILE}{row}" for row in range(150)], name="ref")
+    target = homes.pop("price").rename(HOSTILE)
+    for name, estimator in (("knn", byroad.RoadKNN(roads, n_neighbors=12)), ("boost", byroad.RoadBoost(roads))):
+        byroad.save(estimator.fit(homes, target), folder / f"{name}.byroad")
+    spot = toys.points((320, 290)).to_crs(4326).geometry[0]
+    (folder / "new.csv").write_text(f"ref,lon,lat,area\n007,{spot.x},{spot.y},80\n7,{spot.x},{spot.y},160\n")
+    return folder, f"{spot.x},{spot.y}"
+
+
+def test_knn_explanation_adds_up_to_the_prediction(files):
+    folder, at = files
+    answer = json.loads(run("explain", folder / "knn.byroad", "--at", at, "--json").out)
+    assert sum(each["weight"] * each["value"] for each in answer["comparables"]) == pytest.approx(answer["prediction"])
+    first = answer["comparables"][0]
+    assert first["route"][0] == [answer["lon"], answer["lat"]]
+    assert first["route"][-1] == [first["lon"], first["lat"]]
+    assert "Another 7 neighbours" in run("explain", folder / "knn.byroad", "--at", at).out
+
+
+def test_boost_contributions_combine_to_the_prediction_of_the_chosen_row(files):
+    folder, at = files
+    answer = json.loads(run("explain", folder / "boost.byroad", folder / "new.csv", "--row", "007", "--json").out)
+    parts = answer["contributions"]
+    assert answer["attributes"] == {"area": 80}
+    assert list(parts["parts"]) == ["location", "time", "area"]
+    assert parts["base"] * math.prod(parts["parts"].values()) == pytest.approx(answer["prediction"])
+    same = json.loads(run("explain", folder / "boost.byroad", "--at", at, "--set", "area=80", "--json").out)
+    assert same["prediction"] == pytest.approx(answer["prediction"])
+
+
+def test_users_text_stays_text_in_the_terminal_and_on_the_page(files, tmp_path):
+    folder, at = files
+    assert HOSTILE in run("explain", folder / "boost.byroad", "--at", at, "-o", tmp_path / "page.html").out
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "&lt;/script&gt;&lt;b&gt;" in page
+    assert "<b>" not in page
+
+
+def test_a_place_that_cannot_be_explained_gets_a_message(files):
+    folder, at = files
+    model = folder / "knn.byroad"
+    assert "either --at" in refusal("explain", model)
+    assert "longitude and a latitude" in refusal("explain", model, "--at", "Main Street")
+    assert "swapped" in refusal("explain", model, "--at", ",".join(at.split(",")[::-1]))
+    assert "too far from every road" in refusal("explain", model, "--at", "10,10")
+    assert "0 rows have '9'" in refusal("explain", model, folder / "new.csv", "--row", "9")
+    assert "location alone" in refusal("explain", model, "--at", at, "--set", "area=3")
