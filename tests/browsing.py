@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from byroad.views.server import address_of, listen, web_server
 
 DESKTOP, PHONE = {"width": 900, "height": 600}, {"width": 375, "height": 700}
+MARKUP = "</script><b>$x^$"  # breaks a page, or a picture, that takes it for more than text
 
 _FLAGS = [
     "--disable-background-networking",

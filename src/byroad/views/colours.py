@@ -16,6 +16,7 @@ from byroad.views.map_options import Show
 # A shade is a row of a palette: the ramp, then the ramp faded, then the grey of a road with no value.
 STEPS = 48
 NO_VALUE = 2 * STEPS
+FADED_SAMPLE = STEPS + STEPS // 2  # the shade that legends show
 
 _RAMPS = {"value": ("plasma_r", 0.12), "uncertainty": ("YlGnBu", 0.3)}  # each starts where it shows on white
 _KNOT_QUANTILES = (0.015, 0.1, 0.28, 0.5, 0.72, 0.9, 0.985)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import textwrap
 import zlib
 from functools import cache
 from importlib.metadata import distribution
@@ -19,11 +20,12 @@ from byroad.support.arrays import Floats, Ints, starts_of
 from byroad.support.errors import ByroadError
 from byroad.views import pages
 from byroad.views.backgrounds import backdrop, street_style
-from byroad.views.colours import NO_VALUE, STEPS, to_digits
+from byroad.views.colours import FADED_SAMPLE, NO_VALUE, to_digits
 from byroad.views.credits import Credit
 from byroad.views.explain import STATUS_MEANINGS
 from byroad.views.formatting import plain
 from byroad.views.street_map import WIDTHS, StreetMap
+from byroad.views.subject import describe
 
 MOST_PAGE_PIECES = 5_000_000
 
@@ -38,21 +40,21 @@ def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) 
             f"The map has {len(street_map.pieces.edge):,} pieces, and a page holds {MOST_PAGE_PIECES:,} at most. "
             "Widen --spacing, or map a part with --bbox."
         )
+    themes = street_map.themes
     background, credits = _background(street_map)
-    table, digits = street_map.values.table, _digits(street_map.themes["value"].scale.knots)
+    table, digits = street_map.values.table, _digits(themes["value"].scale.knots)
     status, status_names = pd.factorize(table["status"])
+    palettes = {name: [f"#{rgb.tobytes().hex()}" for rgb in each.scale.palette] for name, each in themes.items()}
     content = {
         "library": _library(),
         "frame": reproject(street_map.frame, street_map.network.crs, WGS84).tolist(),
-        "streetWidth": street_map.street_width,
-        "widths": WIDTHS,
         "level": street_map.options.level,
         "digits": digits,
-        "palettes": {name: theme.scale.palette.tolist() for name, theme in street_map.themes.items()},
+        "style": {"streetWidth": street_map.street_width, "widths": WIDTHS, "palettes": palettes},
         "statuses": list(status_names),
         "statusMeanings": STATUS_MEANINGS,
         "streets": _lines(street_map)
-        | {name: _pack(theme.shades) for name, theme in street_map.themes.items()}
+        | {name: _pack(theme.shades) for name, theme in themes.items()}
         | {name: _numbers(table[name].to_numpy(), digits) for name in ("prediction", "lower", "upper")}
         | {"width": _pack(street_map.widths), "status": _pack(status)},
         "points": _points(street_map),
@@ -61,8 +63,9 @@ def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) 
         template,
         street_map=street_map,
         credits=dict.fromkeys(street_map.credits + credits),
-        steps=STEPS,
-        has_unvalued=NO_VALUE in street_map.themes["value"].shades,
+        subject=textwrap.shorten(describe(street_map.values.attributes), 55, placeholder=" …"),
+        faded_shade=FADED_SAMPLE,
+        has_unvalued=NO_VALUE in themes["value"].shades,
         content=content | background,
         **context,
     )
@@ -104,7 +107,7 @@ def _background(street_map: StreetMap) -> tuple[dict[str, Any], list[Credit]]:
     options = street_map.options
     if options.background == "streets":
         style, credits = street_style(options)
-        return {"style": style}, credits
+        return {"streetStyle": style}, credits
     if options.background == "terrain":
         margin = _TERRAIN_MARGIN * np.ptp(street_map.frame, axis=0).max()
         terrain = backdrop(street_map.network, street_map.frame + np.array([[-margin], [margin]]), options)

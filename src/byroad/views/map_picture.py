@@ -14,7 +14,7 @@ from byroad.network.shapes import cut_vertices
 from byroad.support.arrays import Ints
 from byroad.views import drawing
 from byroad.views.backgrounds import backdrop
-from byroad.views.colours import NO_VALUE, STEPS, Scale
+from byroad.views.colours import FADED_SAMPLE, NO_VALUE, STEPS, Scale
 from byroad.views.credits import Credit, credit_line
 from byroad.views.street_map import WIDTHS, StreetMap, Theme
 from byroad.views.street_pieces import edges_near
@@ -22,11 +22,11 @@ from byroad.views.subject import describe
 
 # The layout, in inches.
 _WIDTH, _MARGIN, _LEGEND_WIDTH, _LEGEND_HEIGHT = 9.0, 0.4, 3.8, 0.8
-_TITLE_LINE, _NOTE_LINE, _SCALE_BAR_HEIGHT = 0.32, 0.135, 0.45
+_TITLE_LINE, _SUBTITLE_LINE, _NOTE_LINE, _SCALE_BAR_HEIGHT = 0.32, 0.2, 0.135, 0.45
 _MAP_HEIGHTS = (4.5, 11.5)
-_TITLE_LETTERS, _NOTE_LETTERS = 52, 150  # that fit on a line
+_TITLE_LETTERS, _SUBTITLE_LETTERS, _NOTE_LETTERS = 52, 105, 150  # that fit on a line
 _DPI = 240
-_STREET_POINTS = (0.5, 3.0)
+_STREET_POINTS = (0.5, 2.4)
 
 
 def write_picture(street_map: StreetMap, path: Path) -> None:
@@ -35,11 +35,13 @@ def write_picture(street_map: StreetMap, path: Path) -> None:
     across, up = np.maximum(np.ptp(street_map.frame, axis=0), 1)
     map_height = float(np.clip(inner * up / across, *_MAP_HEIGHTS))
     title = textwrap.wrap(street_map.title, _TITLE_LETTERS, max_lines=3)
-    header = _MARGIN + len(title) * _TITLE_LINE + 0.3
+    subtitle, footnotes = _subtitle_and_footnotes(street_map)
+    header = _MARGIN + len(title) * _TITLE_LINE + len(subtitle) * _SUBTITLE_LINE + 0.1
     with drawing.styled_figure(_WIDTH, map_height) as figure:
         axes = figure.add_axes((_MARGIN / _WIDTH, 0, inner / _WIDTH, 1))
         drawing.frame_map(axes, street_map.frame, margin=0.03 if options.bbox is None else 0)
-        notes = _notes(street_map, street_map.credits + _draw_background(axes, street_map))
+        credits = [*street_map.credits, *_draw_background(axes, street_map), Credit("Made with byroad")]
+        notes = footnotes + textwrap.wrap(credit_line(list(dict.fromkeys(credits))), _NOTE_LETTERS, max_lines=5)
         footer = _SCALE_BAR_HEIGHT + len(notes) * _NOTE_LINE + _MARGIN / 2
         height = header + _LEGEND_HEIGHT + map_height + footer
         figure.set_figheight(height)
@@ -51,7 +53,8 @@ def write_picture(street_map: StreetMap, path: Path) -> None:
             _draw_points(axes, street_map)
         drawing.draw_scale_bar(axes, corner=(0, -0.3 / map_height))
         _write(figure, height - _MARGIN, "\n".join(title), size=18, weight="bold")
-        _write(figure, height - header + 0.26, street_map.subtitle, size=10, color=drawing.MUTED)
+        top_of_subtitle = height - _MARGIN - len(title) * _TITLE_LINE - 0.03
+        _write(figure, top_of_subtitle, "\n".join(subtitle), size=10, color=drawing.MUTED, linespacing=1.45)
         _write(figure, footer - _SCALE_BAR_HEIGHT, "\n".join(notes), size=7, color=drawing.MUTED, linespacing=1.35)
         _draw_legend(figure, height - header - 0.45, street_map, theme.scale, drawn)
         figure.savefig(path, dpi=_DPI)
@@ -61,11 +64,15 @@ def _write(figure: Figure, top: float, text: str, **style: object) -> None:
     figure.text(_MARGIN / _WIDTH, top / figure.get_figheight(), text, style, va="top")
 
 
-def _notes(street_map: StreetMap, credits: list[Credit]) -> list[str]:
-    notes = [credit_line(list(dict.fromkeys([*credits, Credit("Made with byroad")])))]
-    if attributes := street_map.values.attributes:
-        notes.insert(0, f"The same property is valued on every street: {describe(attributes)}.")
-    return [line for note in notes for line in textwrap.wrap(note, _NOTE_LETTERS, max_lines=20)]
+def _subtitle_and_footnotes(street_map: StreetMap) -> tuple[list[str], list[str]]:
+    """State the property under the title, or at the foot where it has too many attributes for one line."""
+    if not street_map.values.attributes:
+        return [street_map.subtitle], []
+    statement = f"Valued on every street: {describe(street_map.values.attributes)}"
+    if len(statement) <= _SUBTITLE_LETTERS:
+        return [street_map.subtitle, statement], []
+    pointer = "The same property is valued on every street; its attributes are at the foot"
+    return [street_map.subtitle, pointer], textwrap.wrap(f"{statement}.", _NOTE_LETTERS, max_lines=20)
 
 
 def _draw_background(axes: Axes, street_map: StreetMap) -> list[Credit]:
@@ -119,7 +126,7 @@ def _draw_legend(figure: Figure, bottom: float, street_map: StreetMap, scale: Sc
     bar.set(yticks=[], frame_on=False)
     keys = []
     if (drawn // STEPS == 1).any():
-        keys.append(Line2D([], [], color=colours[STEPS + STEPS // 2], label="Faded: extrapolated, unlike the data"))
+        keys.append(Line2D([], [], color=colours[FADED_SAMPLE], label="Faded: extrapolated, unlike the data"))
     if NO_VALUE in drawn:
         keys.append(Line2D([], [], color=colours[NO_VALUE], label="Not valued: no frontage"))
     if street_map.points is not None:

@@ -1,6 +1,6 @@
 // The valuation panel: it sends the place and the attributes to /explain, and shows the answer.
 
-const BLUE = [31, 95, 168];
+const INK = [28, 36, 48], WHITE = [255, 255, 255], BLUE = [31, 95, 168], ORANGE = [196, 80, 15];
 const SHOWN_COMPARABLES = 5;
 let place = null;
 let asking = null;
@@ -92,23 +92,31 @@ function listContributions(contributions) {
   byId("contributions").replaceChildren(filledIn("contribution", ["base", null, format(contributions.base)]), ...rows);
 }
 
+function routeLayer(id, comparables, getColor, getWidth) {
+  const data = comparables.map((each) => each.route).filter(Boolean);
+  const smooth = { capRounded: true, jointRounded: true, antialiasing: true };
+  return new deck.PathLayer({ id, data, getPath: (route) => route, getColor, getWidth, widthUnits: "pixels", ...smooth });
+}
+
+function markLayers({ lon, lat }, text, getFillColor) {
+  const at = { data: [[lon, lat]], getPosition: (spot) => spot };
+  const disc = { radiusUnits: "pixels", getRadius: 11, stroked: true, lineWidthUnits: "pixels", getLineWidth: 2 };
+  const lettering = { getSize: 13, getColor: WHITE, fontFamily: "sans-serif", fontWeight: 700, characterSet: "auto" };
+  return [
+    new deck.ScatterplotLayer({ id: `disc ${text}`, ...at, ...disc, getFillColor, getLineColor: WHITE }),
+    new deck.TextLayer({ id: `text ${text}`, ...at, ...lettering, getText: () => text }),
+  ];
+}
+
+// Routes are hollow, so that they can't be taken for a street of any colour.
 function drawRoutes(comparables, chosen) {
-  const data = comparables.filter((each) => each.route);
-  const lines = { getPath: (each) => each.route, widthUnits: "pixels", capRounded: true, jointRounded: true };
-  const marks = { getPosition: ({ lon, lat }) => [lon, lat], radiusUnits: "pixels", lineWidthUnits: "pixels" };
-  const marked = comparables.map((each, at) => ({ ...each, label: `${at + 1}`, colour: each === chosen ? BLUE : INK }));
-  const dot = { ...marks, stroked: true, getRadius: 11, getLineWidth: 2, getLineColor: WHITE };
-  const label = { ...marks, getText: (each) => each.label, getSize: 13, getColor: WHITE, fontFamily: "sans-serif" };
+  const marks = comparables.map((each, at) => markLayers(each, `${at + 1}`, each === chosen ? BLUE : INK));
   overlays = [
-    new deck.PathLayer({ id: "casings", data, ...lines, getColor: WHITE, getWidth: 8 }),
-    new deck.PathLayer({ id: "routes", data, ...lines, getColor: INK, getWidth: 3.5 }),
-    new deck.PathLayer({ id: "chosen", data: chosen?.route ? [chosen] : [], ...lines, getColor: BLUE, getWidth: 7 }),
-    // Flats share a spot, so each mark covers the later ones whole.
-    ...marked.reverse().flatMap((each) => [
-      new deck.ScatterplotLayer({ id: `mark${each.label}`, data: [each], ...dot, getFillColor: each.colour }),
-      new deck.TextLayer({ id: `label${each.label}`, data: [each], ...label, fontWeight: 700 }),
-    ]),
-    new deck.ScatterplotLayer({ id: "subject", data: [place], ...dot, getRadius: 8, getLineWidth: 5, getLineColor: INK, getFillColor: WHITE }),
+    routeLayer("casings", comparables, INK, 8),
+    routeLayer("routes", comparables, WHITE, 3.5),
+    routeLayer("chosen", chosen ? [chosen] : [], BLUE, 8),
+    ...marks.reverse().flat(), // the first lies on top where flats share a spot
+    ...markLayers(place, "★", ORANGE),
   ];
   render();
 }
@@ -121,7 +129,10 @@ function frameRoutes(comparables) {
   const [west, south, east, north] = viewport().getBounds();
   const closest = fitted([low, high]);
   const inSight = low[0] > west && low[1] > south && high[0] < east && high[1] < north;
-  if (!inSight || viewState.zoom < closest.zoom - 2) moveTo({ ...closest, zoom: closest.zoom - 0.8 });
+  if (!inSight || viewState.zoom < closest.zoom - 2) {
+    moveTo(closest);
+    zoomBy(-0.8);
+  }
 }
 
 map.setProps({

@@ -1,10 +1,9 @@
-// The map: deck.gl draws what the library has valued and coloured.
+// The map: deck.gl pans and zooms over what the library has valued and coloured.
 
 const byId = (id) => document.getElementById(id);
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const content = JSON.parse(byId("content").textContent);
-const INK = [28, 36, 48], WHITE = [255, 255, 255];
 const ZOOM_LIMITS = { minZoom: 2, maxZoom: 19 };
+const SHARP = { lodMaxClamp: 0 }; // no mipmaps, which would blur thin lines
 
 async function loadLibrary() {
   const source = new Blob([await (await inflate(content.library)).blob()], { type: "text/javascript" });
@@ -27,10 +26,8 @@ const formatInterval = (lower, upper) =>
     : "Too few known values for an interval";
 
 let viewState = fitted(content.frame);
-let drawn = null; // the streets last prepared, with the box and zoom that they serve
 let overlays = [];
 let backgroundMap = null;
-let settling;
 
 function viewport(state = viewState) {
   const { clientWidth: width, clientHeight: height } = byId("view");
@@ -42,75 +39,37 @@ function pixelInDegrees() {
   return [width, width * Math.cos((viewState.latitude * Math.PI) / 180)];
 }
 
-// The view that shows a box, clear of the key where that floats over the map.
-function fitted(corners, margin = 24, maxZoom = 17) {
+// The pixels on the left to keep clear of, where the key floats over a wide map.
+function besideKey() {
   const [key, view] = [byId("key").getBoundingClientRect(), byId("view").getBoundingClientRect()];
-  const left = margin + (key.bottom > view.top + 1 && view.width > 2 * key.right ? key.right : 0);
-  const padding = { left, right: margin, top: margin, bottom: margin };
-  const { longitude, latitude, zoom } = viewport({}).fitBounds(corners, { padding, maxZoom, minExtent: 1e-5 });
+  return key.bottom > view.top + 1 && view.width > 2 * key.right ? key.right : 0;
+}
+
+function fitted(corners) {
+  const padding = { left: 24 + besideKey(), right: 24, top: 24, bottom: 24 };
+  const { longitude, latitude, zoom } = viewport({}).fitBounds(corners, { padding, maxZoom: ZOOM_LIMITS.maxZoom, minExtent: 1e-5 });
   return { longitude, latitude, zoom };
 }
 
 const shown = () => document.querySelector("[name=show]:checked").value;
 
-function prepareStreets() {
-  const [west, south, east, north] = viewport().getBounds();
-  const [across, up] = [(east - west) / 2, (north - south) / 2];
-  const box = [west - across, south - up, east + across, north + up];
-  const { vertices, startIndices } = thinnedVertices(streets, box, pixelInDegrees());
-  const [palette, shades] = [content.palettes[shown()], streets[shown()]];
-  const positions = new Float64Array(2 * vertices.length);
-  const colours = new Uint8Array(4 * vertices.length).fill(255);
-  const widths = new Float32Array(vertices.length);
-  vertices.forEach((v, i) => {
-    positions[2 * i] = streets.lon[v];
-    positions[2 * i + 1] = streets.lat[v];
-    colours.set(palette[shades[streets.piece[v]]], 4 * i);
-    widths[i] = content.widths[streets.width[streets.piece[v]]];
-  });
-  const attributes = {
-    getPath: { value: positions, size: 2 },
-    getColor: { value: colours, size: 4 },
-    getWidth: { value: widths, size: 1 },
-  };
-  drawn = { box, zoom: viewState.zoom, data: { length: startIndices.length, startIndices, attributes } };
-}
-
-function servesTheView({ box, zoom }) {
-  const [west, south, east, north] = viewport().getBounds();
-  return Math.abs(zoom - viewState.zoom) < 0.6 && west >= box[0] && south >= box[1] && east <= box[2] && north <= box[3];
-}
-
-const pointRows = { length: points?.lon.length ?? 0 };
 const terrainImage = content.terrain && (await createImageBitmap(await (await fetch(content.terrain.image)).blob()));
 
-function layers(streetWidth) {
+function layers() {
+  const show = shown();
   return [
     terrainImage && new deck.BitmapLayer({ id: "terrain", image: terrainImage, bounds: content.terrain.bounds }),
-    new deck.PathLayer({
+    new deck.TileLayer({
       id: "streets",
-      data: drawn.data,
-      _pathType: "open",
-      widthUnits: "pixels",
-      widthScale: streetWidth,
-      capRounded: true,
-      jointRounded: true,
-      opacity: overlays.length ? 0.6 : 1,
+      tileSize: TILE_SIZE,
+      maxRequests: 1,
+      maxCacheSize: 48,
+      refinementStrategy: "no-overlap",
+      getTileData: (tile) => paintTile(tile, { streets, points, show, ...content.style }),
+      updateTriggers: { getTileData: show },
+      renderSubLayers: ({ data: image, tile, id, visible }) =>
+        image && new deck.BitmapLayer({ id, image, bounds: tile.boundingBox.flat(), visible, textureParameters: SHARP }),
     }),
-    points &&
-      new deck.ScatterplotLayer({
-        id: "points",
-        data: pointRows,
-        getPosition: (_, { index }) => [points.lon[index], points.lat[index]],
-        getFillColor: (_, { index }) => (shown() === "value" ? content.palettes.value[points.shade[index]] : WHITE),
-        updateTriggers: { getFillColor: shown() },
-        radiusUnits: "pixels",
-        radiusScale: 0.8 + streetWidth / 2,
-        stroked: true,
-        getLineColor: INK,
-        lineWidthUnits: "pixels",
-        lineWidthScale: clamp(streetWidth / 4, 0.3, 1),
-      }),
     ...overlays,
   ];
 }
@@ -122,28 +81,23 @@ function drawScaleBar(metresPerPixel) {
   byId("scale-bar").style.width = `${metres / metresPerPixel}px`;
 }
 
-// While the view moves, the streets already prepared are redrawn; new ones wait until it rests.
 function render() {
-  if (!drawn) prepareStreets();
-  const { metersPerPixel } = viewport();
-  const streetWidth = clamp((content.streetWidth / metersPerPixel) ** 0.75, 1, 7);
-  map.setProps({ viewState: { ...viewState, ...ZOOM_LIMITS }, layers: layers(streetWidth) });
+  map.setProps({ viewState: { ...viewState, ...ZOOM_LIMITS }, layers: layers() });
   backgroundMap?.jumpTo({ center: [viewState.longitude, viewState.latitude], zoom: viewState.zoom });
-  drawScaleBar(metersPerPixel);
+  drawScaleBar(viewport().metersPerPixel);
   byId("view").ariaBusy = true;
-  clearTimeout(settling);
-  if (!servesTheView(drawn)) settling = setTimeout(redraw, 120);
-}
-
-function redraw() {
-  drawn = null;
-  render();
 }
 
 function moveTo(state) {
-  viewState = { ...state, zoom: clamp(state.zoom, ZOOM_LIMITS.minZoom, ZOOM_LIMITS.maxZoom) };
+  viewState = state;
   byId("tip").hidden = true;
   render();
+}
+
+function zoomBy(levels) {
+  const [now, zoom] = [viewport(), clamp(viewState.zoom + levels, ZOOM_LIMITS.minZoom, ZOOM_LIMITS.maxZoom)];
+  const middle = [(besideKey() + now.width) / 2, now.height / 2];
+  moveTo({ zoom, ...viewport({ ...viewState, zoom }).panByPosition(now.unproject(middle), middle) });
 }
 
 function wordsAt(place) {
@@ -168,17 +122,20 @@ function showTip({ x, y }) {
 // pydeck's bundle gives out its MapLibre map only when it adds its own control to it.
 function addStreetBackground(mapStyle) {
   const jsonInput = { mapProvider: "maplibre", mapStyle, initialViewState: viewState };
+  deck.log.enable(false); // it would announce MapLibre in the console
   createDeck({ container: byId("background"), jsonInput }).onAdd = (loaded) => {
     backgroundMap = loaded;
     render();
     return document.createElement("div");
   };
+  deck.log.enable(true);
 }
 
 const map = new deck.Deck({
   parent: byId("map"),
   viewState,
   controller: { dragRotate: false, touchRotate: false, keyboard: { rotateSpeedX: 0, rotateSpeedY: 0 } },
+  deviceProps: { webgl: { antialias: false } },
   parameters: { depthCompare: "always" },
   getCursor: ({ isDragging }) => (isDragging ? "grabbing" : "crosshair"),
   onViewStateChange: (change) => moveTo(change.viewState),
@@ -186,18 +143,18 @@ const map = new deck.Deck({
   onClick: showTip, // a finger can't hover
   onAfterRender: () => {
     byId("notice").hidden = true;
-    byId("view").ariaBusy = !(drawn && servesTheView(drawn));
+    byId("view").ariaBusy = !map.props.layers.every((layer) => !layer || layer.isLoaded);
   },
 });
 render();
-if (content.style) addStreetBackground(content.style);
+if (content.streetStyle) addStreetBackground(content.streetStyle);
 
 byId("map").onpointermove = (event) => event.buttons || showTip({ x: event.offsetX, y: event.offsetY });
 byId("map").onpointerleave = (event) => (byId("tip").hidden ||= event.pointerType === "mouse");
-byId("zoom-in").onclick = () => moveTo({ ...viewState, zoom: viewState.zoom + 1 });
-byId("zoom-out").onclick = () => moveTo({ ...viewState, zoom: viewState.zoom - 1 });
+byId("zoom-in").onclick = () => zoomBy(1);
+byId("zoom-out").onclick = () => zoomBy(-1);
 byId("zoom-all").onclick = () => moveTo(fitted(content.frame));
 byId("switch").onchange = () => {
   for (const legend of document.querySelectorAll(".legend")) legend.hidden = legend.dataset.show !== shown();
-  redraw();
+  render();
 };

@@ -1,4 +1,6 @@
-// The streets as arrays: unpacking them, thinning them for a view, and finding the one under the pointer.
+// The streets as arrays: unpacking them, and finding the one under the pointer.
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 async function inflate(base64) {
   const compressed = await fetch(`data:application/octet-stream;base64,${base64}`);
@@ -49,25 +51,7 @@ function linesWithin({ bounds }, [west, south, east, north]) {
   return lines;
 }
 
-// `pixel` is a pixel's width and height in degrees. A city has far more vertices than a screen can show.
-function thinnedVertices(streets, box, pixel) {
-  const { lon, lat, starts } = streets;
-  const vertices = [], startIndices = [];
-  for (const line of linesWithin(streets, box)) {
-    const last = starts[line + 1] - 1;
-    let kept = starts[line];
-    startIndices.push(vertices.length);
-    vertices.push(kept);
-    for (let v = kept + 1; v < last; v++) {
-      const apart = ((lon[v] - lon[kept]) / pixel[0]) ** 2 + ((lat[v] - lat[kept]) / pixel[1]) ** 2;
-      if (apart > 2 ** 2) vertices.push((kept = v));
-    }
-    vertices.push(last);
-  }
-  return { vertices, startIndices };
-}
-
-// Gives the valued piece nearest to a place, within `reach` pixels of it.
+// Gives the valued piece nearest to a place, within `reach` pixels. `pixel` is its width and height in degrees.
 function nearestPiece(streets, [x, y], pixel, reach) {
   const { lon, lat, starts, piece, prediction } = streets;
   const box = [x - reach * pixel[0], y - reach * pixel[1], x + reach * pixel[0], y + reach * pixel[1]];
@@ -76,7 +60,7 @@ function nearestPiece(streets, [x, y], pixel, reach) {
     for (let v = starts[line]; v < starts[line + 1] - 1 && piece[v] < prediction.length; v++) {
       const [fromX, fromY] = [(x - lon[v]) / pixel[0], (y - lat[v]) / pixel[1]];
       const [alongX, alongY] = [(lon[v + 1] - lon[v]) / pixel[0], (lat[v + 1] - lat[v]) / pixel[1]];
-      const share = Math.min(Math.max((fromX * alongX + fromY * alongY) / (alongX ** 2 + alongY ** 2) || 0, 0), 1);
+      const share = clamp((fromX * alongX + fromY * alongY) / (alongX ** 2 + alongY ** 2) || 0, 0, 1);
       const distance = Math.hypot(fromX - share * alongX, fromY - share * alongY);
       if (distance < reach) [nearest, reach] = [piece[v], distance];
     }

@@ -1,0 +1,119 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pandas as pd
+import pytest
+import toys
+from browsing import serving
+
+from byroad import ByroadError
+from byroad.views.api_schema import MOST_POINTS
+from byroad.views.guard import MOST_BODY_BYTES
+from byroad.views.server import create_app, listen
+
+HOMES = toys.points((120, 310), (640, 90), (5000, 0))
+PLACES = [{"lon": point.x, "lat": point.y} for point in HOMES.to_crs(4326).geometry]
+JSON = {"Content-Type": "application/json"}
+
+
+@pytest.fixture(scope="module")
+def client(town_boost):
+    app = create_app(town_boost, ["maps.example"], spacing=100)
+    with serving(app) as url, httpx.Client(base_url=url, timeout=60, trust_env=False) as opened:
+        yield opened
+
+
+def test_predict_gives_the_librarys_table(client, town_boost):
+    points = [place | {"attributes": {"area": 80, "garden": None}, "date": "2020-03-01"} for place in PLACES]
+    answer = pd.DataFrame(client.post("/predict", json={"points": points, "level": 0.8}).json()["predictions"])
+    homes = HOMES.assign(**town_boost.typical_() | {"area": 80, "garden": None, "sold": pd.Timestamp("2020-03-01")})
+    expected = town_boost.predict_table(homes, 0.8)
+    pd.testing.assert_frame_equal(answer.drop(columns="assumed"), expected, check_dtype=False, rtol=1e-6)
+    assert answer["status"].iloc[-1] == "off_network"
+    assert set(answer["assumed"][0]) == set(town_boost.attributes_) - {"area", "garden"}
+
+
+def test_explain_agrees_with_predict_and_routes_start_at_the_place(client):
+    explained = client.post("/explain", json=PLACES[0] | {"n": 3}).json()
+    predicted = client.post("/predict", json={"points": PLACES[:1]}).json()["predictions"][0]
+    assert {name: explained[name] for name in predicted} == predicted
+    starts = [each["route"][0] for each in explained["comparables"]]
+    assert starts == 3 * [pytest.approx(list(PLACES[0].values()), abs=1e-6)]
+
+
+def test_a_place_off_the_network_or_no_place_is_no_error(client):
+    explained = client.post("/explain", json=PLACES[2]).json()
+    assert (explained["status"], explained["prediction"], explained["comparables"]) == ("off_network", None, [])
+    assert client.post("/predict", json={"points": []}).json() == {"predictions": []}
+
+
+def test_the_schema_and_the_model_are_described(client, town_boost):
+    assert set(client.get("/openapi.json").json()["paths"]) == {"/predict", "/explain", "/model"}
+    assert client.get("/model").json()["attributes"] == town_boost.typical_()
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"lat": 91}, "lat"),
+        ({"lon": float("nan")}, "lon"),
+        ({"lon": True}, "lon"),
+        ({"area": 80}, "area: Extra inputs"),
+        ({"attributes": {"aera": 80}}, "Did you mean 'area'"),
+        ({"attributes": {"area": "large"}}, "must be a number"),
+        ({"attributes": {"area": 10**400}}, "area"),
+        ({"attributes": {"\ud800": 1}}, ""),
+        ({"date": "31/12/2020"}, "date"),
+        ({"level": 90}, "level"),
+        ({"n": 10**6}, "n"),
+        ({"lon": PLACES[0]["lat"], "lat": PLACES[0]["lon"]}, "swapped"),
+    ],
+)
+def test_a_bad_request_gets_its_reason(client, changes, reason):
+    reply = client.post("/explain", content=json.dumps(PLACES[0] | changes), headers=JSON)
+    assert reply.status_code == 422
+    assert reason in reply.json()["detail"]
+
+
+@pytest.mark.parametrize("body", [b"", b"{", b"\xff\xfe\xfd", b"[" * 100_000], ids=["empty", "cut", "bytes", "deep"])
+def test_a_body_that_is_no_json_is_refused(client, body):
+    assert client.post("/predict", content=body, headers=JSON).status_code in (400, 422)
+
+
+def test_oversized_requests_are_refused_with_or_without_a_length(client):
+    body = b" " * (MOST_BODY_BYTES + 1)
+    for content in (body, iter([body])):
+        assert client.post("/predict", content=content, headers=JSON).status_code == 413
+    reply = client.post("/predict", json={"points": PLACES[:1] * (MOST_POINTS + 1)})
+    assert reply.status_code == 422
+    assert str(MOST_POINTS) in reply.text
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("localhost:8000", 200),
+        ("[::1]:8000", 200),
+        ("Maps.Example", 200),
+        ("other.example", 400),
+        ("127.0.0.1.other.example", 400),
+        ("[", 400),
+    ],
+)
+def test_only_known_host_names_are_served(client, host, status):
+    assert client.get("/model", headers={"Host": host}).status_code == status
+
+
+def test_concurrent_clients_get_the_answers_of_one(client):
+    def ask(number):
+        return client.post("/explain", json=PLACES[number % 2]).raise_for_status().json()
+
+    alone = [ask(0), ask(1)]
+    with ThreadPoolExecutor(16) as clients:
+        assert list(clients.map(ask, range(16))) == alone * 8
+
+
+def test_a_busy_port_is_named():
+    with listen("127.0.0.1", 0) as taken, pytest.raises(ByroadError, match="another --port"):
+        listen(*taken.getsockname())

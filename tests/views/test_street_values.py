@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+import shapely
+import toys
+
+import byroad
+
+COLUMNS = ["prediction", "lower", "upper", "status", "access_distance", "nearest_distance"]
+
+
+def nearest_of(network, homes, values):
+    return byroad.RoadKNN(network, n_neighbors=1, weights="uniform").fit(homes, values)
+
+
+@pytest.mark.parametrize("name", ["RoadKNN", "RoadLabelPropagation", "RoadKriging"])
+def test_each_piece_has_the_value_of_a_home_beside_its_middle(name):
+    network = toys.network([(0, 0), (1000, 0)])
+    along = np.random.default_rng(0).uniform(0, 1000, 60)
+    model = getattr(byroad, name)(network).fit(toys.points(*[(x, 12) for x in along]), 100 + along)
+    streets = byroad.street_values(model, 50)
+    expected = model.predict_table(toys.points(*[(x, 12) for x in range(25, 1000, 50)]))
+    assert list(streets) == [*COLUMNS, "edge", "geometry"]
+    for column in ("prediction", "lower", "upper", "nearest_distance"):
+        assert streets[column].to_numpy() == pytest.approx(expected[column].to_numpy(), rel=1e-3)
+    assert streets["prediction"].iloc[-1] > streets["prediction"].iloc[0] + 500
+
+
+def test_pieces_cover_the_real_shapes_and_none_is_longer_than_the_spacing():
+    roads = toys.roads([(0, 0), (30, 40), (60, 0), (61, 7)], [(61, 7), (64, 11)])
+    streets = byroad.street_values(nearest_of(byroad.Network.from_lines(roads), toys.points((0, 1)), [1]), 15)
+    assert streets.length.max() <= 15
+    assert streets.length.sum() == pytest.approx(roads.length.sum())
+    assert shapely.hausdorff_distance(streets.union_all(), roads.union_all()) < 1e-6
+
+
+def test_pieces_come_in_the_crs_of_the_roads():
+    network = byroad.Network.from_lines(toys.roads([(0, 0), (100, 0)]).to_crs(4326))
+    streets = byroad.street_values(nearest_of(network, toys.points((0, 1)), [1]))
+    assert streets.crs == 4326
+    assert streets.to_crs(toys.CRS).length.sum() == pytest.approx(100)
+
+
+def test_the_approximation_runs_straight_between_the_nodes():
+    # 10 ------- 99 ------- 30
+    model = nearest_of(toys.network([(0, 0), (100, 0)]), toys.points((0, 5), (50, 5), (100, 5)), [10, 99, 30])
+    assert byroad.street_values(model, 25, method="approximate")["prediction"].tolist() == [12.5, 17.5, 22.5, 27.5]
+    assert byroad.street_values(model, 25)["prediction"].tolist() == [10, 99, 99, 30]
+
+
+@pytest.mark.parametrize("method", ["exact", "approximate"])
+def test_far_streets_are_extrapolated_and_islands_have_no_route(method):
+    network = toys.network([(0, 0), (100, 0)], [(100, 0), (3000, 0)], [(0, 500), (400, 500)])
+    model = nearest_of(network, toys.points(*[(x, 5) for x in range(0, 101, 10)]), np.arange(11))
+    status = byroad.street_values(model, method=method).groupby("edge")["status"]
+    assert status.last().tolist() == ["ok", "extrapolated", "no_route"]
+
+
+def test_motorways_are_valued_only_where_the_data_stands_on_them():
+    roads = toys.roads([(0, 0), (400, 0)], [(0, 50), (400, 50)], highway=["residential", "motorway"])
+    network = byroad.Network.from_lines(roads)
+    homes, sensors = (nearest_of(network, toys.points((10, y), (90, y)), [1, 2]) for y in (10, 50))
+    assert byroad.street_values(homes).length.sum() == pytest.approx(400)
+    assert byroad.street_values(sensors).length.sum() == pytest.approx(800)
+
+
+def test_one_typical_property_is_valued_everywhere_until_it_is_changed(town_boost):
+    small, typical, large = (
+        byroad.street_values(town_boost, 100, attributes=changes)["prediction"]
+        for changes in ({"area": "60"}, None, {"area": 190})
+    )
+    assert (small < typical).all()
+    assert (typical < large).all()
+
+
+def test_a_box_keeps_the_streets_that_reach_into_it(town_knn):
+    box = toys.points((130, 80), (170, 120)).to_crs(4326).total_bounds
+    assert byroad.street_values(town_knn, bbox=box).total_bounds - np.tile(toys.ORIGIN, 2) == pytest.approx(
+        [100, 100, 200, 100]
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"spacing": 0}, "over 0 metres"),
+        ({"spacing": float("nan")}, "over 0 metres"),
+        ({"spacing": 1e-9}, "Widen --spacing"),
+        ({"method": "quick"}, "'exact' or 'approximate'"),
+        ({"attributes": {"rooms": 3}}, "location alone"),
+        ({"bbox": (4, 51, 3, 50)}, "west,south,east,north"),
+        ({"bbox": (4, 50, 5, 51)}, "No street lies in the box"),
+    ],
+)
+def test_bad_options_are_refused(town_knn, options, message):
+    with pytest.raises(byroad.ByroadError, match=message):
+        byroad.street_values(town_knn, **options)
