@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from byroad.cli.compare import compare
 from byroad.cli.console import say, talking
 from byroad.cli.explain import explain
 from byroad.cli.fit import fit
@@ -19,6 +20,7 @@ from byroad.support.errors import ByroadError
 
 COMMANDS: list[Callable[..., None]] = [
     fit,
+    compare,
     predict,
     explain,
     map_,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import product
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
@@ -39,7 +39,7 @@ _HELD_OUT_FOLDS = 10
 class RoadLabelPropagation(RoadRegressor[Labels]):
     """The paper's Label Propagation. It predicts the mean of a bin, so it gives only a few distinct values.
 
-    Settings left at "auto" are tuned by MAE on a fifth of the rows; `fitted_.settings` has the choice.
+    Settings left at "auto" are tuned by MAE on a fifth of the rows; `settings_` has the choice.
 
     Args:
         network: The roads.
@@ -65,6 +65,10 @@ class RoadLabelPropagation(RoadRegressor[Labels]):
         self.alpha = alpha
         self.length_scale = length_scale
         self.n_layers = n_layers
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        return asdict(self.fitted_.settings)
 
     def tune(self, training: Training, validation: Training) -> Spreading:
         """Choose how labels travel, and then the bins. Each run tries every count of layers on its way."""

@@ -1,0 +1,113 @@
+"""Compare the models on one data set: which to use, and whether the roads help."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from byroad.evaluation.comparison import Comparison
+from byroad.evaluation.roster import choose_entrants
+from byroad.evaluation.scores import rank, weigh_roads
+from byroad.evaluation.significance import Resampling
+from byroad.evaluation.splits import Split, plan_folds
+from byroad.evaluation.task import Task, prepare
+from byroad.evaluation.trials import Experiment, Failure, Trial, run_trials
+from byroad.evaluation.verdict import judge
+from byroad.models.boost.columns import days
+from byroad.models.training import gather_training
+from byroad.network.graph import Network
+from byroad.support.errors import ByroadError
+from byroad.support.progress import log
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+
+def compare(
+    network: Network,
+    points: gpd.GeoDataFrame,
+    target: str,
+    *,
+    features: Sequence[str] | str | None = None,
+    date: str | None = None,
+    group: str | None = None,
+    id: str | None = None,
+    per: str | None = None,
+    models: Sequence[str] | str | None = None,
+    estimators: Mapping[str, Any] | None = None,
+    split: Split = "kfold",
+    folds: int = 5,
+    repeats: int | None = None,
+    quick: bool = False,
+    seed: int = 0,
+    level: float = 0.9,
+) -> Comparison:
+    """Tune each model, score it on rows that it has not seen, and test the differences.
+
+    Args:
+        network: The roads.
+        points: The known rows.
+        target: The column to predict.
+        features: The attributes, or "all". The paper's twelve models use location alone regardless.
+        date: The column of sale dates.
+        group: Rows that share this column's value stay on one side of every split.
+        id: The column that names the rows of `Comparison.predictions`.
+        per: Model the target per unit of this column.
+        models: The built-in models to run, by name; "paper" stands for its twelve. None runs all.
+        estimators: Your own scikit-learn regressors by name. A pair of one and a parameter grid is tuned.
+        split: "kfold", "single", "blocks" (spatial) or "time" (forward).
+        folds: How many folds, or steps in time.
+        repeats: How often to repeat the k-fold split; None repeats it on small data only.
+        quick: Run one split alone.
+        seed: Seeds the split and the bootstrap.
+        level: The share of true values that the intervals should hold.
+    """
+    if not hasattr(points, "set_geometry") or not isinstance(target, str):
+        raise ByroadError("compare takes the network, a GeoDataFrame of points, and the name of the target column.")
+    task = prepare(points, target, features, date, group, id, per)
+    return conduct(design(network, task, models, estimators, split, folds, repeats, quick, seed, level))
+
+
+def design(
+    network: Network,
+    task: Task,
+    models: Sequence[str] | str | None,
+    estimators: Mapping[str, Any] | None,
+    split: Split,
+    folds: int,
+    repeats: int | None,
+    quick: bool,
+    seed: int,
+    level: float,
+) -> Experiment:
+    """Locate the rows, choose the models and make the folds. The options are those of `compare`."""
+    if not 0 < level < 1:
+        raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level}.")
+    entrants = choose_entrants(network, task.date, models, estimators or {})
+    training = gather_training(network, task.X, task.y, task.groups)
+    dates = days(training.places.table[task.date]) if task.date else None
+    plan = plan_folds(training, split, folds=folds, repeats=repeats, quick=quick, seed=seed, days=dates)
+    log.info(f"Comparing {len(entrants)} model{'s' * (len(entrants) > 1)} on {len(training):,} rows, by {plan}.")
+    units = np.ones(len(training)) if task.units is None else task.units[training.rows]
+    return Experiment(training, plan, entrants, level, units)
+
+
+def conduct(experiment: Experiment) -> Comparison:
+    """Run the trials, and judge them. A model that fails on any fold is reported and not ranked."""
+    trials, failures = {}, {}
+    for entrant, outcomes in zip(experiment.entrants, run_trials(experiment), strict=True):
+        if reasons := [outcome.reason for outcome in outcomes if isinstance(outcome, Failure)]:
+            failures[entrant.name] = reasons[0]
+            log.warning(f"{entrant.name} failed on {len(reasons)} of {len(outcomes)} folds: {reasons[0]}")
+        else:
+            trials[entrant] = [outcome for outcome in outcomes if isinstance(outcome, Trial)]
+    if not trials:
+        name, reason = next(iter(failures.items()))
+        raise ByroadError(f"Every model failed. {name} gave: {reason}")
+    training, tested, resampling = experiment.training, experiment.plan.tested, Resampling.for_plan(experiment.plan)
+    scores = rank(trials, training.values[tested], experiment.units[tested], resampling)
+    road_tests = weigh_roads(trials, training.values[tested], resampling, scores)
+    verdict = judge(scores, road_tests, has_attributes=bool(training.places.table.shape[1]))
+    return Comparison(verdict, scores, road_tests, failures, resampling.name, experiment)

@@ -1,0 +1,185 @@
+"""Divide the rows into folds, each with rows to learn from, to tune on and to be scored on."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from byroad.models.folds import deal_folds
+from byroad.models.training import Places, Training
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.errors import ByroadError
+from byroad.support.progress import log
+
+Split: TypeAlias = Literal["kfold", "single", "blocks", "time"]
+
+FEWEST_GROUPS = 25
+MOST_FOLDS = 20
+MOST_REPEATS = 20
+MOST_VALIDATION_ROWS = 5000  # more would hardly change a choice
+
+_FIFTHS = 5  # a single split tests on a fifth of the rows, and every fold tunes on a fifth of the rest
+_BLOCKS_PER_FOLD = 5
+_REPEATS_UNDER = ((500, 3), (1500, 2))  # (groups, repeats)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Models learn from `inner` and are tuned on `validation`; then they learn from `train` and predict `test`."""
+
+    train: Ints
+    inner: Ints
+    validation: Ints
+    test: Ints
+
+    def rows_of(self, training: Training) -> FoldRows:
+        """Cut out the rows themselves."""
+        # Shuffled, so that the order of the file can't sort equal predictions into the bands of their intervals.
+        validation = np.random.default_rng(0).permutation(self.validation)[:MOST_VALIDATION_ROWS]
+        return FoldRows(*map(training.subset, (self.train, self.inner, validation)), training.places[self.test])
+
+
+class FoldRows(NamedTuple):
+    """A fold as the models get it, without the test rows' values."""
+
+    train: Training
+    inner: Training
+    validation: Training
+    test: Places
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The folds, and how they were made."""
+
+    split: Split
+    folds: list[Fold]
+    repeats: int
+    seed: int
+    block: Ints  # each row's spatial block, within which errors may be alike
+
+    @property
+    def tested(self) -> Ints:
+        """The test rows of every fold, end to end."""
+        return np.concatenate([fold.test for fold in self.folds])
+
+    def __str__(self) -> str:
+        count = len(self.folds) // self.repeats
+        if self.split == "kfold":
+            return f"nested {count}-fold cross-validation" + (f", run {self.repeats} times" if self.repeats > 1 else "")
+        if self.split == "blocks":
+            return f"{count} folds of spatial blocks" if count > 1 else "one split by spatial blocks"
+        if self.split == "time":
+            return f"{count} steps forward in time" if count > 1 else "one step forward in time"
+        return "one train, validation and test split"
+
+
+def plan_folds(
+    training: Training,
+    split: Split = "kfold",
+    *,
+    folds: int = 5,
+    repeats: int | None = None,
+    quick: bool = False,
+    seed: int = 0,
+    days: Floats | None = None,
+) -> Plan:
+    """Make the folds. No group is ever on both sides of one. `days` has each row's date, for the time split."""
+    groups = training.groups
+    n_groups = int(groups.max()) + 1
+    _check(split, folds, repeats, seed, n_groups)
+    if split == "time":
+        made = _forward_in_time(groups, days, 1 if quick else folds)
+        return Plan(split, made, 1, seed, _blocks_for_resampling(training, made))
+    if split == "blocks":
+        block = spatial_blocks(training, math.ceil(math.sqrt(_BLOCKS_PER_FOLD * folds)))
+        if len(np.unique(block)) < 2 * max(folds, _FIFTHS):
+            raise ByroadError("The points stand at too few places to be split into blocks. Use --split kfold.")
+        return Plan(split, _dealt(block, folds, seed)[: 1 if quick else None], 1, seed, block)
+    if split == "single" or quick:
+        made = _dealt(groups, _FIFTHS, seed)[:1]
+        return Plan("single", made, 1, seed, _blocks_for_resampling(training, made))
+    repeats = repeats or next((times for under, times in _REPEATS_UNDER if n_groups < under), 1)
+    made = [fold for repeat in range(repeats) for fold in _dealt(groups, folds, seed * MOST_REPEATS + repeat)]
+    return Plan(split, made, repeats, seed, groups)
+
+
+def spatial_blocks(training: Training, side: int) -> Ints:
+    """Cut the map into side × side blocks of about as many rows each. A group goes where its first row is."""
+    first_rows = np.unique(training.groups, return_index=True)[1]
+    x, y = training.locations.xy[first_rows[training.groups]].T
+    strip, block = _equal_shares(x, side), np.empty(len(x), int)
+    for number in np.unique(strip):
+        block[strip == number] = number * side + _equal_shares(y[strip == number], side)
+    return block
+
+
+def _equal_shares(values: Floats, count: int) -> Ints:
+    return np.searchsorted(np.quantile(values, np.arange(1, count) / count), values)
+
+
+def _blocks_for_resampling(training: Training, folds: list[Fold]) -> Ints:
+    """Make about √n blocks for n test rows, from 25 to 100."""
+    tested = sum(len(fold.test) for fold in folds)
+    return spatial_blocks(training, min(max(round(tested**0.25), 5), 10))
+
+
+def _dealt(units: Ints, count: int, seed: int) -> list[Fold]:
+    """Deal whole units into folds, and a fifth of each fold's training units into its validation rows."""
+    fold_of, folds = deal_folds(units, count, seed), []
+    for number in range(count):
+        train = np.flatnonzero(fold_of != number)
+        held = deal_folds(units[train], _FIFTHS, seed + number + 1) == 0
+        folds.append(Fold(train, train[~held], train[held], np.flatnonzero(fold_of == number)))
+    return folds
+
+
+def _forward_in_time(groups: Ints, days: Floats | None, count: int) -> list[Fold]:
+    """Test each of the latest periods on what came before it. Together they hold up to half of the dated rows."""
+    if days is None or np.isnan(days).all():
+        raise ByroadError("A split forward in time needs each row's date. Name that column with --date.")
+    if undated := np.count_nonzero(np.isnan(days)):
+        log.warning(f"{undated:,} rows have no date, so the split forward in time leaves them out.")
+    share = min(count / _FIFTHS, 0.5)
+    starts = np.unique(np.nanquantile(days, 1 - share * np.arange(count, 0, -1) / count, method="higher"))
+    folds = []
+    for start, stop in zip(starts, [*starts[1:], np.inf], strict=True):
+        test = (days >= start) & (days < stop)
+        train = _without_groups_of(test, days < start, groups)
+        if train.any():
+            validation = train & (days >= np.quantile(days[train], 1 - 1 / _FIFTHS, method="higher"))
+            inner = _without_groups_of(validation, train, groups)
+            if np.count_nonzero(inner) >= _FIFTHS:
+                folds.append(Fold(*map(np.flatnonzero, (train, inner, validation, test))))
+    if not folds:
+        raise ByroadError(
+            "There are too few early rows to learn from, tune on and test in turn: most share one or two dates, "
+            "or a group with later rows. Use --split kfold."
+        )
+    return folds
+
+
+def _without_groups_of(held: Bools, rows: Bools, groups: Ints) -> Bools:
+    return rows & ~np.isin(groups, groups[held])
+
+
+def _check(split: str, folds: int, repeats: int | None, seed: int, n_groups: int) -> None:
+    if split not in get_args(Split):
+        raise ByroadError(f"split must be 'kfold', 'single', 'blocks' or 'time', not {split!r}.")
+    for name, value, allowed in (
+        ("folds", folds, range(2, MOST_FOLDS + 1)),
+        ("repeats", 1 if repeats is None else repeats, range(1, MOST_REPEATS + 1)),
+        ("seed", seed, range(2**32)),
+    ):
+        if not isinstance(value, int | np.integer) or int(value) not in allowed:
+            raise ByroadError(f"{name} must be a whole number from {allowed[0]} to {allowed[-1]:,}, not {value!r}.")
+    if repeats is not None and split != "kfold":
+        raise ByroadError(f"Only the kfold split can be repeated, not {split!r}. Leave out --repeats.")
+    if n_groups < FEWEST_GROUPS:
+        raise ByroadError(
+            f"There are only {n_groups} usable rows or groups of rows, and a comparison needs at least "
+            f"{FEWEST_GROUPS}. Add data, or check that --group names a property and not a district."
+        )

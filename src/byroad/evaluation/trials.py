@@ -1,0 +1,100 @@
+"""Run each model on each fold, on this machine's threads or on joblib's backend of the moment."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from byroad.evaluation.roster import Entrant
+from byroad.evaluation.splits import FoldRows, Plan
+from byroad.models.baselines.method import Settings
+from byroad.models.intervals import Estimate, Intervals
+from byroad.models.training import Training
+from byroad.support.arrays import Floats
+from byroad.support.kernels import cores, limited_cores
+from byroad.support.progress import quietly, step
+
+Job: TypeAlias = tuple[int, int]  # the numbers of an entrant and of a fold
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What one model did on one fold's test rows."""
+
+    settings: Settings
+    predictions: Floats
+    lower: Floats
+    upper: Floats
+    seconds: float
+    both_ways: Floats  # 2 × rows, with the roads and without; empty for an entrant with no control
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a model gave no answer."""
+
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """All that the trials need, in one object, so that a cluster's worker receives it once."""
+
+    training: Training
+    plan: Plan
+    entrants: list[Entrant]
+    level: float  # of the intervals
+    units: Floats  # what each row's target was divided by; 1 where it is whole
+
+
+def run_trials(experiment: Experiment) -> list[list[Trial | Failure]]:
+    """Give each entrant's outcome on each fold."""
+    efforts = [entrant.effort for entrant in experiment.entrants]
+    entrants, folds = range(len(efforts)), range(len(experiment.plan.folds))
+    jobs = [(entrant, fold) for fold in folds for entrant in sorted(entrants, key=lambda each: -efforts[each])]
+    workers = min(cores(), len(jobs))
+    parallel = Parallel(workers, prefer="threads", return_as="generator_unordered", batch_size=1)
+    outcomes = {}
+    with step("Comparing", sum(efforts) * len(folds)) as advance, threadpool_limits(1, "blas"):
+        for job, outcome in parallel(delayed(_attempt)(experiment, job, cores() // workers) for job in jobs):
+            outcomes[job] = outcome
+            advance(efforts[job[0]])
+    return [[outcomes[entrant, fold] for fold in folds] for entrant in entrants]
+
+
+def _attempt(experiment: Experiment, job: Job, share_of_cores: int) -> tuple[Job, Trial | Failure]:
+    entrant, fold = experiment.entrants[job[0]], experiment.plan.folds[job[1]]
+    try:
+        with quietly(), limited_cores(share_of_cores):
+            return job, _trial(fold.rows_of(experiment.training), entrant, experiment.level)
+    except Exception as error:  # a user's estimator may raise anything, and the others must still run
+        return job, Failure(" ".join(f"{type(error).__name__}: {error}".split())[:300])
+
+
+def _trial(rows: FoldRows, entrant: Entrant, level: float) -> Trial:
+    """Tune on the validation rows, whose errors also calibrate the intervals; then refit with them, and predict."""
+    start = time.perf_counter()
+    settings, validated = entrant.method.tune(rows.inner, rows.validation)
+    predictions = _finite(entrant.method.predict(rows.train, rows.test, settings))
+    seconds = time.perf_counter() - start
+    # Not every model knows its own doubt, so none is asked: intervals widen with the prediction alone.
+    intervals = Intervals.calibrate(rows.validation.values, *_bare(_finite(validated)))
+    lower, upper = intervals.bounds(*_bare(predictions), level)
+    both_ways = _finite(entrant.control.both_ways(rows, predictions)) if entrant.control else np.empty((2, 0))
+    return Trial(settings, predictions, lower, upper, seconds, both_ways)
+
+
+def _bare(predictions: Floats) -> tuple[Estimate, Floats]:
+    zeros = np.zeros(len(predictions))
+    return Estimate(predictions, zeros), zeros
+
+
+def _finite(predictions: Floats) -> Floats:
+    if gaps := np.count_nonzero(~(np.abs(predictions) < 1e100)):
+        raise ValueError(f"{gaps:,} of {predictions.size:,} predictions are missing or infinite")
+    return predictions

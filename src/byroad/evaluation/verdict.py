@@ -1,0 +1,107 @@
+"""Say in plain words which model to use, and whether the roads help."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from byroad.evaluation.roster import MEDIAN
+from byroad.evaluation.scores import RoadTest, Score, unbeaten_median
+
+_MOST_NAMES = 4
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A short answer, and the evidence for it."""
+
+    headline: str
+    evidence: str
+
+    def __str__(self) -> str:
+        return f"{self.headline} {self.evidence}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The answers to a comparison's two questions."""
+
+    model: Answer
+    roads: Answer
+    command: str | None  # fits the best model, where that is one of byroad's and worth fitting
+
+    def __str__(self) -> str:
+        return f"{self.model}\n{self.roads}"
+
+
+def judge(scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attributes: bool) -> Verdict:
+    """Claim only what the tests, corrected for their number, bear out."""
+    best, roads = scores[0], _on_roads(road_tests)
+    if (median := unbeaten_median(scores)) and len(scores) > 1:
+        return Verdict(_on_finding_nothing(best, median, has_attributes), roads, None)
+    command = best.entrant.fit_as and f"byroad fit --model {best.entrant.fit_as}"
+    return Verdict(_on_models(scores, has_attributes), roads, command)
+
+
+def _on_finding_nothing(best: Score, median: Score, has_attributes: bool) -> Answer:
+    lead = "" if median is best else f"{best.name}'s MAE is {_under(best, median)} lower, but that may be chance. "
+    return Answer(
+        "No model clearly beats predicting the median.",
+        f"{lead}Either {'these columns say' if has_attributes else 'location says'} little about the target, "
+        "or there are too few rows to show it.",
+    )
+
+
+def _on_models(scores: Sequence[Score], has_attributes: bool) -> Answer:
+    best, *others = scores
+    if not others:
+        return Answer(f"Only {best.name} was scored.", "There is no other model to set it against.")
+    rivals = [score.name for score in others if not score.is_clearly_worse]
+    median = next((score for score in others[1:] if score.name == MEDIAN), None)
+    floor = f", and {_under(best, median)} lower than the median's" if median else ""
+    sentences = [f"Its MAE is {_under(best, others[0])} lower than the next model's ({others[0].name}){floor}."]
+    if rivals:
+        sentences.append(f"There is no clear difference between it and {_listed(rivals)}.")
+    if has_attributes and not all(score.entrant.sees_attributes for score in scores):
+        informed = [score.name for score in scores if score.entrant.sees_attributes]
+        sentences.append(f"Only {_listed(informed)} saw more than location." if informed else "All saw only location.")
+    return Answer(f"{best.name} {'has the lowest error' if rivals else 'is clearly the best'}.", " ".join(sentences))
+
+
+def _on_roads(tests: Sequence[RoadTest]) -> Answer:
+    if not tests:
+        return Answer("The roads were not tested.", "That takes RoadBoost or one of the road kNNs.")
+    helped, hurt = ([test.model for test in tests if test.finding == each] for each in ("roads help", "roads hurt"))
+    if helped and hurt:
+        headline = f"Roads help {_listed(helped)}, but hurt {_listed(hurt)}."
+    elif helped or hurt:
+        unclear = [test.model for test in tests if not test.difference.is_clear]
+        whom = f"{_listed(helped or hurt)}, but not clearly {_listed(unclear)}" if unclear else "here"
+        headline = f"Roads {'help' if helped else 'hurt'} {whom}."
+    else:
+        headline = "Roads make no clear difference here."
+    return Answer(headline, " ".join(map(_road_evidence, tests)))
+
+
+def _road_evidence(test: RoadTest) -> str:
+    change = test.change.value
+    return (
+        f"For {test.model}, the MAE is {abs(change):.1%} {'higher' if change > 0 else 'lower'} with roads than with straight "
+        f"lines: {'a' if test.difference.is_clear else 'no'} clear difference ({p_in_words(test.difference.p_value)})."
+    )
+
+
+def p_in_words(p_value: float) -> str:
+    """Write a p-value as papers do."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
+
+
+def _under(best: Score, other: Score) -> str:
+    share = 1 - best.mae.value / other.mae.value if other.mae.value else 0
+    return f"{share:.{1 if share < 0.1 else 0}%}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMES:
+        names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} others"]
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,0 +1,1 @@
+"""The straight-line methods that road models are compared with, and how a compared method is tuned."""

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+import toys
+from commands import refusal, run
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compare")
+    toys.roads(*toys.block_lines()).to_parquet(folder / "roads.parquet")
+    toys.town(200)[1].to_parquet(folder / "homes.parquet")
+    return (
+        "compare",
+        folder / "homes.parquet",
+        "--roads",
+        folder / "roads.parquet",
+        "--target",
+        "price",
+        "--per",
+        "area",
+    )
+
+
+def test_the_table_ranks_the_chosen_models_and_ends_with_the_verdict(job, tmp_path):
+    shown = run(*job, "--models", "median,knn-power, K-means", "-o", tmp_path / "report.html")
+    head, first, second, last = shown.out.strip().splitlines()[:4]
+    assert head.split()[:2] == ["Model", "MAE"]
+    assert {first.split()[0], second.split()[0]} == {"KNN-Power", "K-means"}
+    assert last.startswith("Median")
+    assert "%*" in last
+    assert "Roads make no clear difference here." in shown.out
+    assert "Comparing 3 models on 200 rows" in shown.err
+    assert "Predicting price per area" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_json_is_all_that_goes_to_standard_output(job):
+    answer = json.loads(run(*job, "--models", "paper", "--quick", "--json").out)
+    assert len(answer["models"]) == 12
+    assert all(0 < model["mae"] <= model["rmse"] for model in answer["models"].values())
+    assert answer["split"] == {"kind": "single", "folds": 1, "repeats": 1, "seed": 0}
+
+
+def test_a_cluster_gives_the_local_results(job, scheduler_address):
+    options = (
+        "--models",
+        "GWR,KNN-Softmax,label-propagation,LightGBM,RoadKriging",
+        "--folds",
+        2,
+        "--repeats",
+        1,
+        "--json",
+    )
+    here, there = (json.loads(run(*job, *options, *where).out) for where in ([], ["--scheduler", scheduler_address]))
+    for model in (*here["models"].values(), *there["models"].values()):
+        del model["seconds"]
+    assert here == there
+    assert not there["failed"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--models", "xgboost"], "The models are: GWR"),
+        (["--split", "time"], "--date"),
+        (["-o", "report.pdf"], "name it .html"),
+        (["-o", "nowhere/report.html"], "no folder"),
+    ],
+)
+def test_a_bad_option_is_refused_before_the_work(job, options, message):
+    assert message in refusal(*job, *options)

@@ -1,0 +1,181 @@
+import json
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import toys
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsRegressor
+
+import byroad
+from byroad import ByroadError
+from byroad.demo.town import generate_town
+from byroad.support.kernels import limited_cores
+
+NAMES = [
+    *("GWR", "Kriging", "K-means", "Reg. Tree", "Random Forest", "KNN-EuclUni", "KNN-EuclInv", "KNN-Power"),
+    *("KNN-PowerDecay", "KNN-Softmax", "KNN-SoftmaxDecay", "Label Propagation"),
+    *("Median", "LightGBM", "RoadKriging", "RoadBoost"),
+]
+CHEAP = ["KNN-Power", "KNN-EuclInv", "GWR", "Median"]
+
+
+class Broken(RegressorMixin, BaseEstimator):
+    def __init__(self, answer=None):
+        self.answer = answer
+
+    def fit(self, X, y):
+        if self.answer is None:
+            raise RuntimeError("out of\ncheese")
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.answer)
+
+
+@pytest.fixture(scope="module")
+def town():
+    return toys.town(300)
+
+
+@pytest.fixture(scope="module")
+def everything(town):
+    return byroad.compare(*town, "price", features=["area"], quick=True)
+
+
+@pytest.fixture(scope="module")
+def river_town():
+    town = generate_town()
+    sales = gpd.GeoDataFrame(town.sales, geometry=gpd.points_from_xy(town.sales["lon"], town.sales["lat"]), crs=4326)
+    return byroad.Network.from_lines(town.roads), sales
+
+
+def test_all_sixteen_models_are_ranked_by_mae(everything):
+    assert sorted(everything.table.index) == sorted(NAMES)
+    assert everything.table["mae"].is_monotonic_increasing
+    assert [test.model for test in everything.road_tests] == ["kNN", "RoadBoost"]
+
+
+def test_the_verdict_says_which_models_saw_the_attributes(everything):
+    assert set(everything.table.index[:2]) == {"RoadBoost", "LightGBM"}
+    assert "saw more than location" in everything.verdict.model.evidence
+
+
+def test_the_measures_are_those_of_the_predictions(everything, town):
+    predictions = everything.predictions
+    pd.testing.assert_series_equal(predictions["actual"], town[1]["price"][predictions.index], check_names=False)
+    errors = predictions[everything.table.index].sub(predictions["actual"], axis=0)
+    np.testing.assert_allclose(everything.table["mae"], errors.abs().mean())
+    np.testing.assert_allclose(everything.table["rmse"], (errors**2).mean() ** 0.5)
+
+
+def test_json_holds_each_models_measures_and_no_nan(everything):
+    answer = json.loads(json.dumps(everything.to_json(), allow_nan=False))
+    gwr = answer["models"]["GWR"]
+    assert gwr["mae_low"] < gwr["mae"] < gwr["mae_high"]
+    assert {"rmse", "mdape", "within_10", "within_20", "coverage", "seconds", "cod", "prd", "prb"} <= set(gwr)
+    assert gwr["fold_settings"] == [gwr["settings"]] == [{"bandwidth": gwr["settings"]["bandwidth"]}]
+    assert answer["models"][answer["verdict"]["best"]]["p_value"] is None
+
+
+def test_no_test_row_informs_any_prediction(everything, town):
+    network, homes = town
+    spoiled = homes.assign(price=homes["price"].mask(homes.index.isin(everything.predictions.index), 1e7))
+    again = byroad.compare(network, spoiled, "price", features=["area"], quick=True)
+    pd.testing.assert_frame_equal(again.predictions[NAMES], everything.predictions[NAMES])
+
+
+def test_road_knn_predicts_as_the_estimator_does_with_the_chosen_settings(everything, town):
+    network, homes = town
+    tested, settings = everything.predictions, everything.table.loc["KNN-SoftmaxDecay", "settings"]
+    known = homes.drop(tested.index)
+    model = byroad.RoadKNN(network, weights="softmax", **settings).fit(known, known["price"])
+    np.testing.assert_allclose(model.predict(homes.loc[tested.index]), tested["KNN-SoftmaxDecay"])
+
+
+def test_results_are_the_same_on_one_thread(town):
+    together = byroad.compare(*town, "price", models=CHEAP)
+    with limited_cores(1):
+        alone = byroad.compare(*town, "price", models=CHEAP)
+    pd.testing.assert_frame_equal(alone.table.drop(columns="seconds"), together.table.drop(columns="seconds"))
+
+
+@pytest.mark.parametrize("split", ["kfold", "single"])
+def test_it_finds_the_demo_towns_river(river_town, split):
+    found = byroad.compare(*river_town, "price", group="property", models=CHEAP, split=split)
+    assert found.best.name == "KNN-Power"
+    assert found.verdict.roads.headline == "Roads help here."
+    assert found.verdict.command == "byroad fit --model knn"
+    assert found.table["coverage"].between(0.82, 0.96).all()
+
+
+@pytest.mark.parametrize("split", ["kfold", "single", "blocks", "time"])
+def test_it_finds_nothing_in_shuffled_targets(river_town, split):
+    network, sales = river_town
+    shuffled = sales.assign(price=np.random.default_rng(0).permutation(sales["price"]))
+    found = byroad.compare(network, shuffled, "price", date="date", models=CHEAP, split=split)
+    assert found.verdict.model.headline == "No model clearly beats predicting the median."
+    assert found.verdict.roads.headline == "Roads make no clear difference here."
+    assert found.verdict.command is None
+
+
+def test_groups_keep_a_doubled_row_from_predicting_itself(town):
+    network, homes = town
+    doubled = pd.concat([homes.assign(home=homes.index)] * 2, ignore_index=True)
+    once, grouped, leaky = (
+        byroad.compare(network, rows, "price", group=group, models="KNN-Power", repeats=1).best.mae.value
+        for rows, group in ((homes, None), (doubled, "home"), (doubled, None))
+    )
+    assert grouped == pytest.approx(once, rel=0.05)
+    assert leaky < 0.5 * once
+
+
+def test_the_ratio_study_is_on_whole_prices_when_the_target_is_per_area(town):
+    found = byroad.compare(*town, "price", per="area", models="GWR", quick=True)
+    homes = town[1].loc[found.predictions.index]
+    estimates = found.predictions["GWR"] * homes["area"]
+    assert found.best.ratios.prd == pytest.approx(
+        (estimates / homes["price"]).mean() * homes["price"].sum() / estimates.sum()
+    )
+
+
+def test_a_users_own_estimators_take_part_and_can_be_tuned(town):
+    estimators = {
+        "Ridge": Ridge(),
+        "Neighbours": (KNeighborsRegressor(), {"n_neighbors": np.array([150, 5])}),
+        "Mine by road": byroad.RoadKNN(town[0], 5, "uniform"),
+    }
+    found = byroad.compare(*town, "price", features=["area"], models=[], estimators=estimators, quick=True)
+    assert found.best.name == "Ridge"
+    assert found.to_json()["models"]["Neighbours"]["settings"] == {"n_neighbors": 5}
+    assert found.table["by_road"].to_dict() == {"Ridge": False, "Neighbours": False, "Mine by road": True}
+    assert found.verdict.roads.headline == "The roads were not tested."
+
+
+def test_a_model_that_fails_is_reported_and_the_others_still_run(town, caplog):
+    estimators = {"Raises": Broken(), "Gaps": Broken(np.nan)}
+    found = byroad.compare(*town, "price", models="GWR", estimators=estimators, quick=True)
+    assert list(found.table.index) == ["GWR"]
+    assert found.failures["Raises"] == "RuntimeError: out of cheese"
+    assert "missing or infinite" in found.failures["Gaps"]
+    assert "Raises failed on 1 of 1 folds" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"models": ["GWR", "Oracle"]}, "no model 'Oracle'"),
+        ({"models": []}, "no models to compare"),
+        ({"models": [Ridge()]}, "estimators="),
+        ({"estimators": {"GWR": Ridge()}}, "built-in model"),
+        ({"estimators": {"Mine": "ridge"}}, "scikit-learn regressor"),
+        ({"estimators": {"Mine": byroad.RoadKNN(None)}}, "another network"),
+        ({"models": [], "estimators": {"Mine": Broken()}}, "Every model failed"),
+        ({"level": 90}, "level must"),
+    ],
+)
+def test_bad_options_are_explained(town, options, message):
+    with pytest.raises(ByroadError, match=message):
+        byroad.compare(*town, "price", **options)
