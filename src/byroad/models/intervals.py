@@ -12,11 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byroad.support.arrays import Floats, Ints, starts_of
+from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 
 _ROWS_PER_BAND = 300
 _MOST_BANDS = 8
+_NEAR = 10.0  # metres; the least usual distance from data
+
+_ROWS_TO_LEARN_FROM = 50
+_LARGEST_SCORE = 5.0  # in learning the scale, so that outliers don't set it
+_CONSTANT_SHARE = 0.1  # of the typical error: no scale is less
+# Held-out rows seldom lie far from data, so they can't show that errors grow there. These hold regardless.
+_SPREAD_SHARE = 0.2
+_WIDENINGS = (0.05, 1.0)  # the least and the most, for each factor of e in the distance from data
+_ROUNDING = 1e-12
 
 
 class Estimate(NamedTuple):
@@ -30,7 +39,7 @@ class Estimate(NamedTuple):
 class Intervals:
     """What held-out errors say about the errors to come."""
 
-    scale_weights: Floats
+    scale_weights: Floats  # of 1, the spread and the prediction's size; then the widening with distance
     usual_distance: float
     lowest: float  # 0 for a target that is never negative
     band_centres: Floats
@@ -41,53 +50,101 @@ class Intervals:
     @classmethod
     def calibrate(cls, truth: Floats, held_out: Estimate, nearest: Floats) -> Intervals:
         """Learn from held-out estimates. `nearest` is each row's distance to the nearest row that informed it."""
-        from scipy.optimize import nnls
-
-        errors, usual = truth - held_out.value, max(float(np.median(nearest)), 10.0) if len(truth) else 10.0
-        terms = _scale_terms(held_out, nearest, usual)
-        weights = np.array([1e-12 + (np.abs(errors).mean() if len(truth) else 0), 0, 0, 0])
-        for _ in range(3 if len(truth) > 20 else 0):  # large errors are noisier, so weigh by the last round's scale
-            scale = terms @ weights
-            weights = 0.9 * nnls(terms / scale[:, None], np.minimum(np.abs(errors) / scale, 5))[0] + 0.1 * weights
-        scale = terms @ weights
-        bands = np.array_split(np.argsort(held_out.value), np.clip(len(truth) // _ROWS_PER_BAND, 1, _MOST_BANDS))
+        errors, usual = truth - held_out.value, max(float(np.median(nearest)), _NEAR) if len(truth) else _NEAR
+        weights = _learn_scale(np.abs(errors), held_out, nearest / usual)
+        scale = _scale(weights, held_out, nearest / usual)
+        order = np.argsort(held_out.value)
+        starts = _band_starts(held_out.value[order])
+        bands = np.split(order, starts[1:-1])
+        centres = np.array([np.median(held_out.value[band]) if len(band) else 0.0 for band in bands])
+        # Each row counts towards the bands as it will later draw from them, so the totals match exactly.
+        shares = np.array([np.interp(held_out.value, centres, peak) for peak in np.eye(len(bands))])
         return cls(
             scale_weights=weights,
             usual_distance=usual,
-            lowest=0.0 if (truth >= 0).all() else -np.inf,
-            band_centres=np.array([held_out.value[band].sum() / max(len(band), 1) for band in bands]),
-            band_starts=starts_of(np.array([len(band) for band in bands])),
+            lowest=0.0 if len(truth) and truth.min() >= 0 else -np.inf,
+            band_centres=centres,
+            band_starts=starts,
             scores=np.concatenate([np.sort(errors[band] / scale[band]) for band in bands]),
-            mean_scores=np.array([errors[band].sum() / max(scale[band].sum(), 1e-300) for band in bands]),
+            mean_scores=shares @ errors / (shares @ scale) if len(truth) else np.zeros(1),
         )
 
     def bounds(self, estimate: Estimate, nearest: Floats, level: float) -> tuple[Floats, Floats]:
-        """Give the interval that misses equally often on each side; infinite if too few rows were held out."""
+        """Give the interval that misses equally often on each side; infinite if no row could be held out."""
         if not 0 < level < 1:
             raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level}.")
-        counts = np.diff(self.band_starts)
-        starts, scores, centres = self.band_starts[:-1], self.scores, self.band_centres
-        if (counts.min() + 1) * (1 - level) < 2:  # too far out in the tails for a band to tell
-            counts, starts, scores, centres = counts.sum(keepdims=True), starts[:1], np.sort(scores), centres[:1]
-        ranks = np.ceil((counts + 1) * (1 + level) / 2 - 1e-9).astype(int)
-        if (ranks > counts).any():
+        if not len(self.scores):
             return estimate.value - np.inf, estimate.value + np.inf
-        scale = self._scale(estimate, nearest)
-        below = np.interp(estimate.value, centres, np.minimum(scores[starts + counts - ranks], 0))
-        above = np.interp(estimate.value, centres, np.maximum(scores[starts + ranks - 1], 0))
-        lower = np.maximum(estimate.value + below * scale, np.minimum(self.lowest, estimate.value))
-        return lower, estimate.value + above * scale
+        reaches = np.array([self._reaches(band, level) for band in np.split(self.scores, self.band_starts[1:-1])])
+        below, above = (
+            self._in_target_units(reach, estimate, nearest) + _ROUNDING * np.abs(estimate.value) for reach in reaches.T
+        )
+        return self._floored(estimate.value - below, estimate), estimate.value + above
 
     def mean(self, estimate: Estimate, nearest: Floats) -> Floats:
         """Shift predictions so that they add up to the true total."""
-        shift = np.interp(estimate.value, self.band_centres, self.mean_scores)
-        return estimate.value + shift * self._scale(estimate, nearest)
+        return self._floored(estimate.value + self._in_target_units(self.mean_scores, estimate, nearest), estimate)
 
-    def _scale(self, estimate: Estimate, nearest: Floats) -> Floats:
-        scale: Floats = (_scale_terms(estimate, nearest, self.usual_distance) * self.scale_weights).sum(axis=1)
-        return scale
+    def _reaches(self, band: Floats, level: float) -> Floats:
+        """Give how many scales the interval reaches down and up, by the band's own scores where they are enough."""
+        reaches = np.zeros(2)
+        for scores in band, self.scores:
+            rank = int(np.ceil((len(scores) + 1) * (1 + level) / 2 - 1e-9))
+            ranked, within = np.sort(scores, kind="stable"), min(rank, len(scores))
+            reaches = np.maximum(reaches, [-ranked[-within], ranked[within - 1]])
+            if rank == within:
+                return reaches
+        return np.full(2, reaches.max() * _stretch(len(self.scores), level))
+
+    def _in_target_units(self, band_scores: Floats, estimate: Estimate, nearest: Floats) -> Floats:
+        scale = _scale(self.scale_weights, estimate, nearest / self.usual_distance)
+        return scale * np.interp(estimate.value, self.band_centres, band_scores)
+
+    def _floored(self, values: Floats, estimate: Estimate) -> Floats:
+        return np.maximum(values, np.minimum(self.lowest, estimate.value))
 
 
-def _scale_terms(estimate: Estimate, nearest: Floats, usual_distance: float) -> Floats:
-    size = np.abs(estimate.value)
-    return np.column_stack([np.ones_like(size), estimate.spread, size, size * np.log1p(nearest / usual_distance)])
+def _stretch(count: int, level: float) -> float:
+    """The largest of `count` errors holds count / (count + 1) of new ones. Past that, assume Student's tails."""
+    from scipy.special import stdtrit
+
+    return max(1.0, float(stdtrit(count, (1 + level) / 2) / stdtrit(count, (1 + count / (count + 1)) / 2)))
+
+
+def _band_starts(ordered: Floats) -> Ints:
+    """Cut sorted predictions into bands of like size, never between equal ones."""
+    count, starts = len(ordered), [0]
+    bands = np.clip(count // _ROWS_PER_BAND, 1, _MOST_BANDS)
+    for cut in np.searchsorted(ordered, ordered[np.arange(1, bands) * count // bands]):
+        if cut - starts[-1] >= _ROWS_PER_BAND // 2:
+            starts.append(cut)
+    return np.array([*starts, count], np.int64)
+
+
+def _scale(weights: Floats, estimate: Estimate, remoteness: Floats) -> Floats:
+    """`remoteness` is the distance from data, in usual distances."""
+    near = weights[0] + weights[1] * estimate.spread + weights[2] * np.abs(estimate.value)
+    scale: Floats = near * (1 + weights[3] * np.log1p(remoteness))
+    return scale
+
+
+def _learn_scale(misses: Floats, estimate: Estimate, remoteness: Floats) -> Floats:
+    """Give the weights for `_scale`: a guess from the spread, refined where there are rows enough."""
+    from scipy.optimize import nnls
+
+    if not misses.any():
+        return np.array([1.0, 0, 0, 0])
+    typical = np.median(misses[misses > 0])
+    per_spread = typical / np.median(estimate.spread[estimate.spread > 0]) if estimate.spread.any() else 0
+    weights = np.array([typical / 2, per_spread / 2, 0, _WIDENINGS[0]])
+    terms = np.column_stack([np.ones_like(misses), estimate.spread, np.abs(estimate.value)])
+    for _ in range(3 if len(misses) >= _ROWS_TO_LEARN_FROM else 0):
+        # Large errors are noisier, so each round weighs the rows by the last round's scale.
+        scale, far = _scale(weights, estimate, remoteness), np.log1p(remoteness)
+        scores, near = np.minimum(misses / scale, _LARGEST_SCORE), terms @ weights[:3]
+        weights[:3] = 0.9 * nnls(terms / near[:, None], scores)[0] + 0.1 * weights[:3]
+        share = terms @ weights[:3] / scale
+        flat, widening = nnls(np.column_stack([share, share * far]), scores)[0]
+        weights[3] = np.clip(widening / (flat + _ROUNDING), *_WIDENINGS)
+    weights[:2] = np.maximum(weights[:2], [_CONSTANT_SHARE * typical, _SPREAD_SHARE * per_spread])
+    return weights

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -67,6 +67,15 @@ class RoadKriging(RoadRegressor[Kriged]):
     def loo_predictions_(self) -> Floats:
         """Each row given to `fit`, predicted without itself and its group; NaN for rows that were left out."""
         return self.held_out_predictions()
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        parameters = self.fitted_.field.parameters
+        return {
+            "log_target": self.fitted_.scale.is_log,
+            "range": round(np.sqrt(8 * self.smoothness - 4) / parameters.kappa),
+            "noise": float(f"{np.sqrt(parameters.noise):.3g}"),
+        }
 
     def predict_variance(self, X: Points) -> Floats:
         """Give the variance of a new row at each point, noise included; of its logarithm where that is modelled."""

@@ -11,7 +11,8 @@ from byroad.support.arrays import Floats
 from byroad.support.errors import ByroadError
 
 _STRAY_SHARE = 0.02  # of rows at or under zero, which then count as slips and not as the target's nature
-_FLOOR_QUANTILE, _FLOOR_SHARE = 0.02, 0.1
+_TAIL = 0.02
+_FLOOR_SHARE = 0.1  # of the value where the lower tail ends
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Scale:
         strays = len(values) - len(positive)
         suits = len(positive) > 0 and strays <= max(1, _STRAY_SHARE * len(values))
         if log_target == "auto":
-            log_target = suits and np.mean((positive - positive.mean()) ** 3) > 0
+            log_target = suits and _is_skewed_right(positive)
         elif log_target and not suits:
             raise ByroadError(
                 f"{strays:,} of {len(values):,} target values are zero or negative, so they have no logarithm. "
@@ -38,7 +39,7 @@ class Scale:
             )
         if not log_target:
             return cls(False, 0.0)
-        return cls(True, _FLOOR_SHARE * float(np.quantile(positive, _FLOOR_QUANTILE)))
+        return cls(True, _FLOOR_SHARE * float(np.quantile(positive, _TAIL)))
 
     def forward(self, values: Floats) -> Floats:
         """Bring values of the target to the model's scale."""
@@ -51,3 +52,13 @@ class Scale:
     def spread(self, scaled: Floats, deviation: Floats) -> Floats:
         """Bring a small deviation around `scaled` to the target's units."""
         return self.back(scaled) * deviation if self.is_log else deviation
+
+
+def _is_skewed_right(positive: Floats) -> bool:
+    """Tell whether the values, but for their tails, lean right by over half as much as their logs lean left."""
+    bulk = positive.clip(*np.quantile(positive, [_TAIL, 1 - _TAIL]))
+    return bool(np.ptp(np.log(bulk)) > 0 and _skew(bulk) > max(0, -_skew(np.log(bulk)) / 2))
+
+
+def _skew(values: Floats) -> float:
+    return float(np.mean(((values - values.mean()) / values.std()) ** 3))

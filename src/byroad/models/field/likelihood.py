@@ -23,9 +23,9 @@ _SHORTEST_REACH = 20.0  # 1/κ, in metres
 _LONGEST_REACH = 5.0  # 1/κ, in diameters of the data: beyond that the field is the same
 _LEAST_NOISE = 1e-100  # for values that are all equal
 
-_PROBE, _LONGEST_STEP = 0.2, 2.0
+_PROBE, _LONGEST_STEP = 0.1, 2.0
 _MOST_STEPS = 12
-_GOOD_ENOUGH = 0.5  # of deviance, which is −2 log-likelihood
+_GOOD_ENOUGH = 0.3  # of deviance, which is −2 log-likelihood
 
 
 def estimate_parameters(mesh: Mesh, values: Floats, design: Floats, noisiness: Floats) -> Parameters:
