@@ -1,0 +1,68 @@
+"""RoadKriging beside PyKrige and GPBoost, and at a million rows."""
+
+import time
+from functools import partial
+
+import numpy as np
+import shapely
+from threadpoolctl import threadpool_limits
+
+import byroad
+from benchmarks.coverage import deal_rows
+from benchmarks.grid import SIDE, grid_points, grid_roads
+from benchmarks.timing import DATA, real_city, report, side_by_side
+from byroad.support.kernels import cores
+
+
+def run():
+    if DATA.is_dir():
+        kriging_beside_peers()
+    kriging_at_scale()
+
+
+def kriging_beside_peers():
+    """Each learns log prices from four fifths of the sales and predicts the rest. Ours also builds its network."""
+    import gpboost
+    from pykrige.ok import OrdinaryKriging
+
+    roads, points, entry = real_city("seattle")
+    groups, folds = deal_rows(points, entry)
+    known, asked = folds != 0, folds == 0
+    xy = shapely.get_coordinates(points.to_crs(points.estimate_utm_crs()).geometry) / 1000
+    xy += np.random.default_rng(0).normal(0, 1e-4, xy.shape) - xy.min(axis=0)  # the peers need distinct places
+    logs = np.log(points["price"].to_numpy())[known]
+
+    def ours(smoothness=1):
+        model = byroad.RoadKriging(byroad.Network.from_lines(roads), smoothness)
+        model.fit(points[known], points["price"][known], groups[known]).predict(points[asked])
+
+    def with_pykrige(threads):
+        with threadpool_limits(threads):
+            OrdinaryKriging(*xy[known].T, logs, variogram_model="exponential").execute("points", *xy[asked].T)
+
+    def with_gpboost(threads):
+        settings = {"cov_function": "exponential", "gp_approx": "vecchia", "num_neighbors": 15}
+        process = gpboost.GPModel(gp_coords=xy[known], num_parallel_threads=threads, **settings)
+        process.fit(logs, X=np.ones(len(logs))).predict(gp_coords_pred=xy[asked], X_pred=np.ones(asked.sum()))
+
+    seconds = side_by_side({"ours": ours}, rounds=4)["ours"]
+    smooth = side_by_side({"smooth": partial(ours, 2)}, rounds=1)["smooth"]
+    report("seattle: RoadKriging fits and predicts", f"{seconds:.2f} s; {smooth:.1f} s with smoothness 2")
+    for name, peer, times in ("GPBoost's Gaussian process", with_gpboost, 4), ("PyKrige", with_pykrige, 10):
+        best = min(side_by_side({threads: partial(peer, threads) for threads in {1, cores()}}, rounds=1).values())
+        report(f"seattle: {name}", f"{best:.1f} s, {best / seconds:.1f} times as long", f"at least {times}")
+
+
+def kriging_at_scale():
+    """One unbroken grid is the worst case: real roads fall apart at fewer junctions, so their factors are sparser."""
+
+    def seconds(share):
+        side = round(SIDE * share**0.5)
+        roads, (xy, values) = grid_roads(side), grid_points(round(1_000_000 * share), 1, side)
+        start = time.perf_counter()
+        byroad.RoadKriging(byroad.Network.from_lines(roads)).fit(xy, values).predict(xy[::5])
+        return time.perf_counter() - start
+
+    _, tenth, whole = map(seconds, (0.001, 0.1, 1))  # the first loads the kernels
+    measured = f"{whole:.0f} s, {whole / tenth:.1f} times a tenth's {tenth:.1f} s"
+    report("grid: RoadKriging on a million rows and 959,000 edges", measured, "at most 15 times")
