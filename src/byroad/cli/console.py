@@ -12,8 +12,8 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(message: str) -> None:
-    """Write to standard error. Text from a user's file can't steer the terminal."""
-    print(_harmless(message), file=sys.stderr, flush=True)
+    """Write a line to standard error."""
+    print(harmless(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -60,7 +60,7 @@ class _Bars:
     @contextmanager
     def step(self, description: str, total: int | None) -> Iterator[Advance]:
         progress = self._progress
-        task = progress.add_task(_harmless(description), total=total, suffix="left" if total else "")
+        task = progress.add_task(harmless(description), total=total, suffix="left" if total else "")
         progress.start()
         progress.console.show_cursor()  # a killed run would leave it hidden
         try:
@@ -71,5 +71,6 @@ class _Bars:
                 progress.stop()
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
+    """Replace the characters with which text from a user's file could steer the terminal."""
     return _CONTROL_CHARACTERS.sub("?", text)

@@ -86,12 +86,12 @@ def _point_at(text: str) -> "gpd.GeoDataFrame":
 def _row_of(table: "gpd.GeoDataFrame", row: str, column: str | None, model: "RoadRegressor[Any]") -> "gpd.GeoDataFrame":
     import pandas as pd
 
-    from byroad.evaluation.task import find_column
+    from byroad.support.columns import find_column
 
     present = {str(name).casefold() for name in table}
     usual = (str(name) for name in (model.training_.places.table.index.name, "id") if str(name).casefold() in present)
     column = column or next(usual, None)
-    ids = pd.Series(range(1, len(table) + 1)) if column is None else table[find_column(table, column)]
+    ids = pd.Series(range(1, len(table) + 1)) if column is None else table[find_column(column, table.columns)]
     is_wanted = ids == pd.to_numeric(row, errors="coerce") if ids.dtype.kind in "fiu" else ids.astype(str) == row
     found = table[is_wanted.fillna(False).to_numpy(bool)]
     if len(found) != 1:

@@ -10,6 +10,8 @@ import socket
 import threading
 import time
 
+from byroad.io.atomic import discard_drafts
+
 _GRACE_SECONDS = 1.0
 _INTERRUPTED = 130
 
@@ -27,4 +29,5 @@ def _end_after_signal(hearing: socket.socket) -> None:
     while hearing.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
         pass
     time.sleep(_GRACE_SECONDS)
+    discard_drafts()
     os._exit(_INTERRUPTED)

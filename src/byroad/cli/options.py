@@ -101,9 +101,12 @@ class TaskOptions:
 
     def read(self, path: Path, reading: PointOptions) -> "tuple[gpd.GeoDataFrame, Task]":
         """Read the points, and pick the task's columns from them."""
+        import pandas as pd
+
         from byroad.evaluation.task import prepare
 
         named = [name.strip() for name in (self.features or "").split(",") if name.strip()]
         points = reading.read(path, needed=[name for name in (self.target, self.date, self.per, *named) if name])
+        points.index = pd.RangeIndex(1, len(points) + 1, name="row")  # the rows' names, unless --id gives others
         features = "all" if [name.casefold() for name in named] == ["all"] else named
         return points, prepare(points, self.target, features, self.date, self.group, self.id, self.per)

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from byroad.models.screening import screen_columns
-from byroad.models.training import _as_numbers
-from byroad.support.errors import ByroadError, missing_column
+from byroad.models.training import as_numbers
+from byroad.support.arrays import Floats
+from byroad.support.columns import find_column
+from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ class Task:
     y: pd.Series
     groups: pd.Series | None
     date: str | None  # the column of X that has the sale date
+    units: Floats | None  # what each row's target was divided by
+    unused: tuple[str, ...]  # the table's columns that were not asked for
 
 
 def prepare(
@@ -45,19 +49,20 @@ def prepare(
         features: The attributes, or "all" for every column that is safe to learn from.
         date: The sale date. Without it, the one date among the features is taken, if there is just one.
         group: Rows that share this column's value never inform each other.
-        id: The column that becomes the index.
+        id: The column that becomes the index. Without `group`, rows that share an id are a group.
         per: Divide the target by this column. Rows where it is not over 0 get no target.
     """
-    target = find_column(points, target)
-    date, group, id, per = (name and find_column(points, name) for name in (date, group, id, per))
-    values = _as_numbers(points[target])
+    names = points.columns.drop(points.geometry.name)
+    target = find_column(target, names)
+    date, group, id, per = (find_column(name, names) if name else None for name in (date, group, id, per))
+    values = as_numbers(points[target])
+    others = [name for name in names if name not in (target, group, id, *points.attrs.get("coordinates", ()))]
     if features == "all":
-        taken = {target, group, id, points.geometry.name, *points.attrs.get("coordinates", ())}
-        screening = screen_columns(points[[name for name in points if name not in taken]], values, date)
+        screening = screen_columns(points[others], values, date)
         screening.announce()
-        chosen, date = list(screening.kept), screening.date
+        chosen, date, others = list(screening.kept), screening.date, []
     else:
-        chosen = [find_column(points, name) for name in ([features] if isinstance(features, str) else features or ())]
+        chosen = [find_column(name, names) for name in ([features] if isinstance(features, str) else features or ())]
     if target in (*chosen, date, per):
         raise ByroadError(f"{target!r} is the target, so it can't also be a feature, the date or the unit (--per).")
     X = points[list(dict.fromkeys([*chosen, *([date] if date else []), points.geometry.name]))].copy()
@@ -65,25 +70,16 @@ def prepare(
         X[date] = _as_dates(X[date])
     if id:
         X.index = pd.Index(points[id], name=id)
-    if per:
-        values, target = values / _units(points[per]), f"{target} per {per}"
+    if id and not group and points[id].dropna().duplicated().any():
+        log.info(f"Rows that share their {id} are taken as one property, and held out together.")
+        group = id
+    units = _units(points[per]) if per else None
+    y = pd.Series(values if units is None else values / units, X.index, name=f"{target} per {per}" if per else target)
     groups = points[group].set_axis(X.index) if group else None
-    return Task(X, pd.Series(values, X.index, name=target), groups, date)
+    return Task(X, y, groups, date, units, tuple(name for name in others if name not in X))
 
 
-def find_column(table: pd.DataFrame, name: str) -> str:
-    """Give a column's own spelling of its name."""
-    if name in table.columns:
-        return name
-    matches: list[str] = [column for column in table.columns if str(column).casefold() == name.strip().casefold()]
-    if len(matches) > 1:
-        raise ByroadError(f"{name!r} could be {' or '.join(map(repr, matches))}. Give its exact letter case.")
-    if not matches:
-        raise missing_column(name, table.columns)
-    return matches[0]
-
-
-def _units(column: pd.Series) -> pd.Series:
+def _units(column: pd.Series) -> Floats:
     if column.dtype.kind not in "fiu":
         raise ByroadError(f"The target can't be divided by {column.name!r}. Give --per a column of numbers.")
     units = column.to_numpy(float, na_value=np.nan)

@@ -103,6 +103,5 @@ def _restore(archive: ZipFile, header: _Header) -> RoadRegressor[Any]:
     training, fitted, calibration, settings = (decode(contents[name], archive, hint) for name, hint in classes.items())
     check_training(training)
     check_calibration(calibration)
-    if hasattr(fitted, "check"):
-        fitted.check(training)
+    fitted.check(training)
     return estimator(training.network, **settings).restore(training, fitted, calibration)

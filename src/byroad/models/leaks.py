@@ -1,7 +1,7 @@
 """Find columns that were worked out from the target.
 
 An honest feature can correlate with the target as strongly as a leak does, so these tests look
-for identities instead. One need hold in only about half of the rows.
+for identities instead. One need hold in only most of the rows.
 """
 
 from __future__ import annotations
@@ -15,41 +15,36 @@ import pandas as pd
 from byroad.support.arrays import Floats, sample_rows
 
 _FEWEST_ROWS = 10
+_MANY_VALUES = 20
 _PAIRED_ROWS = 200
 _ROUNDING = 0.15  # an identity may miss by this share of its smallest term
+_LARGEST_LOG = 30
 
 
-class _Identity(NamedTuple):
-    """The target is `first` and `second` added or multiplied, or with `inverse`, subtracted or divided."""
-
-    first: str
-    second: str
-    multiplies: bool
-    inverse: bool
+class _Term(NamedTuple):
+    name: str
+    position: int
+    values: Floats
 
 
 def find_leaks(columns: dict[str, pd.Series], target: Floats) -> dict[str, str]:
     """Give the reason for each column, of floats or text, that gives the target away."""
-    leaks, numbers = {}, {}
+    if len(np.unique(target)) < 2:
+        return {}
+    leaks, terms = {}, []
     for name, column in columns.items():
         is_text = column.dtype.kind != "f"
         values = _label_medians(column, target) if is_text else column.to_numpy()
         known = np.isfinite(values)
-        if np.array_equal(values, target) and not is_text:
+        if not is_text and np.array_equal(values, target):
             leaks[name] = "the target itself"
         elif _follows_in_step(values[known], target[known]):
             leaks[name] = "the target in another form"
         elif not is_text and len(np.unique(values[known])) > 2:
-            numbers[name] = values
-    for identity in _identities(numbers, target):
-        first, second = identity[:2]
-        if first not in leaks and second not in leaks:
-            for name in _derived(identity, numbers, target):
-                leaks[name] = f"with {second if name == first else first}, it gives the target away"
-    for name, values in numbers.items():
-        if name not in leaks and _is_multiple(values, target):
-            leaks[name] = "a multiple of the target"
-    return leaks
+            terms.append(_Term(name, len(terms), values))
+    for derived, other in _derived_with_another(terms, target):
+        leaks.setdefault(derived.name, f"with {other.name}, it gives the target away")
+    return {term.name: "a multiple of the target" for term in terms if _is_multiple(term.values, target)} | leaks
 
 
 def _label_medians(labels: pd.Series, target: Floats) -> Floats:
@@ -60,7 +55,8 @@ def _label_medians(labels: pd.Series, target: Floats) -> Floats:
 
 def _follows_in_step(values: Floats, target: Floats) -> bool:
     """Whether the column only rises, or only falls, with the target: a copy that is rescaled, logged or banded."""
-    if len(values) < _FEWEST_ROWS or len(np.unique(values)) < 3 or np.ptp(target) == 0:
+    levels = len(np.unique(values))
+    if len(values) < _FEWEST_ROWS or levels < 3 or np.ptp(target) == 0:
         return False
     order = np.argsort(target, kind="stable")
     values, target = values[order], target[order]
@@ -69,53 +65,62 @@ def _follows_in_step(values: Floats, target: Floats) -> bool:
     if abs(moves.sum()) < 0.95 * np.count_nonzero(moves):
         return False
     # Garages, flats and villas may not overlap in price either, but unlike bands they leave gaps between them.
-    gaps = np.diff(np.log(target) if target[0] > 0 else target)
-    changes = np.diff(values) != 0
-    return bool(gaps[changes].sum() / gaps.sum() < 0.05 + 2 * changes[gaps > 0].mean())
+    gaps, changes = np.diff(np.log(target) if target[0] > 0 else target), np.diff(values) != 0
+    return bool(levels > _MANY_VALUES or gaps[changes].sum() / gaps.sum() < 0.05 + 2 * changes[gaps > 0].mean())
 
 
 def _is_multiple(values: Floats, target: Floats) -> bool:
     """Whether the column is mostly the target times a whole number, as a total for some nights is."""
     usable = (values > 0) & (target > 0)
-    if len(np.unique(target[usable])) < 2 * _FEWEST_ROWS:
-        return False
     ratios = values[usable] / target[usable]
     whole = (np.abs(ratios - ratios.round()) < 1e-3) & (ratios > 0.5)
-    return bool(whole.mean() > 0.5 and len(np.unique(target[usable][whole])) >= 2 * _FEWEST_ROWS)
+    return bool(whole.sum() > len(whole) / 2 and len(np.unique(target[usable][whole])) > _MANY_VALUES)
 
 
-def _identities(numbers: dict[str, Floats], target: Floats) -> Iterator[_Identity]:
-    """Try every pair. Steps from row to row are compared, so that a change of unit cancels out."""
-    if len(numbers) < 2:
-        return
-    names, plain = list(numbers), np.column_stack([target, *numbers.values()])
-    for multiplies, table in ((True, np.log(np.where(plain > 0, plain, np.nan))), (False, plain)):
-        for at, name in enumerate(names):
-            rows = np.flatnonzero(np.isfinite(table[:, 0] + table[:, at + 1]))
-            steps = np.diff(table[rows[sample_rows(len(rows), _PAIRED_ROWS)]], axis=0)
-            goal, first, others = steps[:, :1], steps[:, at + 1, None], steps[:, 1:]
-            slack = _ROUNDING * np.minimum(np.minimum(np.abs(goal), np.abs(first)), np.abs(others))
-            enough = (_FEWEST_ROWS + np.count_nonzero(slack > 0, axis=0)) / 2
-            for inverse, miss in ((False, goal - first - others), (True, goal - first + others)):
-                for other in np.flatnonzero(np.count_nonzero(np.abs(miss) < slack, axis=0) >= enough):
-                    if other != at:
-                        yield _Identity(name, names[other], multiplies, inverse)
+def _derived_with_another(terms: list[_Term], target: Floats) -> Iterator[tuple[_Term, _Term]]:
+    """Give each column that was worked out from the target and one other column, and that other."""
+    factors = [term._replace(values=logs) for term in terms for logs in _as_logs(term.values)]
+    for logs in _as_logs(target):
+        for first, second, divides in _sums(factors, logs):
+            if divides or _evidence_of_rate(first, second, logs) > _evidence_of_rate(second, first, logs):
+                yield first, second  # revenue ÷ nights, or price per m² × area
+    for first, second, _ in _sums(terms, target):
+        yield first, second  # total − fees; or land + building, where nothing tells the parts apart and both go
 
 
-def _derived(identity: _Identity, numbers: dict[str, Floats], target: Floats) -> tuple[str, ...]:
-    """Tell the column that was worked out from the one that was measured."""
-    first, second, multiplies, inverse = identity
-    if inverse:  # revenue ÷ nights, or total − fees
-        return (first,)
-    if not multiplies:  # nothing tells the parts of a sum apart
-        return first, second
+def _as_logs(values: Floats) -> Iterator[Floats]:
+    """Give the logarithms, and the values themselves if they may be logarithms already."""
+    yield np.log(np.where(values > 0, values, np.nan))
+    if np.nanmax(np.abs(values)) < _LARGEST_LOG and (values % 1 > 0).any():
+        yield values
 
-    def evidence(name: str, other: str) -> tuple[bool, int, int]:
-        """A rate can be worked out again to its last digit, has more distinct values, and was added later."""
-        usable = (numbers[name] > 0) & (numbers[other] > 0) & (target > 0)
-        values, implied = numbers[name][usable], target[usable] / numbers[other][usable]
-        distinct = np.unique(values)
-        miss = np.median(np.abs(implied * np.median(values / implied) - values))
-        return bool(miss <= np.diff(distinct).min() / 2), len(distinct), list(numbers).index(name)
 
-    return (first if evidence(first, second) > evidence(second, first) else second,)
+def _sums(terms: list[_Term], target: Floats) -> Iterator[tuple[_Term, _Term, bool]]:
+    """Find where the target is one term plus another (in both orders), or with True, one minus another.
+
+    Steps from row to row are compared, so that a constant, such as a change of unit, cancels out.
+    """
+    table = np.column_stack([target, *(term.values for term in terms)])
+    for term in terms:
+        rows = np.flatnonzero(np.isfinite(target + term.values))
+        rows = rows[sample_rows(len(rows), _PAIRED_ROWS)]
+        steps, first = np.diff(table[rows], axis=0), np.diff(term.values[rows])[:, None]
+        goal, others = steps[:, :1], steps[:, 1:]
+        slack = _ROUNDING * np.minimum(np.minimum(np.abs(goal), np.abs(first)), np.abs(others))
+        enough = (_FEWEST_ROWS + np.count_nonzero(slack > 0, axis=0)) / 2
+        for subtracts, miss in ((False, goal - first - others), (True, goal - first + others)):
+            for at in np.flatnonzero(np.count_nonzero(np.abs(miss) < slack, axis=0) >= enough):
+                if terms[at].name != term.name:
+                    yield term, terms[at], subtracts
+
+
+def _evidence_of_rate(term: _Term, other: _Term, target: Floats) -> tuple[bool, int, int]:
+    """A rate can be worked out again to its last digit, has more values than an area, and is added later.
+
+    The arguments are logarithms.
+    """
+    known = np.isfinite(term.values + other.values + target)
+    values, residual = np.exp(term.values[known]), (target - other.values - term.values)[known]
+    distinct = np.unique(values)
+    miss = np.median(np.abs(values * np.expm1(residual - np.median(residual))))
+    return bool(miss <= np.diff(distinct).min(initial=np.inf) / 2), len(distinct), term.position

@@ -12,7 +12,10 @@ from byroad.support.arrays import Floats, sample_rows
 from byroad.support.errors import missing_column
 from byroad.support.progress import log
 
+IDS = "ids"
+
 _SAMPLED_ROWS = 2000
+_ROWS_FOR_IDS = 100_000  # in a run, since a sample of serial numbers has gaps
 _FEW_LABELS = 20  # a column with no more values than this is never an id or free text
 _LONGEST_LABEL = 60  # characters, on average
 _LONG_NUMBER = 1e6
@@ -52,7 +55,7 @@ def screen_columns(table: pd.DataFrame, values: Floats, date: str | None = None,
     rows = known[sample_rows(len(known), _SAMPLED_ROWS)]
     left_out, samples = {}, {}
     for name in table.columns.drop(date, errors="ignore"):
-        sample = _comparable(table[name].iloc[rows]).reset_index(drop=True)
+        sample = plain_values(table[name].iloc[rows]).reset_index(drop=True)
         if reason := _useless(table[name], sample, values[rows]):
             left_out[name] = reason
         elif xy is not None and _is_coordinate(sample, xy[rows]):
@@ -67,7 +70,7 @@ def screen_columns(table: pd.DataFrame, values: Floats, date: str | None = None,
     return Screening(tuple(name for name in kept if name != date), left_out, date)
 
 
-def _comparable(column: pd.Series) -> pd.Series:
+def plain_values(column: pd.Series) -> pd.Series:
     """Give floats, dates or text, whatever the column holds."""
     if column.dtype.kind == "M":
         return column
@@ -78,28 +81,34 @@ def _comparable(column: pd.Series) -> pd.Series:
 
 
 def _useless(column: pd.Series, sample: pd.Series, values: Floats) -> str | None:
-    """The sample raises a suspicion, and only then is the whole column looked at."""
+    """The sample raises a suspicion, and only then are more rows looked at."""
     labels = sample.nunique()
     if sample.nunique(dropna=False) <= 1:
         if column.isna().all():
             return "empty"
-        return "the same in every row" if _comparable(column).nunique(dropna=False) <= 1 else None
+        return "the same in every row" if _is_constant(column) else None
     if labels <= _FEW_LABELS or sample.dtype.kind == "M":
         return None
-    mostly_distinct = labels > sample.count() / 2
+    mostly_distinct, column = labels > sample.count() / 2, column.iloc[:_ROWS_FOR_IDS]
     if sample.dtype.kind == "f":
         is_whole = (sample.dropna() % 1 == 0).all()
         unrelated = abs(sample.rank().corr(pd.Series(values).rank())) < 0.5 if np.ptp(values) else True
-        return "ids" if mostly_distinct and is_whole and unrelated and _are_serial(column) else None
+        return IDS if mostly_distinct and is_whole and unrelated and _are_serial(column) else None
     is_long = sample.str.len().mean() > _LONGEST_LABEL
-    if is_long or (mostly_distinct and _comparable(column).nunique() > column.count() / 2):
-        return "free text" if is_long or sample.str.contains(" ").mean() > 0.5 else "ids"
+    if is_long or (mostly_distinct and plain_values(column).nunique() > column.count() / 2):
+        return "free text" if is_long or sample.str.contains(" ").mean() > 0.5 else IDS
     return None
+
+
+def _is_constant(column: pd.Series) -> bool:
+    """A column with one value and some gaps is a flag."""
+    cells = column.map(str) if column.dtype == object else column
+    return bool(cells.nunique(dropna=False) <= 1)
 
 
 def _are_serial(column: pd.Series) -> bool:
     """Numbers that were handed out are long, or repeat far less often than measured ones so close together would."""
-    numbers = np.sort(_comparable(column).dropna().to_numpy())
+    numbers = np.sort(plain_values(column).dropna().to_numpy())
     is_new = np.diff(numbers) > 0
     if is_new.mean() < 0.5:
         return False

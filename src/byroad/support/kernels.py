@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -12,6 +12,7 @@ import numba
 import numpy as np
 
 from byroad.support.arrays import Ints
+from byroad.support.compiling import mention_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -23,6 +24,8 @@ _LARGEST_CHUNK = 100_000  # keeps Ctrl-C prompt: a running kernel can't be inter
 
 _allowed_cores = ContextVar("allowed_cores", default=_ALL_CORES)
 
+mention_compiling()
+
 
 def kernel(function: Function) -> Function:
     """Compile a function of arrays that Python calls.
@@ -30,7 +33,10 @@ def kernel(function: Function) -> Function:
     It releases the GIL and is run by `in_chunks`, since Numba's own thread pool aborts when
     several threads enter it. Each new mix of argument types compiles again, so keep them fixed.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written to
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def subkernel(function: Function) -> Function:
