@@ -31,7 +31,7 @@ class Entrant:
     method: Method
     by_road: bool = False
     effort: int = 1  # its rough cost, for the order of work and the time left
-    fit_as: str | None = None  # what `byroad fit --model` calls its kind
+    fit_as: str | None = None  # what follows `byroad fit --model`, with places for its settings
     sees_attributes: bool = False
     control: Control | None = None
 
@@ -81,7 +81,7 @@ def _beyond_the_paper(network: Network, date: str | None) -> list[Entrant]:
     return [
         Entrant(MEDIAN, Median()),
         Entrant("LightGBM", LightGBM(), effort=8, sees_attributes=True),
-        Entrant("RoadKriging", kriging, by_road=True, effort=30, fit_as="kriging"),
+        Entrant("RoadKriging", kriging, by_road=True, effort=30, fit_as="kriging --smoothness {smoothness}"),
         Entrant("RoadBoost", boost, True, effort=100, fit_as="boost", sees_attributes=True, control=control),
     ]
 

@@ -61,6 +61,7 @@ def run_trials(experiment: Experiment) -> list[list[Trial | Failure]]:
     parallel = Parallel(workers, prefer="threads", return_as="generator_unordered", batch_size=1)
     outcomes = {}
     with step("Comparing", sum(efforts) * len(folds)) as advance, threadpool_limits(1, "blas"):
+        advance(0)  # starts the clock, so that the first result gives the time left
         for job, outcome in parallel(delayed(_attempt)(experiment, job, cores() // workers) for job in jobs):
             outcomes[job] = outcome
             advance(efforts[job[0]])

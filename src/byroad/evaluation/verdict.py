@@ -39,7 +39,7 @@ def judge(scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attribute
     best, roads = scores[0], _on_roads(road_tests)
     if (median := unbeaten_median(scores)) and len(scores) > 1:
         return Verdict(_on_finding_nothing(best, median, has_attributes), roads, None)
-    command = best.entrant.fit_as and f"byroad fit --model {best.entrant.fit_as}"
+    command = best.entrant.fit_as and f"byroad fit --model {best.entrant.fit_as.format(**best.usual_settings)}"
     return Verdict(_on_models(scores, has_attributes), roads, command)
 
 
@@ -84,10 +84,10 @@ def _on_roads(tests: Sequence[RoadTest]) -> Answer:
 
 
 def _road_evidence(test: RoadTest) -> str:
-    change = test.change.value
+    size = f"{abs(test.change.value):.1%} {'higher' if test.change.value > 0 else 'lower'}"
     return (
-        f"For {test.model}, the MAE is {abs(change):.1%} {'higher' if change > 0 else 'lower'} with roads than with straight "
-        f"lines: {'a' if test.difference.is_clear else 'no'} clear difference ({p_in_words(test.difference.p_value)})."
+        f"For {test.model}, the MAE is {size} with roads than with straight lines: "
+        f"{'a' if test.difference.is_clear else 'no'} clear difference ({p_in_words(test.difference.p_value)})."
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from byroad.models.base import RoadRegressor
 from byroad.models.baselines.method import Grid, GridMethod, Method, Settings, Tuned, best_of
@@ -102,10 +103,12 @@ class AnyEstimator(GridMethod):
             model = clone(self.estimator).set_params(**clone(settings, safe=False))
             if isinstance(model, RoadRegressor):
                 yield model.fit_training(training).predict(places)
-            else:
-                columns = Columns.describe(training.places.table)
+                continue
+            columns = Columns.describe(training.places.table)
+            with threadpool_limits(cores(), "openmp"):
                 model.fit(_as_matrix(columns, training.places), training.values)
-                yield np.asarray(model.predict(_as_matrix(columns, places)), float).reshape(len(places))
+                predictions = model.predict(_as_matrix(columns, places))
+            yield np.asarray(predictions, float).reshape(len(places))
 
 
 def _as_matrix(columns: Columns, places: Places) -> Floats:
