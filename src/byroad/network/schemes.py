@@ -69,7 +69,7 @@ _HIGHWAYS = _by_word(
         "road unknown": Road(drive=False),
         "ferry": _FERRY,
         "proposed planned construction abandoned disused razed dismantled demolished": _NOT_IN_USE,
-        "no platform bus_stop raceway services rest_area escape via_ferrata": _NOT_A_ROAD,
+        "platform bus_stop raceway services rest_area escape via_ferrata": _NOT_A_ROAD,
     }
 )
 _FOOT_ACCESS = ("foot", "access")  # of these keys, the first present wins
@@ -86,7 +86,7 @@ OSM_KEYS = ("bridge", "tunnel", "layer", "motorroad", "service", "area", "foot",
 
 def _highways(text: str) -> list[Road]:
     """Read one class, or the several of merged ways: "steps;path" or "['steps', 'path']"."""
-    words = re.findall(r"[a-z_]+", text.replace("track_grade", "track"))
+    words = (word.strip().partition("_grade")[0] for word in re.split(r"[;,']", text))  # Geofabrik has track_grade1
     return [_HIGHWAYS[word] for word in words if word in _HIGHWAYS]
 
 
@@ -96,7 +96,7 @@ def _read_osm(tags: Tags) -> Road:
     # An export of every line leaves the class empty for rivers and railways. So may a street drawn in by hand.
     if not tags["highway"] and any(key in tags for key in _OTHER_FEATURES):
         return _NOT_A_ROAD
-    road = min(_highways(tags["highway"]), key=_least_restricted, default=Road(drive=not tags["highway"]))
+    road = min(_highways(tags["highway"]), key=_least_restricted, default=Road())
     if _is_set(tags, "motorroad"):
         road = road._replace(frontage=Frontage.MOTORWAY, walk=False)
     tunnel = _is_set(tags, "tunnel") and tags["tunnel"] not in _PASSAGES

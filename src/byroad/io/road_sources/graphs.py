@@ -47,10 +47,11 @@ def read_graph(graph: nx.Graph, crs: CRS | None) -> RoadLines:
             "The graph is not as OSMnx makes them: nodes need x and y, and a geometry is a line."
         ) from error
 
-    shapes = shapely.normalize(shapes)  # a street's two directions become equal
+    # In an undirected graph, a line may be drawn from either of its nodes.
     start = shapely.bounds(shapely.get_point(shapes, 0))[:, None, :2]
     ends = np.take_along_axis(ends, np.abs(xy[ends] - start).sum(axis=2).argsort(axis=1), axis=1)
-    lines = pd.DataFrame({"low": ends.min(axis=1), "high": ends.max(axis=1), "shape": shapely.to_wkb(shapes)})
+    either_way = shapely.to_wkb(shapely.normalize(shapes))
+    lines = pd.DataFrame({"low": ends.min(axis=1), "high": ends.max(axis=1), "shape": either_way})
     first = ~lines.duplicated().to_numpy()
     attributes = edges[first].drop(columns=_BOOKKEEPING, errors="ignore")
     if crs is None and "crs" in graph.graph:

@@ -36,7 +36,7 @@ def read_osm(path: Path, box: Box | None) -> RoadLines:
         # That fails where ways come before nodes, as from Overpass, or where ids are negative, as from an editor.
         if 2 * ways.is_located.sum() < len(ways.way) or (ways.node_ids < 0).any():
             ways = _collect(_roads(osmium.FileProcessor(path, WAY))).located(*_nodes(path))
-    except (RuntimeError, osmium.InvalidLocationError) as error:
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise ByroadError(f"{path} is damaged, cut off or no OpenStreetMap file ({error}). Fetch it again.") from error
     roads = (ways.touching(box) if box else ways).to_lines()
     if box and roads.table.empty:

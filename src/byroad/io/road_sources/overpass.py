@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 import time
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +31,7 @@ MOST_REPLY_BYTES = 1_000_000_000
 
 _PAUSE, _LONGEST_PAUSE = 30.0, 300.0  # seconds; the public server asks for at least 30
 _RETRIES = 3
+_SERVER = "The Overpass server"  # messages leave out its URL, which may hold a key
 _USE_AN_EXTRACT = "give an .osm.pbf extract as the roads, such as one from download.geofabrik.de"
 _REFUSALS = {
     406: "refuses this program (406)",
@@ -60,13 +61,15 @@ def download_roads(box: Box, url: str | None) -> RoadLines:
     query = f'[out:json][timeout:{seconds}];(way["highway"]({",".join(map(str, box))});>;);out;'
     cached = cache_folder("overpass") / f"{sha256((url + query).encode()).hexdigest()[:16]}.json.gz"
     if cached.exists():
-        log.info(f"Using the roads downloaded earlier. For newer ones, delete {cached}.")
-        return read_reply(cached, str(cached))
+        with suppress(ByroadError):  # a damaged copy is replaced
+            roads = read_reply(cached, str(cached))
+            log.info(f"Using the roads downloaded earlier. For newer ones, delete {cached}.")
+            return roads
     with replacing(cached) as draft, step("Downloading the roads"):
-        server = _fetch(url, query, seconds, draft)
-        roads = read_reply(draft, f"The reply of {server}")
+        _fetch(url, query, seconds, draft)
+        roads = read_reply(draft, f"{_SERVER}'s reply")
         if roads.table.empty:
-            raise box.holds_no_roads(server)
+            raise box.holds_no_roads(_SERVER)
     log.info(f"Downloaded the roads of {box.square_km:,.0f} km² (© OpenStreetMap contributors) to {cached}.")
     return roads
 
@@ -101,16 +104,13 @@ def _positions(places: pa.StructArray) -> Floats:
     return np.column_stack([pc.struct_field(places, axis).to_numpy(zero_copy_only=False) for axis in _POSITION])
 
 
-def _fetch(url: str, query: str, seconds: int, path: Path) -> str:
-    """Save the server's reply, and give the server's name for messages: the rest of its URL may hold a key."""
-    server = "The Overpass server"
+def _fetch(url: str, query: str, seconds: int, path: Path) -> None:
     retry = _Patient(
         status=_RETRIES, connect=0, read=0, other=0, allowed_methods=None, status_forcelist=(429, 504),
         raise_on_status=False,
     )  # fmt: skip
     otherwise = f"Try later, choose another with --overpass-url, or {_USE_AN_EXTRACT}."
     try:
-        server += f" {urlsplit(url).hostname or url}"
         with requests.Session() as session, pa.output_stream(path) as file:
             for scheme in ("http://", "https://"):
                 session.mount(scheme, HTTPAdapter(max_retries=retry))
@@ -118,14 +118,13 @@ def _fetch(url: str, query: str, seconds: int, path: Path) -> str:
             reply = session.post(url, {"data": query}, headers=headers, timeout=(15, seconds + 60), stream=True)
             if not reply.ok:
                 refusal = _REFUSALS.get(reply.status_code, f"answers with error {reply.status_code}")
-                raise ByroadError(f"{server} {refusal}. {otherwise}")
+                raise ByroadError(f"{_SERVER} {refusal}. {otherwise}")
             for block in reply.iter_content(2**20):
                 file.write(block)
                 if file.tell() > MOST_REPLY_BYTES:
                     raise _too_large("The download")
     except requests.RequestException as error:
-        raise ByroadError(f"{server} can't be reached, or broke off ({type(error).__name__}). {otherwise}") from error
-    return server
+        raise ByroadError(f"{_SERVER} can't be reached, or broke off ({type(error).__name__}). {otherwise}") from error
 
 
 def _too_large(name: str) -> ByroadError:

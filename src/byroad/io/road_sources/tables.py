@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 import geopandas as gpd
@@ -16,10 +17,12 @@ from byroad.io.tables.values import ValueReader, to_frame
 from byroad.network.crs import WGS84
 from byroad.support.errors import ByroadError
 
+_BARE_LINES = re.compile(rb'(\xef\xbb\xbf)?(\w+\s*\n)?(?P<first>"?(MULTI)?LINESTRING[^"\n]*\)"?\s*$)', re.I | re.M)
+
 
 def read_line_table(path: Path, sheet: str | None) -> gpd.GeoDataFrame:
     """Read the lines and their other columns."""
-    table, cells = open_table(path, sheet).load()
+    table, cells = (_bare_lines(path) or open_table(path, sheet)).load()
     if table.geometry:
         shapes = gpd.array.from_wkb(cells[table.geometry.column].to_numpy(), table.geometry.crs, on_invalid="ignore")
         columns = cells.drop_columns([table.geometry.column]).to_pandas(ignore_metadata=True)
@@ -29,6 +32,16 @@ def read_line_table(path: Path, sheet: str | None) -> gpd.GeoDataFrame:
         shapes.crs = WGS84 if _are_degrees(shapes) else None
         columns = to_frame(ValueReader(table, None, None).infer(cells.drop_columns([name]), ()), len(cells))
     return gpd.GeoDataFrame(columns.drop(columns="geometry", errors="ignore"), geometry=shapes, copy=False)
+
+
+def _bare_lines(path: Path) -> Table | None:
+    """Open a file of nothing but WKT, one shape a row, whose commas a CSV reader would take for delimiters."""
+    with path.open("rb") as file:
+        start = _BARE_LINES.match(file.read(2**20))
+    if not start:
+        return None
+    rows = path.read_bytes()[start.start("first") :].decode(errors="replace").splitlines()
+    return Table(path, lambda: iter([pa.table({"wkt": [row.strip('" ') for row in rows if row.strip()]})]))
 
 
 def _line_column(table: Table) -> str:
