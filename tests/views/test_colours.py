@@ -21,10 +21,19 @@ def test_higher_is_darker_for_every_eye(show, eye):
 
 
 def test_labels_tell_close_values_apart():
-    assert len(set(Scale.spanning(np.linspace(1000.1, 1000.9, 99), "", "value").labels)) == 7
+    labels = Scale.spanning(np.linspace(1000, 1009, 99), "", "value").labels
+    assert labels == sorted(set(labels))
 
 
 def test_one_value_and_no_value_each_have_a_colour():
     scale = Scale.spanning(np.full(9, 5.0), "", "value")
     assert scale.labels == ["5"]
     assert scale.shades(np.array([5, np.nan])).tolist() == [STEPS // 2, NO_VALUE]
+
+
+def test_a_few_values_each_get_a_flat_colour_however_rare():
+    scale = Scale.spanning(np.repeat([58.3, 141.0, 290.0], [1000, 30, 1]), "", "value")
+    assert scale.labels == ["58.3", "141", "290"]
+    assert {tuple(colour) for colour in scale.legend_bar} == {
+        tuple(scale.palette[at]) for at in scale.shades(scale.knots)
+    }

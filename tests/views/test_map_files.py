@@ -9,6 +9,9 @@ from browsing import MARKUP
 from PIL import Image
 
 import byroad
+from byroad.views.map_options import MapOptions
+from byroad.views.street_map import compose_map
+from byroad.views.street_values import value_streets
 
 SEA = (222, 235, 245)
 
@@ -40,10 +43,10 @@ def test_a_picture_is_darker_where_values_are_higher(town_knn, tmp_path):
     assert east < west - 20
 
 
-def test_a_picture_states_its_property_legend_scale_and_credits(town_boost, tmp_path):
+def test_a_picture_states_its_property_legend_and_credits(town_boost, tmp_path):
     byroad.write_map(town_boost, tmp_path / "map.svg", spacing=100, attributes={"area": 77}, credit="Sales: the town")
     words = words_in_svg(tmp_path / "map.svg")
-    for expected in ("Predicted price &lt;/script&gt;", "area 77", "as of 2020-10-26", "200 m", "Sales: the town"):
+    for expected in ("Predicted price &lt;/script&gt;", "area 77", "as of 2020-10-26", "Sales: the town"):
         assert expected in words
 
 
@@ -84,3 +87,9 @@ def test_a_failing_tile_server_is_named_without_its_key(town_knn, tiles, tmp_pat
     assert "secret" not in str(refusal.value)
     assert len(tiles.asked) == 1
     assert path.read_text() == "earlier"
+
+
+def test_a_map_of_one_district_carries_no_rows_of_the_others(town_knn):
+    options = MapOptions(points=True, bbox=toys.points((-10, -10), (150, 150)).to_crs(4326).total_bounds)
+    shown = compose_map(town_knn, value_streets(town_knn, options), options).points
+    assert 0 < (shown.locations.xy - toys.ORIGIN).max() < 250

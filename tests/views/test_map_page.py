@@ -58,7 +58,7 @@ def test_the_file_draws_and_answers_the_mouse_with_no_network(browser, town_knn,
 
         page.click("text=Uncertainty")
         settle(page)
-        assert "interval" in page.inner_text(".legend:visible")
+        assert "±" in page.inner_text(".legend:visible")
         assert np.abs(colours_at(page, spots[0])[0] - cheap).max() > 50
 
         page.mouse.move(*spots[1])

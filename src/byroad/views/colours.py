@@ -22,45 +22,57 @@ _RAMPS = {"value": ("plasma_r", 0.12), "uncertainty": ("YlGnBu", 0.3)}  # each s
 _KNOT_QUANTILES = (0.015, 0.1, 0.28, 0.5, 0.72, 0.9, 0.985)
 _GREY = np.array([0.81, 0.82, 0.85])
 _FADING = 0.74
+_MOST_DIGITS = 7
+_LONGEST_LABEL = 6  # letters; of longer labels, only every other one fits
 
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """Round values at equal steps of colour. They are quantiles, so no outlier moves them."""
+    """Knots at equal steps of colour. They are rounded quantiles, which no outlier moves."""
 
     title: str
     knots: Floats
     labels: list[str]
+    is_stepped: bool  # the knots are all the values that occur, as with label propagation's bins
     palette: NDArray[np.uint8]  # red, green and blue for each shade
 
     @classmethod
     def spanning(cls, values: Floats, title: str, show: Show, as_share: bool = False) -> Scale:
         """Fit a scale to these values."""
-        values = values[np.isfinite(values)]
-        knots, digits = _rounded(np.quantile(values, _KNOT_QUANTILES)) if len(values) else (np.zeros(1), 1)
-        if as_share:
-            labels = [f"{compact(100 * knot, digits)}%" for knot in knots]
-        else:
-            labels = [compact(knot, digits) for knot in knots]
-        return cls(title, knots, labels, _palette(show))
+        values = to_digits(values[np.isfinite(values)], _MOST_DIGITS)
+        knots = np.unique(values)
+        is_stepped = len(knots) <= len(_KNOT_QUANTILES)
+        if not is_stepped:
+            knots = np.unique(np.quantile(values, _KNOT_QUANTILES, method="nearest"))
+        digits = _digits_to_tell_apart(knots, fewest=3 if is_stepped else 2)
+        sign, factor, unit = "±" if show == "uncertainty" else "", *((100, "%") if as_share else (1, ""))
+        labels = [f"{sign}{compact(factor * knot, digits)}{unit}" for knot in knots]
+        if any(len(label) > _LONGEST_LABEL for label in labels):
+            labels = ["" if at % 2 else label for at, label in enumerate(labels)]
+        return cls(title, knots if is_stepped else to_digits(knots, digits), labels, is_stepped, _palette(show))
 
     def shades(self, values: Floats) -> Ints:
         """Give each value's step on the ramp; those beyond the knots take its ends."""
-        position = np.interp(values, self.knots, np.linspace(0, 1, len(self.knots)) if len(self.knots) > 1 else [0.5])
-        return np.where(np.isnan(values), NO_VALUE, np.rint(np.nan_to_num(position) * (STEPS - 1))).astype(np.uint8)
+        steps: Any = np.full(len(values), STEPS // 2)
+        if len(self.knots) > 1:
+            steps = np.rint(np.interp(values, self.knots, np.linspace(0, STEPS - 1, len(self.knots))))
+        return np.where(np.isnan(values), NO_VALUE, steps).astype(np.uint8)
 
     @property
     def legend_bar(self) -> NDArray[np.uint8]:
         """The colours along a legend whose labels stand at the middles of equal cells."""
-        along = np.linspace(-0.5, len(self.knots) - 0.5, 2 * STEPS)
-        return self.palette[self.shades(np.interp(along, np.arange(len(self.knots)), self.knots))]
+        cells = len(self.knots)
+        if cells < 2:
+            return self.palette[[STEPS // 2] * 2]
+        along = np.linspace(-0.5, cells - 0.5, 4 * STEPS)
+        knot = (along.round() if self.is_stepped else along).clip(0, cells - 1)
+        shades: Ints = np.rint(knot / (cells - 1) * (STEPS - 1)).astype(int)
+        return self.palette[shades]
 
 
-def _rounded(knots: Floats) -> tuple[Floats, int]:
-    """Round to the fewest digits that keep distinct knots distinct."""
-    distinct = np.unique(to_digits(knots, 7))
-    digits = next(digits for digits in range(2, 8) if len(np.unique(to_digits(distinct, digits))) == len(distinct))
-    return to_digits(distinct, digits), digits
+def _digits_to_tell_apart(knots: Floats, fewest: int) -> int:
+    enough = (each for each in range(fewest, _MOST_DIGITS) if len(np.unique(to_digits(knots, each))) == len(knots))
+    return next(enough, _MOST_DIGITS)
 
 
 def to_digits(values: Floats, digits: int) -> Floats:
@@ -74,4 +86,4 @@ def _palette(show: Show) -> NDArray[np.uint8]:
     name, start = _RAMPS[show]
     ramp: Any = colormaps[name](np.linspace(start, 1, STEPS))[:, :3]
     faded = ramp + _FADING * (0.9 - ramp)
-    return np.rint(255 * np.vstack([ramp, faded, _GREY])).astype(np.uint8)
+    return np.asarray(np.rint(255 * np.vstack([ramp, faded, _GREY])), np.uint8)

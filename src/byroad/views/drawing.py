@@ -97,7 +97,8 @@ def draw_scale_bar(axes: Axes, corner: tuple[float, float] = (0.03, 0.03)) -> No
     across = float(np.ptp(axes.get_xlim()))
     power = 10 ** math.floor(math.log10(across / 5))
     length = max(step * power for step in (1, 2, 5) if step * power <= across / 5)
-    (left, bottom), style = corner, {"color": INK, "linewidth": 1.6, "solid_capstyle": "butt", "clip_on": False}
+    left, bottom = corner
+    style: dict[str, Any] = {"color": INK, "linewidth": 1.6, "solid_capstyle": "butt", "clip_on": False}
     axes.plot([left, left + length / across], [bottom, bottom], transform=axes.transAxes, zorder=9, **style)
     axes.annotate(
         metres(length), corner, (0, 4), "axes fraction", "offset points", size=8, path_effects=[HALO], zorder=9
@@ -106,5 +107,5 @@ def draw_scale_bar(axes: Axes, corner: tuple[float, float] = (0.03, 0.03)) -> No
 
 def draw_credits(axes: Axes, text: str) -> None:
     """Write the sources in a map's lower right corner."""
-    style = {"transform": axes.transAxes, "size": 6.5, "color": MUTED, "path_effects": [HALO], "zorder": 9}
-    axes.text(0.99, 0.01, text, ha="right", va="bottom", **style)
+    style: dict[str, Any] = {"size": 6.5, "color": MUTED, "path_effects": [HALO], "zorder": 9}
+    axes.text(0.99, 0.01, text, ha="right", va="bottom", transform=axes.transAxes, **style)

@@ -13,7 +13,7 @@ from byroad.views.map_options import MapOptions
 from byroad.views.map_page import map_page
 from byroad.views.map_picture import write_picture
 from byroad.views.street_map import compose_map
-from byroad.views.street_values import StreetValues, value_streets
+from byroad.views.street_values import MOST_PAGE_PIECES, MOST_PIECES, StreetValues, value_streets
 from byroad.views.subject import describe
 
 _PAGES, _PICTURES, _LAYERS = (".html",), (".png", ".svg", ".pdf"), (".gpkg", ".geojson", ".parquet")
@@ -34,7 +34,7 @@ def write_map(model: RoadRegressor[Any], path: str | Path, **options: Any) -> No
     if suffix in _LAYERS and (chosen.points or chosen.background != "none"):
         raise ByroadError(f"A {suffix} layer holds the streets alone. --points and --background need .html or .png.")
     check_output(path)
-    values = value_streets(model, chosen)
+    values = value_streets(model, chosen, MOST_PAGE_PIECES if suffix in _PAGES else MOST_PIECES)
     _summarise(values)
     with step("Writing the map"):
         if suffix in _LAYERS:

@@ -8,6 +8,7 @@ import textwrap
 import zlib
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from matplotlib.image import imsave
 from byroad.network.crs import WGS84, reproject
 from byroad.network.shapes import cut_vertices
 from byroad.support.arrays import Floats, Ints, starts_of
-from byroad.support.errors import ByroadError
 from byroad.views import pages
 from byroad.views.backgrounds import backdrop, street_style
 from byroad.views.colours import FADED_SAMPLE, NO_VALUE, to_digits
@@ -27,19 +27,12 @@ from byroad.views.formatting import plain
 from byroad.views.street_map import WIDTHS, StreetMap
 from byroad.views.subject import describe
 
-MOST_PAGE_PIECES = 5_000_000
-
 _STEPS_PER_DEGREE = 1e6  # a tenth of a metre
 _TERRAIN_MARGIN = 0.25  # of the frame, as a window seldom has the frame's shape
 
 
 def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) -> str:
     """Give the page. It asks for nothing from elsewhere, unless its background is "streets"."""
-    if len(street_map.pieces.edge) > MOST_PAGE_PIECES:
-        raise ByroadError(
-            f"The map has {len(street_map.pieces.edge):,} pieces, and a page holds {MOST_PAGE_PIECES:,} at most. "
-            "Widen --spacing, or map a part with --bbox."
-        )
     themes = street_map.themes
     background, credits = _background(street_map)
     table, digits = street_map.values.table, _digits(themes["value"].scale.knots)
@@ -74,7 +67,8 @@ def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) 
 @cache
 def _library() -> str:
     """Give the deck.gl bundle that pydeck ships, without importing pydeck."""
-    return _deflated(distribution("pydeck").locate_file("pydeck/nbextension/static/index.js").read_bytes())
+    bundle = distribution("pydeck").locate_file("pydeck/nbextension/static/index.js")
+    return _deflated(Path(str(bundle)).read_bytes())
 
 
 def _lines(street_map: StreetMap) -> dict[str, Any]:
@@ -131,10 +125,11 @@ def _numbers(values: Floats, digits: int) -> dict[str, Any]:
 
 def _pack(whole_numbers: Ints) -> dict[str, Any]:
     """Neighbours along a street differ little, so their differences compress well; `unpack` in map.js undoes this."""
-    steps = np.diff(whole_numbers.astype(np.int32), prepend=np.int32(0))
+    steps = np.diff(whole_numbers, prepend=0).astype(np.int32)
     unsigned = ((steps << 1) ^ (steps >> 31)).astype("<i4")
-    return {"packed": _deflated(unsigned.view(np.uint8).reshape(-1, 4).T.tobytes())}
+    return {"packed": _deflated(unsigned.view(np.uint8).reshape(-1, 4).T.tobytes(), zlib.Z_RLE)}
 
 
-def _deflated(content: bytes) -> str:
-    return base64.b64encode(zlib.compress(content, level=5)).decode()
+def _deflated(content: bytes, strategy: int = zlib.Z_DEFAULT_STRATEGY) -> str:
+    compressor = zlib.compressobj(level=2, strategy=strategy)
+    return base64.b64encode(compressor.compress(content) + compressor.flush()).decode()

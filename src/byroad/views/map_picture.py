@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from byroad.models.training import Training
 from byroad.network.shapes import cut_vertices
 from byroad.support.arrays import Ints
 from byroad.views import drawing
@@ -50,7 +51,7 @@ def write_picture(street_map: StreetMap, path: Path) -> None:
         theme = street_map.themes[options.show]
         drawn = _draw_streets(axes, street_map, theme, points_across=72 * inner)
         if street_map.points is not None:
-            _draw_points(axes, street_map)
+            _draw_points(axes, street_map, street_map.points)
         drawing.draw_scale_bar(axes, corner=(0, -0.3 / map_height))
         _write(figure, height - _MARGIN, "\n".join(title), size=18, weight="bold")
         top_of_subtitle = height - _MARGIN - len(title) * _TITLE_LINE - 0.03
@@ -102,13 +103,13 @@ def _draw_streets(axes: Axes, street_map: StreetMap, theme: Theme, points_across
     return np.unique(run_looks // len(WIDTHS))
 
 
-def _draw_points(axes: Axes, street_map: StreetMap) -> None:
-    assert street_map.points is not None
-    scale, count = street_map.themes["value"].scale, len(street_map.points)
-    colours = scale.palette[scale.shades(street_map.points.values)] / 255
-    diameter = float(np.clip(230 / np.sqrt(count), 1.3, 6))
+def _draw_points(axes: Axes, street_map: StreetMap, points: Training) -> None:
+    scale, (x, y) = street_map.themes["value"].scale, points.locations.xy.T
+    colours = scale.palette[scale.shades(points.values)] / 255
+    diameter = float(np.clip(160 / np.sqrt(len(points) + 1), 1.1, 6))
     axes.scatter(
-        *street_map.points.locations.xy.T,
+        x,
+        y,
         s=diameter**2,
         facecolors=colours if street_map.options.show == "value" else "white",
         edgecolors=drawing.INK,
@@ -120,7 +121,7 @@ def _draw_points(axes: Axes, street_map: StreetMap) -> None:
 def _draw_legend(figure: Figure, bottom: float, street_map: StreetMap, scale: Scale, drawn: Ints) -> None:
     height, colours = figure.get_figheight(), scale.palette / 255
     bar = figure.add_axes((_MARGIN / _WIDTH, bottom / height, _LEGEND_WIDTH / _WIDTH, 0.11 / height))
-    bar.imshow(scale.legend_bar[None], aspect="auto", extent=(0, len(scale.knots), 0, 1), interpolation="bilinear")
+    bar.imshow(scale.legend_bar[None], aspect="auto", extent=(0, len(scale.knots) or 1, 0, 1), interpolation="bilinear")
     bar.set_xticks(np.arange(len(scale.knots)) + 0.5, scale.labels, size=8, color=drawing.INK)
     bar.set_title(textwrap.shorten(scale.title, 50), loc="left", size=8.5, weight="bold", pad=5)
     bar.set(yticks=[], frame_on=False)

@@ -25,7 +25,7 @@ from byroad.views.guard import Guard, refuse_bad_input
 from byroad.views.map_options import MapOptions
 from byroad.views.map_page import map_page
 from byroad.views.street_map import compose_map
-from byroad.views.street_values import value_streets
+from byroad.views.street_values import MOST_PAGE_PIECES, value_streets
 from byroad.views.subject import subject_attributes, subject_places
 
 _CITY_EDGES = 200_000  # a larger network's map waits for its first visitor, as programs may want the API alone
@@ -51,7 +51,7 @@ def create_app(model: RoadRegressor[Any], allowed_hosts: Iterable[str] = (), **o
 
     @cache
     def page() -> bytes:
-        values = value_streets(model, chosen)
+        values = value_streets(model, chosen, MOST_PAGE_PIECES)
         fields = [_field(model, name, value) for name, value in values.attributes.items()]
         has_dates = getattr(model, "date_", None) is not None
         return map_page(compose_map(model, values, chosen), "app.html", fields=fields, has_dates=has_dates).encode()

@@ -69,7 +69,6 @@ def compose_map(model: RoadRegressor[Any], values: StreetValues, options: MapOpt
         return Theme(scale, shades)
 
     doubt, as_share = _doubt(values.table)
-    doubt_title = f"{percent(options.level)} interval, ± {'share of' if as_share else 'in units of'} {target}"
     return StreetMap(
         options=options,
         values=values,
@@ -78,13 +77,13 @@ def compose_map(model: RoadRegressor[Any], values: StreetValues, options: MapOpt
         street_width=_street_width(network, values.pieces.edge[telling]),
         themes={
             "value": theme(values.table["prediction"].to_numpy(), f"Predicted {target}", "value"),
-            "uncertainty": theme(doubt, doubt_title, "uncertainty", as_share),
+            "uncertainty": theme(doubt, f"Uncertainty ({percent(options.level)} interval)", "uncertainty", as_share),
         },
         frame=_frame(values, telling, options),
         title=options.title or f"{target[:1].upper()}{target[1:]}, street by street",
         subtitle=_subtitle(model, options),
         credits=road_credits(network) + ([Credit(options.credit)] if options.credit else []),
-        points=model.training_ if options.points else None,
+        points=_rows_on(model.training_, pieces.edge) if options.points else None,
     )
 
 
@@ -92,8 +91,13 @@ def _with_other_roads(network: Network, valued: Pieces, options: MapOptions) -> 
     unvalued = edges_within(network, options.bbox)
     unvalued[valued.edge] = False
     others = np.flatnonzero(unvalued)
-    whole = Pieces(others, np.zeros(len(others)), network.edge_length[others])
-    return Pieces(*(np.concatenate(pair) for pair in zip(valued, whole, strict=True)))
+    start, stop = np.pad(valued.start, (0, len(others))), np.append(valued.stop, network.edge_length[others])
+    return Pieces(np.append(valued.edge, others), start, stop)
+
+
+def _rows_on(training: Training, edges: Ints) -> Training:
+    """A map of one district must not carry the rows of the others."""
+    return training.subset(np.flatnonzero(np.isin(training.locations.edge, edges)))
 
 
 def _doubt(table: pd.DataFrame) -> tuple[Floats, bool]:
@@ -135,7 +139,7 @@ def _frame(values: StreetValues, telling: Ints, options: MapOptions) -> Floats:
     xy = positions(network, values.pieces.edge[telling], values.pieces.start[telling])
     low, high = np.quantile(xy, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0)
     margin = _FRAME_MARGIN * (high - low).max()
-    return np.clip(np.array([low - margin, high + margin]), network.xy.min(axis=0), network.xy.max(axis=0))
+    return np.array([low - margin, high + margin]).clip(network.xy.min(axis=0), network.xy.max(axis=0))
 
 
 def _subtitle(model: RoadRegressor[Any], options: MapOptions) -> str:

@@ -15,8 +15,6 @@ from byroad.network.snap import edge_handicaps, snap
 from byroad.support.arrays import Bools, Floats, Ints, ranges
 from byroad.support.errors import ByroadError
 
-MOST_PIECES = 30_000_000
-
 _USUAL_SPACING = 20.0
 _USUAL_PIECES = 1_000_000
 _SHARE_ON_MOTORWAYS = 0.02  # more training rows than this on motorways are sensors, not misplaced homes
@@ -30,19 +28,20 @@ class Pieces(NamedTuple):
     stop: Floats
 
 
-def cut_pieces(network: Network, edges: Ints, spacing: float | None) -> Pieces:
-    """Cut each edge into equal pieces of at most `spacing` metres."""
+def cut_pieces(network: Network, edges: Ints, spacing: float | None, most: int) -> Pieces:
+    """Cut each edge into equal pieces of at most `spacing` metres, and refuse to make over `most` pieces."""
     lengths = network.edge_length[edges]
     if spacing is None:
         spacing = max(_USUAL_SPACING, lengths.sum() / _USUAL_PIECES)
     if not spacing > 0:
         raise ByroadError(f"The spacing must be over 0 metres, not {spacing}.")
-    if lengths.sum() > MOST_PIECES * spacing:
+    needed = np.maximum(np.ceil(lengths / spacing), 1)
+    if needed.sum() > most:
         raise ByroadError(
-            f"A spacing of {spacing:g} m would cut {lengths.sum() / 1000:,.0f} km of streets into over "
-            f"{MOST_PIECES:,} pieces. Widen --spacing, or map a part with --bbox."
+            f"A spacing of {spacing:g} m cuts these {len(edges):,} edges into more pieces than the {most:,} "
+            "that this kind of map holds. Widen --spacing, or map a part with --bbox."
         )
-    counts = np.maximum(np.ceil(lengths / spacing), 1).astype(int)
+    counts = needed.astype(int)
     position, size = ranges(np.zeros_like(counts), counts), np.repeat(lengths / counts, counts)
     return Pieces(np.repeat(edges, counts), position * size, (position + 1) * size)
 
@@ -54,7 +53,7 @@ def fronted_edges(training: Training) -> Bools:
     doubtful = np.flatnonzero(handicaps)
     # A tunnel or a fragment counts only where even a point right on it finds no better street.
     middles = network.locations_along(doubtful, network.edge_length[doubtful] / 2)
-    fronted = handicaps == 0
+    fronted: Bools = handicaps == 0
     fronted[doubtful] = snap(network, middles.xy).edge == doubtful
     is_motorway = network.edge_roles.frontage == Frontage.MOTORWAY
     return fronted if is_motorway[training.locations.edge].mean() > _SHARE_ON_MOTORWAYS else fronted & ~is_motorway

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from byroad.models.base import RoadRegressor
 from byroad.models.status import statuses
+from byroad.network.crs import reproject
 from byroad.network.graph import Network
 from byroad.network.locations import Locations
-from byroad.network.shapes import cut_shapes
-from byroad.support.arrays import Ints
+from byroad.network.shapes import cut_vertices
+from byroad.support.arrays import Ints, starts_of
 from byroad.support.errors import ByroadError
 from byroad.support.progress import step
 from byroad.views.map_options import MapOptions, Method
@@ -23,6 +25,8 @@ from byroad.views.subject import subject_attributes, subject_places
 
 if TYPE_CHECKING:
     import geopandas as gpd
+
+MOST_PIECES, MOST_PAGE_PIECES = 30_000_000, 5_000_000
 
 _BATCH = 250_000  # places asked about at once, which bounds the memory that their attributes take
 
@@ -40,8 +44,11 @@ class StreetValues:
         """Give the pieces as lines in the roads' CRS."""
         import geopandas as gpd
 
-        shapes = self.network.to_geoseries(cut_shapes(self.network, *self.pieces))
-        return gpd.GeoDataFrame(self.table.assign(edge=self.pieces.edge), geometry=shapes)
+        network = self.network
+        xy, counts = cut_vertices(network, *self.pieces)
+        vertices = reproject(xy, network.crs, network.source_crs)  # before the lines are made, which is the slow part
+        lines = shapely.from_ragged_array(shapely.GeometryType.LINESTRING, vertices, (starts_of(counts),))
+        return gpd.GeoDataFrame(self.table.assign(edge=self.pieces.edge), geometry=lines, crs=network.source_crs)
 
 
 def street_values(
@@ -71,14 +78,14 @@ def street_values(
     return value_streets(model, MapOptions(spacing, method, attributes, as_of, level, bbox)).to_frame()
 
 
-def value_streets(model: RoadRegressor[Any], options: MapOptions) -> StreetValues:
+def value_streets(model: RoadRegressor[Any], options: MapOptions, most_pieces: int = MOST_PIECES) -> StreetValues:
     """Do the work of `street_values`, but for making Shapely lines, which pictures and pages don't need."""
     model.calibration_  # noqa: B018 (says so if the model isn't fitted)
     network, attributes = model.training_.network, subject_attributes(model, options.attributes)
     edges = np.flatnonzero(fronted_edges(model.training_) & edges_within(network, options.bbox))
     if not len(edges):
         raise ByroadError("No street lies in the box. Give it as west,south,east,north in degrees, around the roads.")
-    pieces = cut_pieces(network, edges, options.spacing)
+    pieces = cut_pieces(network, edges, options.spacing, most_pieces)
     access = float(np.median(model.training_.locations.access))
     middles = network.locations_along(pieces.edge, (pieces.start + pieces.stop) / 2, access)
     if options.method == "exact":
