@@ -1,5 +1,6 @@
 """The `byroad` command."""
 
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated, NoReturn
@@ -68,7 +69,11 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     """Run the process's own command line."""
     stop_promptly()
-    sys.exit(run(sys.argv[1:]))
+    # Importing the libraries makes many objects and little garbage. Collecting it took a quarter of a small job.
+    gc.set_threshold(100_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
 
 
 def _fail(message: str, code: int = 1) -> int:

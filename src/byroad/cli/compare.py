@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from byroad.cli.console import harmless, say
+from byroad.cli.console import say
 from byroad.cli.options import Level, PointOptions, PointsFile, RoadOptions, Roads, TaskOptions
 from byroad.support.errors import ByroadError
+from byroad.support.terminal import harmless
 
 if TYPE_CHECKING:
     from byroad.evaluation.comparison import Comparison

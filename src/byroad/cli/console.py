@@ -1,14 +1,12 @@
 """Show the library's messages and progress on standard error."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from byroad.support.progress import Advance, listening, log
-
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from byroad.support.terminal import harmless
 
 
 def say(message: str) -> None:
@@ -69,8 +67,3 @@ class _Bars:
             progress.remove_task(task)
             if not progress.tasks:
                 progress.stop()
-
-
-def harmless(text: str) -> str:
-    """Replace the characters with which text from a user's file could steer the terminal."""
-    return _CONTROL_CHARACTERS.sub("?", text)

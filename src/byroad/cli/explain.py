@@ -105,7 +105,7 @@ def _show(valuation: "Valuation") -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from byroad.cli.console import harmless
+    from byroad.support.terminal import harmless
 
     def show_table(headings: list[str], rows: "list[Any]") -> None:
         columns = [Column(harmless(heading), justify="right" if at else "left") for at, heading in enumerate(headings)]

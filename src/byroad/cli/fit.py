@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Kind = Literal["boost", "kriging", "knn", "propagation"]
 
 _MOST_SUSPECTS_LISTED, _MOST_COLUMNS_SUGGESTED = 5, 8
+_SMOOTHNESS = "For kriging: 1, the default, for a rough field such as prices; 2 for a smooth one."
 _HELD_OUT = "Also write every row with its held-out prediction and residual."
 
 
@@ -32,17 +33,21 @@ def fit(
     kind: Annotated[
         Kind, typer.Option("--model", metavar="NAME", help="boost, kriging, knn or propagation.")
     ] = "boost",
+    smoothness: Annotated[int | None, typer.Option(min=1, max=2, metavar="1|2", help=_SMOOTHNESS)] = None,
     held_out: Annotated[Path | None, typer.Option(metavar="FILE", help=_HELD_OUT)] = None,
 ) -> None:
     """Learn from known values, and write a model file."""
     from byroad.io.model_file import save
     from byroad.models.kinds import estimator_class
 
+    if smoothness is not None and kind != "kriging":
+        raise ByroadError("--smoothness is a setting of kriging. Add --model kriging, or leave it out.")
     _check_outputs(output, held_out, [points, roads])
     table, task = columns.read(points, point_options)
     if kind != "boost" and task.X.shape[1] > 1:
         log.warning(f"--model {kind} learns from location alone. Features and dates are only shown with comparables.")
-    model = estimator_class(kind)(road_options.read(roads, table), **({"date": task.date} if kind == "boost" else {}))
+    settings = {"date": task.date} if kind == "boost" else {"smoothness": smoothness} if smoothness else {}
+    model = estimator_class(kind)(road_options.read(roads, table), **settings)
     with step(f"Fitting {type(model).__name__}"):
         model.fit(task.X, task.y, task.groups)
     _summarise(model)

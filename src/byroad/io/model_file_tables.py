@@ -43,9 +43,12 @@ def table_from_bytes(stream: bytes) -> pd.DataFrame:
 
 
 def _is_mixed(column: pd.Series) -> bool:
-    cells = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
-    is_objects = pd.api.types.is_object_dtype(cells) and pd.api.types.infer_dtype(cells) not in _ARROW_KEEPS
-    return is_objects or cells.dtype.kind == "c" or cells.dtype.name.startswith(("geometry", "Sparse"))
+    """Whether Arrow would refuse the column, or give back something else."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return pd.api.types.infer_dtype(column.cat.categories) not in (*_ARROW_KEEPS, "integer", "floating", "boolean")
+    if pd.api.types.is_object_dtype(column):
+        return pd.api.types.infer_dtype(column) not in _ARROW_KEEPS
+    return column.dtype.kind == "c" or column.dtype.name.startswith(("geometry", "Sparse"))
 
 
 def _plain(cell: Any) -> Any:
