@@ -70,7 +70,8 @@ def test_held_out_predictions_agree_with_dense_algebra_without_the_group(network
         assert model.held_out[row[own]] == pytest.approx(expected, abs=5e-3)
 
 
-def test_likelihood_and_its_slope_agree_with_scipy(network):
+def test_likelihood_and_its_slope_agree_with_scipy(network, monkeypatch):
+    monkeypatch.setattr(street_covariance, "_STEPS_PER_UNIT", 1e6)  # as good as no rounding
     sites = fit(network, *counts(40)).sites
     rng = np.random.default_rng(0)
     values, logs = rng.normal(size=40), rng.normal(-1, 0.5, 16 + sites.measures.shape[1])
@@ -81,8 +82,8 @@ def test_likelihood_and_its_slope_agree_with_scipy(network):
 
     gaps = street_covariance._place_gaps(sites, sites)
     cost, slope = street_covariance._unpack(logs)._cost(sites, values.astype(np.float32), gaps)
-    assert cost == pytest.approx(expected(logs), abs=0.05)  # the measures are rounded
-    assert slope == pytest.approx(approx_fprime(logs, expected, 1e-6), abs=0.02)
+    assert cost == pytest.approx(expected(logs), abs=0.002)
+    assert slope == pytest.approx(approx_fprime(logs, expected, 1e-6), abs=0.005)
 
 
 def test_doubling_every_row_under_groups_changes_nothing(network):

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
-from byroad.models.boost.street_covariance import Singles, Sites, StreetCovariance, fit_covariance
+from byroad.models.boost.street_covariance import Sites, StreetCovariance, fit_covariance
 from byroad.models.training import Training
 from byroad.network.graph import Network
 from byroad.network.locations import Locations
 from byroad.network.strokes import find_strokes, headings
-from byroad.support.arrays import Floats, Ints, sample_rows
+from byroad.support.arrays import Floats, Ints, Singles, sample_rows
 from byroad.support.kernels import in_chunks
 
 _CORE, _TILE = 400, 700  # the most sites that a tile answers for, and that it sees

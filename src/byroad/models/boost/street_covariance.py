@@ -8,16 +8,12 @@ in position, in stroke and in heading. The terms start as "like streets anywhere
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from byroad.support.arrays import Floats, Ints
-
-Singles: TypeAlias = NDArray[np.float32]
+from byroad.support.arrays import Floats, Ints, Singles
 
 _FIRST_NOISE = 0.2
 _FIRST_VARIANCES = (0.4, 0.15, 0.25)
