@@ -48,7 +48,7 @@ def _is_mixed(column: pd.Series) -> bool:
         return pd.api.types.infer_dtype(column.cat.categories) not in (*_ARROW_KEEPS, "integer", "floating", "boolean")
     if pd.api.types.is_object_dtype(column):
         return pd.api.types.infer_dtype(column) not in _ARROW_KEEPS
-    return column.dtype.kind == "c" or column.dtype.name.startswith(("geometry", "Sparse"))
+    return str(column.dtype).startswith(("complex", "geometry", "Sparse"))
 
 
 def _plain(cell: Any) -> Any:

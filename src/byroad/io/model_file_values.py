@@ -70,7 +70,7 @@ def decode(data: Any, archive: ZipFile, hint: Any) -> Any:
     match data:
         case {"fields": dict(stored)}:
             for option in options:
-                if is_dataclass(option) and stored.keys() <= (hints := _field_hints(option)).keys():
+                if (hints := _field_hints(option)) and stored.keys() <= hints.keys():
                     return option(**{name: decode(stored[name], archive, hints[name]) for name in stored})
         case {"items": dict(stored)} if arguments := _arguments(options, dict, (str, Any)):
             return {key: decode(item, archive, arguments[1]) for key, item in stored.items()}
@@ -85,9 +85,12 @@ def decode(data: Any, archive: ZipFile, hint: Any) -> Any:
 
 
 @cache
-def _field_hints(dataclass: Any) -> dict[str, Any]:
-    hints = get_type_hints(dataclass)
-    return {each.name: hints[each.name] for each in fields(dataclass) if each.init}
+def _field_hints(hint: Any) -> dict[str, Any]:
+    """Give the annotations of a dataclass's arguments; nothing for any other type."""
+    if not is_dataclass(hint):
+        return {}
+    hints = get_type_hints(hint)
+    return {each.name: hints[each.name] for each in fields(hint) if each.init}
 
 
 def _arguments(options: tuple[Any, ...], container: type, of_any: tuple[Any, ...]) -> tuple[Any, ...]:

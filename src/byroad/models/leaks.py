@@ -31,7 +31,8 @@ def find_leaks(columns: dict[str, pd.Series], target: Floats) -> dict[str, str]:
     """Give the reason for each column, of floats or text, that gives the target away."""
     if len(np.unique(target)) < 2:
         return {}
-    leaks, terms = {}, []
+    leaks = {}
+    terms: list[_Term] = []
     for name, column in columns.items():
         is_text = column.dtype.kind != "f"
         values = _label_medians(column, target) if is_text else column.to_numpy()

@@ -21,4 +21,4 @@ class _Notice(event.Listener):
 
 def mention_compiling() -> None:
     """Call once for the process."""
-    event.register("numba:compile", _Notice())
+    event.register("numba:compile", _Notice())  # type: ignore[no-untyped-call]
