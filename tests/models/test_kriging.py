@@ -148,6 +148,19 @@ def test_a_field_from_another_network_is_refused(town, model):
         replace(model.fitted_, field=other.fitted_.field).check(model.training_)
 
 
+def test_a_field_with_gaps_in_its_numbers_is_refused(town, model):
+    surface = model.fitted_.field.surface
+    with pytest.raises(ValueError, match="out of range"):
+        replace(surface, means=surface.means * np.nan).check(town[0])
+
+
+@pytest.mark.parametrize("smoothness", [1, 2])
+def test_a_ring_with_one_node_is_enough(smoothness):
+    ring = toys.network([(0, 0), (100, 0), (100, 100), (0, 0)])
+    model = RoadKriging(ring, smoothness).fit(toys.points((0, 0), (0, 0), (0, 0)), [3, 4, 5])
+    assert model.predict(toys.points((50, 0))) == pytest.approx([4], abs=0.1)
+
+
 def test_grid_search_can_choose_the_smoothness(town):
     network, homes = town
     search = GridSearchCV(RoadKriging(network), {"smoothness": [1, 2]}, cv=2).fit(homes, homes["price"])

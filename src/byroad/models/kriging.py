@@ -31,8 +31,9 @@ class Kriged:
 
     def check(self, training: Training) -> None:
         """Raise ValueError unless this fits the training rows and their network."""
-        if not self.held_out_mean.shape == self.held_out_variance.shape == (len(training),):
-            raise ValueError("the held-out predictions don't fit the training rows")
+        for numbers in self.held_out_mean, self.held_out_variance:
+            if numbers.shape != (len(training),) or not np.isfinite(numbers).all():
+                raise ValueError("the held-out predictions don't fit the training rows")
         self.field.check(training.network)
 
 
@@ -72,6 +73,7 @@ class RoadKriging(RoadRegressor[Kriged]):
     def settings_(self) -> dict[str, Any]:
         parameters = self.fitted_.field.parameters
         return {
+            "smoothness": self.smoothness,
             "log_target": self.fitted_.scale.is_log,
             "range": round(np.sqrt(8 * self.smoothness - 4) / parameters.kappa),
             "noise": float(f"{np.sqrt(parameters.noise):.3g}"),

@@ -62,8 +62,8 @@ class FittedField:
 
     def check(self, network: Network) -> None:
         """Raise ValueError unless it can be read anywhere on the network."""
-        if self.coefficients.shape != (2,) or len(self.access_range) != 2:
-            raise ValueError("the field's trend has the wrong shape")
+        if self.coefficients.shape != (2,) or not np.isfinite([*self.coefficients, *self.access_range]).all():
+            raise ValueError("the field's trend is out of shape or range")
         self.surface.check(network)
 
     def _trend(self, locations: Locations) -> Floats:

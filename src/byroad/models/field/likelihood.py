@@ -17,15 +17,15 @@ from byroad.models.field.surface import Parameters
 from byroad.support.arrays import Floats
 
 _KILOMETRE = 1000.0  # the search's unit of length
-_START = {1: (-2.5, 0.7), 2: (0.0, 2.0)}  # by smoothness; usual for a city
+_START = {1: (-3.0, 1.0), 2: (0.0, 2.0)}  # by smoothness; usual for a city
 _LOG_CHANGES = (-20.0, 14.0)
 _SHORTEST_REACH = 20.0  # 1/κ, in metres
 _LONGEST_REACH = 5.0  # 1/κ, in diameters of the data: beyond that the field is the same
 _LEAST_NOISE = 1e-100  # for values that are all equal
 
-_PROBE, _LONGEST_STEP = 0.1, 2.0
+_PROBE, _SHORT_STEP, _LONGEST_STEP = 0.1, 0.5, 2.0
 _MOST_STEPS = 12
-_GOOD_ENOUGH = 0.3  # of deviance, which is −2 log-likelihood
+_GOOD_ENOUGH = 0.2  # of deviance, which is −2 log-likelihood
 
 
 def estimate_parameters(mesh: Mesh, values: Floats, design: Floats, noisiness: Floats) -> Parameters:
@@ -80,13 +80,18 @@ def _minimise(cost: Callable[[Floats], float], start: Floats, lowest: Floats, hi
         sizes, axes = np.linalg.eigh(curvature * np.outer(free, free))
         along = axes.T @ (slope * free)
         step = -axes @ (along / np.maximum(sizes, np.abs(along) / _LONGEST_STEP + 1e-9))
+        promised = -slope @ step - step @ curvature @ step / 2
         while (there := cost(trial := (point + step).clip(lowest, highest))) > here:
             step /= 3
             if np.abs(step).max() < _PROBE / 10:
                 return point
-        point, here, gain = trial, there, here - there
-        if gain < _GOOD_ENOUGH:
-            break
+        gain = here - there
+        if gain < _GOOD_ENOUGH or (abs(gain - promised) < _GOOD_ENOUGH and np.abs(step).max() < _SHORT_STEP):
+            return trial
+        # The deviance flattens as κ nears 0, and Newton's steps then fall short.
+        while gain > promised and (beyond := cost(further := (trial + step * [1, 0]).clip(lowest, highest))) < there:
+            trial, there = further, beyond
+        point, here = trial, there
     return point
 
 

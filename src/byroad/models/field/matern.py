@@ -18,7 +18,10 @@ def link_precisions(spans: Floats, smoothness: int) -> Floats:
     carry, fresh = _step(np.maximum(spans, SHORTEST_SPAN[smoothness]), smoothness)
     stiffness, half = _inverse(fresh), np.eye(smoothness) / 2
     across = -_times(_transposed(carry), stiffness)
-    return np.block([[half - _times(across, carry), across], [_transposed(across), stiffness - half]])
+    blocks, size = np.empty((len(spans), 2 * smoothness, 2 * smoothness)), smoothness
+    blocks[:, :size, :size], blocks[:, :size, size:] = half - _times(across, carry), across
+    blocks[:, size:, :size], blocks[:, size:, size:] = _transposed(across), stiffness - half
+    return blocks
 
 
 def bridge(spans: Floats, shares: Floats, smoothness: int) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array, csc_array, csr_array
+from scipy.sparse import csc_array, csr_array
 
 from byroad.models.field.groups import GroupLayout
 from byroad.models.field.matern import link_precisions
@@ -116,7 +116,7 @@ def _link_ends(split: SplitGraph, smoothness: int) -> csr_array:
     return csr_array((signs, (rows, np.concatenate([node, slope, slope[arrives]]))))
 
 
-def _assembly(ends: csr_array, size: int, also: tuple[Ints, Ints]) -> tuple[csc_array, coo_array]:
+def _assembly(ends: csr_array, size: int, also: tuple[Ints, Ints]) -> tuple[csc_array, csr_array]:
     """Give the upper pattern of `ends.T @ blocks @ ends`, and the matrix from the blocks' entries to its entries.
 
     The pattern has room for the pairs of unknowns `also`, so that the selected inverse holds their covariance.
@@ -132,4 +132,4 @@ def _assembly(ends: csr_array, size: int, also: tuple[Ints, Ints]) -> tuple[csc_
     pattern = csc_array((np.ones(len(rows)), (rows, columns)), (ends.shape[1], ends.shape[1]))
     pattern.data = np.arange(pattern.nnz)
     entries = pattern[unknown[one], unknown[other]], state[one] * size + state[other] % size
-    return pattern, coo_array((sign[one] * sign[other], entries), (pattern.nnz, ends.shape[0] * size))
+    return pattern, csr_array((sign[one] * sign[other], entries), (pattern.nnz, ends.shape[0] * size))

@@ -40,11 +40,10 @@ class Field:
         """Multiply a vector, or each column, by Σ⁻¹."""
         return (self.weights * (values - self.smooth(values)).T).T
 
-    def regress(self, design: Floats, values: Floats, penalty: Floats | float = 0.0) -> Floats:
-        """Give the β that minimises (y − Xβ)ᵀΣ⁻¹(y − Xβ) + Σ penalty × β²: generalised least squares."""
+    def regress(self, design: Floats, values: Floats) -> Floats:
+        """Give the β that minimises (y − Xβ)ᵀΣ⁻¹(y − Xβ): generalised least squares."""
         solved = self.solve(design)
-        normal = solved.T @ design + penalty * np.eye(design.shape[1])
-        return np.asarray(np.linalg.lstsq(normal, solved.T @ values)[0], float)
+        return np.asarray(np.linalg.lstsq(solved.T @ design, solved.T @ values)[0], float)
 
     def held_out(self, values: Floats) -> tuple[Floats, Floats]:
         """Give the field's mean and variance at each row, without the noise, as if its group had not been seen."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -46,21 +46,14 @@ class Surface:
         return (weights * self.means[link]).sum(axis=1), np.maximum(of_ends + self.parameters.sill * left, 0)
 
     def check(self, network: Network) -> None:
-        """Raise ValueError unless every location on the network has a link here."""
-        first_link, links, states = self.split.first_link, len(self.means), self.means.shape[-1]
-        shapes = (
-            first_link.shape,
-            self.split.start.shape,
-            self.split.stop.shape,
-            self.means.ndim,
-            self.covariances.shape,
-        )
-        if states not in (2, 4) or shapes != ((network.n_edges + 1,), (links,), (links,), 2, (links, states, states)):
+        """Raise ValueError unless every location on the network has a link here, with finite numbers."""
+        first_link, links = self.split.first_link, len(self.means)
+        arrays = self.split.start, self.split.stop, self.means, self.covariances
+        shapes = [[(links,), (links,), (links, states), (links, states, states)] for states in (2, 4)]
+        if [array.shape for array in arrays] not in shapes or first_link.shape != (network.n_edges + 1,):
             raise ValueError("the field's arrays don't fit the network")
-        if (
-            first_link.dtype.kind != "i"
-            or first_link[0] != 0
-            or first_link[-1] != links
-            or np.diff(first_link).min() < 1
-        ):
+        if first_link[0] != 0 or first_link[-1] != links or (first_link[1:] <= first_link[:-1]).any():
             raise ValueError("the field's links don't follow the edges")
+        are_finite = all(np.isfinite(array).all() for array in arrays)
+        if not are_finite or not all(0 < number < np.inf for number in astuple(self.parameters)):
+            raise ValueError("the field's numbers are out of range")
