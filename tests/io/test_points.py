@@ -107,6 +107,12 @@ def test_geoparquet_is_read_in_its_own_crs(tmp_path, options):
     assert list(points) == list(HOMES)
 
 
+def test_shapefile_that_names_no_encoding_keeps_its_accents(tmp_path):
+    HOMES[["geometry"]].assign(town="Liège").to_file(tmp_path / "a.shp", encoding="cp1252")
+    (tmp_path / "a.cpg").unlink()
+    assert read_points(tmp_path / "a.shp")["town"][0] == "Liège"
+
+
 def test_only_layer_of_places_is_taken_and_several_need_a_choice(tmp_path):
     path = tmp_path / "town.gpkg"
     gpd.GeoSeries([shapely.LineString(XY)], crs=4326).to_file(path, layer="roads")

@@ -61,7 +61,7 @@ def test_formula_and_long_number_stay_text_in_a_workbook(tmp_path):
 def test_formula_gets_an_apostrophe_in_csv_and_other_text_does_not(tmp_path, caplog):
     write_table(pd.DataFrame({"a": ["=1+1", "@SUM(A1)", "-5", "+32 475", "a=b"]}), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().splitlines() == ["a", "'=1+1", "'@SUM(A1)", "-5", "+32 475", "a=b"]
-    assert "2 cells" in caplog.text
+    assert "2 in all" in caplog.text
 
 
 @pytest.mark.parametrize(

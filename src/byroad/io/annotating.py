@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from byroad.io.table_writing import LAYERS, TEXT, extension, write_batches
+from byroad.io.tables.conventions import Conventions
 from byroad.io.tables.coordinates import Coordinates, find_coordinates
 from byroad.io.tables.formats import open_table
 from byroad.io.tables.notation import Cells, has_codes, plainly
@@ -60,21 +61,21 @@ def write_annotated(
 
 def _result_names(own: Iterable[str], taken: list[str]) -> dict[str, str]:
     names = {name: unused_name(name, taken) for name in own}
-    if changed := [f"{name} as {new}" for name, new in names.items() if new != name]:
-        log.warning(f"The input has columns named like the results. They are kept, with {', '.join(changed)}.")
+    if changed := [new for name, new in names.items() if new != name]:
+        log.warning(f"The input's columns keep their names, so the new ones are called {', '.join(changed)}.")
     return names
 
 
 def _plain_types(table: Table) -> dict[str, pa.DataType]:
     """Find a CSV file's columns that a format with types can hold as numbers or dates and lose nothing."""
-    decimals = [] if table.delimiter == ";" else [pa.float64()]  # there, 250.000 is likely a quarter of a million
-    fitting = {name: [pa.int64(), *decimals, pa.date32()] for name in table.names}
+    conventions = Conventions(table)
+
+    def holds(kind: pa.DataType, name: str, cells: Cells) -> bool:
+        if plainly(cells, kind) is None or has_codes(cells) or pc.any(pc.starts_with(cells, "+")).as_py():
+            return False
+        return conventions.points_are_decimal(name, cells)  # 250.000 may be a quarter of a million
+
+    fitting = {name: [pa.int64(), pa.float64(), pa.date32()] for name in table.names}
     for batch in table.batches():
-        fitting = {name: _fitting(batch[name], types) for name, types in fitting.items() if types}
-    return {name: types[0] for name, types in fitting.items() if types}
-
-
-def _fitting(cells: Cells, types: list[pa.DataType]) -> list[pa.DataType]:
-    if has_codes(cells) or pc.any(pc.starts_with(cells, "+")).as_py():
-        return []
-    return [each for each in types if plainly(cells, each) is not None]
+        fitting = {name: [kind for kind in kinds if holds(kind, name, batch[name])] for name, kinds in fitting.items()}
+    return {name: kinds[0] for name, kinds in fitting.items() if kinds}

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from byroad.io.tables.notation import DateOrder, Decimal
+from byroad.io.tables.notation import Cells, DateOrder, Decimal
 from byroad.io.tables.source import Table
 from byroad.io.tables.values import Kind, ValueReader, describe_misfits, to_frame
 from byroad.models.base import RoadRegressor
@@ -33,6 +33,8 @@ class AttributeReader:
             )
         if date is not None and date.casefold() in present:
             self._kinds[date] = Kind.DATE
+        elif date is not None:
+            log.info(f"There is no column {date!r}, so all rows are valued as of --as-of, or the last training date.")
         self._columns = {name: find_column(str(name), table.names) for name in self._kinds}
         self._values = ValueReader(table, decimal, date_order)
         self._misfits: Counter[str] = Counter()
@@ -42,8 +44,8 @@ class AttributeReader:
     def read(self, cells: pa.Table) -> pd.DataFrame:
         """Give a batch's attributes, under the model's names for them."""
         columns = {}
-        for name, kind in self._kinds.items():
-            columns[name], misfits = self._values.read(name, cells[self._columns[name]], kind)
+        for name in self._kinds:
+            columns[name], misfits = self._read(name, cells)
             if len(misfits):
                 self._misfits[name] += len(misfits)
                 self._examples.setdefault(name, misfits[0].as_py())
@@ -56,9 +58,12 @@ class AttributeReader:
                 f"{describe_misfits(name, self._kinds[name], count, self._examples[name])} They count as empty."
             )
 
+    def _read(self, name: str, cells: pa.Table) -> tuple[Cells, Cells]:
+        return self._values.read(self._columns[name], cells[self._columns[name]], self._kinds[name])
+
     def _check_kinds(self, head: pa.Table) -> None:
         for name, kind in self._kinds.items():
-            values, misfits = self._values.read(name, head[self._columns[name]], kind)
+            values, misfits = self._read(name, head)
             if len(misfits) > len(values) - values.null_count:
                 raise ByroadError(
                     f"The model needs {kind.value} in {name!r}, but its values are like {misfits[0].as_py()[:40]!r}. "

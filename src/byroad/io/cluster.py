@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 from joblib import parallel_config
@@ -22,7 +23,8 @@ def on_cluster(address: str | None, shared: Sequence[object] = ()) -> Iterator[N
         yield
         return
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise ByroadError("--scheduler needs Dask. Install it with: pip install 'byroad[dask]'") from error
     try:
@@ -36,5 +38,10 @@ def on_cluster(address: str | None, shared: Sequence[object] = ()) -> Iterator[N
             client.wait_for_workers(1, timeout=_PATIENCE)
         except TimeoutError as error:
             raise ByroadError(f"The scheduler has no workers. Start some with: dask worker {address}") from error
-        with parallel_config("dask", client=client, scatter=list(shared), n_jobs=-1):
-            yield
+        try:
+            with parallel_config("dask", client=client, scatter=list(shared), n_jobs=-1):
+                yield
+        except (KilledWorker, CommClosedError, CancelledError) as error:
+            raise ByroadError(
+                "The cluster lost a worker or its scheduler. Workers may have run out of memory: see their logs."
+            ) from error

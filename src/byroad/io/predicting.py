@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +33,6 @@ from byroad.network.snap import snap
 from byroad.support.arrays import Floats, sample_rows
 from byroad.support.progress import log, step
 
-BATCH_ROWS = 250_000
 _MISSES_KEPT = 200  # enough to tell why points miss the network
 
 
@@ -66,9 +66,10 @@ class Outcome:
     crs: CRS | None = None
 
     def add(self, other: Outcome) -> None:
-        """Take in more rows. The sample comes from wherever most are off the network."""
-        if len(other.misses) > len(self.misses):
-            self.misses, self.crs = other.misses, other.crs
+        """Take in more rows."""
+        if len(other.misses) and self.crs in (None, other.crs):
+            misses = np.concatenate([self.misses, other.misses])
+            self.misses, self.crs = misses[sample_rows(len(misses), _MISSES_KEPT)], other.crs
         self.statuses += other.statuses
 
     def check(self, network: Network) -> None:
@@ -112,11 +113,11 @@ def predict_rows(
         results = model.predict_table(places, asked.level, statistic=asked.statistic)
         misses = xy[places.locations.has_coordinates & ~places.locations.on_network]
         counts = Counter(results["status"].value_counts().to_dict())
-        outcome.add(Outcome(counts, misses[sample_rows(len(misses), _MISSES_KEPT)], place.crs))
+        outcome.add(Outcome(counts, misses, place.crs))
         return results
 
     def predicted() -> Iterator[tuple[pa.Table, pd.DataFrame]]:
-        batches = table.batches(BATCH_ROWS)
+        batches = table.batches()
         cells = next(batches)
         while cells is not None:
             results, following = predict(cells), next(batches, None)
@@ -148,12 +149,12 @@ def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> Non
 
 @contextmanager
 def each_warning_once() -> Iterator[None]:
-    """Keep a model from repeating itself for every batch."""
-    said: set[tuple[str, int]] = set()
+    """Keep a message from coming again, with other counts, for every batch or file."""
+    said: set[str] = set()
 
     def is_new(record: logging.LogRecord) -> bool:
         count = len(said)
-        said.add((record.pathname, record.lineno))
+        said.add(re.sub(r"\b\d[\d,]* ", "", record.getMessage()))
         return len(said) > count
 
     log.addFilter(is_new)

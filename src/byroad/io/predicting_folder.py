@@ -10,8 +10,8 @@ from joblib import Parallel, delayed
 
 from byroad.io.atomic import creating_folder
 from byroad.io.cluster import on_cluster
-from byroad.io.predicting import Outcome, Request, announce, predict_rows
-from byroad.io.tables.formats import PARQUET
+from byroad.io.predicting import Outcome, Request, announce, each_warning_once, predict_rows
+from byroad.io.tables.formats import PARQUET, open_table
 from byroad.models.base import RoadRegressor
 from byroad.support.errors import ByroadError
 from byroad.support.progress import listening, step
@@ -31,7 +31,7 @@ def predict_folder(
     _ = model.calibration_  # once here, not once on each worker
     with creating_folder(Path(output)) as draft, on_cluster(scheduler, [model]):
         tasks = (delayed(_predict_part)(model, points / part, draft / part, asked) for part in parts)
-        with step("Predicting", len(parts)) as advance:
+        with step("Predicting", len(parts)) as advance, each_warning_once():
             for each in Parallel(return_as="generator")(tasks):
                 outcome.add(each)
                 advance(1)
@@ -52,6 +52,8 @@ def _parts(folder: Path) -> list[Path]:
 
 
 def _predict_part(model: RoadRegressor[Any], points: Path, output: Path, asked: Request) -> Outcome:
+    if not open_table(points).n_rows:  # as Spark writes for an empty partition
+        return Outcome()
     output.parent.mkdir(parents=True, exist_ok=True)
     with listening(None):
         return predict_rows(model, points, output, asked, is_whole=False)

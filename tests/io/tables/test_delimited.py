@@ -1,6 +1,9 @@
 import csv
 import gzip
 import io
+import os
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -47,6 +50,7 @@ SAVED = {
     "empty rows": "".join([HEADER, "\n", FIRST, "  \n,,,,,\n", *REST, ",,,,,\n\n"]).encode(),
     "padded headers": CLEAN.replace(HEADER, HEADER.replace(",", " , ")).encode(),
     "a delimiter after each row": "".join([HEADER, *(row.replace("\n", ",\n") for row in [FIRST, *REST])]).encode(),
+    "a delimiter after the header": CLEAN.replace("\n", ",\n", 1).encode(),
     "accents as macOS stores them": CLEAN.replace("é", "e\u0301").encode(),
     "no last line end": CLEAN.rstrip().encode(),
 }
@@ -121,6 +125,21 @@ def test_rows_of_any_length_keep_their_order_across_blocks(tmp_path_factory, row
 def test_broken_file_is_refused_with_its_cause(read, content, message):
     with pytest.raises(ByroadError, match=message):
         read(content)
+
+
+def test_quote_left_open_in_a_long_file_is_named(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 1024)
+    with pytest.raises(ByroadError, match="double quote"):
+        read('a,lon,lat\nx,4.1,51.2\n"' + "x,4.2,51.3\n" * 1000)
+
+
+def test_process_can_end_while_a_long_windows_file_is_half_read(tmp_path):
+    (tmp_path / "long.csv").write_bytes("é,lon,lat\n".encode("cp1252") + b"x,4.41,51.21\n" * 5_000_000)
+    script = "from byroad.io.tables.formats import open_table; rows = open_table('long.csv').batches(); next(rows)"
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}, timeout=60, check=True
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["long.csv"]
 
 
 def test_cut_off_gzip_is_refused(read):

@@ -7,7 +7,7 @@ from collections import defaultdict
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from byroad.io.tables.notation import DATES, NUMBERS, Cells, DateOrder, Decimal, Notation, clean
+from byroad.io.tables.notation import DATES, NUMBERS, Cells, DateOrder, Decimal, Notation, as_text, clean, is_text
 from byroad.io.tables.source import HEAD_ROWS, Table
 from byroad.support.errors import ByroadError
 
@@ -19,7 +19,7 @@ class AmbiguousError(ByroadError):
 class Conventions:
     """A column's own cells decide; failing them the user's option; failing that, the file's other columns."""
 
-    def __init__(self, table: Table, decimal: Decimal | None, date_order: DateOrder | None) -> None:
+    def __init__(self, table: Table, decimal: Decimal | None = None, date_order: DateOrder | None = None) -> None:
         self._table = table
         self._options: dict[Notation, str | None] = {NUMBERS: decimal, DATES: date_order}
         for notation, option in self._options.items():
@@ -77,10 +77,6 @@ class Conventions:
         )
 
 
-def is_text(cells: Cells) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
-
-
 def is_mostly(cells: Cells, notation: Notation) -> bool:
     """Tell if over three in four of the filled cells can be read, by one convention or the other."""
     filled = clean(cells).drop_null()
@@ -89,7 +85,7 @@ def is_mostly(cells: Cells, notation: Notation) -> bool:
 
 
 def _prove(cells: Cells, notation: Notation) -> dict[str, str]:
-    distinct = clean(pc.unique(cells))
+    distinct = clean(pc.unique(as_text(cells)))
     return _proofs(distinct, notation, *(notation.read(distinct, convention) for convention in notation.conventions))
 
 

@@ -14,8 +14,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from byroad.io.tables import names
-from byroad.io.tables.conventions import is_text
-from byroad.io.tables.notation import Cells, clean, plainly, read_numbers
+from byroad.io.tables.notation import Cells, as_text, clean, is_text, plainly, read_numbers
 from byroad.io.tables.source import Table
 from byroad.network.locations import coordinates
 from byroad.support.arrays import Floats
@@ -100,12 +99,9 @@ def wkt_columns(rows: pa.Table) -> list[str]:
 
 def read_coordinate(cells: Cells) -> Floats:
     """Read one axis. A lone point or comma is the decimal mark, since 4,401 is never meant as 4401 here."""
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        return np.asarray(cells.to_numpy(zero_copy_only=False), float)
-    cells = cells if is_text(cells) else cells.cast(pa.string())
     numbers = plainly(cells, pa.float64())
     if numbers is None:
-        cells = pc.utf8_rtrim(clean(cells), "°")
+        cells = pc.utf8_rtrim(clean(as_text(cells)), "°")
         pointed = pc.replace_substring(cells, ",", ".")
         numbers = plainly(pointed, pa.float64())
         if numbers is None:

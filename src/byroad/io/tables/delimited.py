@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import csv
 import io
+import os
+import weakref
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from math import inf
 from pathlib import Path
+from shutil import copyfileobj
 from statistics import mode
+from tempfile import mkstemp
 from typing import Any
 
 import numpy as np
@@ -33,9 +37,10 @@ _EXPECTED = "a CSV file in UTF-8, UTF-16 or Windows-1252"
 def open_delimited(path: Path) -> Table:
     """Open a text table. Its cells are all text, or null where empty."""
     try:
-        encoding = _encoding(path)
-        with io.TextIOWrapper(_open(path), encoding) as file:
-            lines = file.read(_SAMPLE).lstrip("\ufeff").replace("\0", "").split("\n")
+        text = _Text(path)
+        with io.TextIOWrapper(_open(text.utf8), "utf-8-sig") as file:
+            sample = file.read(_SAMPLE)
+        lines = sample.replace("\0", "").split("\n")
         delimiter = _delimiter("\n".join(lines[:TOP_ROWS]))
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         top = [(row, reader.line_num) for row in islice(reader, TOP_ROWS)]
@@ -44,12 +49,34 @@ def open_delimited(path: Path) -> Table:
     at = header_row([row for row, _ in top])
     (header, skipped), below = top[at], [row for row, _ in top[at + 1 :] if row]
     check_width(path, len(header))
-    if not below and len("".join(lines)) < _SAMPLE // 2:
+    if skipped == len(lines) and len(sample) < _SAMPLE:  # nothing follows the header
         return Table(path, lambda: iter(()))
-    # Some exports end the header with a delimiter and not the rows, or the reverse.
-    spare = mode(map(len, below)) - len(header) if below and not any(any(row[len(header) :]) for row in below) else 0
-    names = column_names(header + [""] * spare)
-    return Table(path, _Layout(path, encoding, delimiter, skipped, names).read, delimiter=delimiter)
+    names = column_names(_as_wide_as_the_rows(header, below))
+    return Table(path, _Layout(path, text, delimiter, skipped, names).read, delimiter=delimiter)
+
+
+class _Text:
+    """A file in UTF-8: the file itself, or a copy that lasts as long as this does.
+
+    Arrow could decode as it reads, but a process then hangs if it ends before the reading does.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.utf8, encoding = path, _encoding(path)
+        if encoding != "utf_8":
+            handle, name = mkstemp(prefix="byroad-")
+            self.utf8 = Path(name)
+            weakref.finalize(self, self.utf8.unlink, missing_ok=True)
+            with os.fdopen(handle, "w", encoding="utf-8", newline="") as copy:
+                copyfileobj(io.TextIOWrapper(_open(path), encoding, newline=""), copy)
+
+
+def _as_wide_as_the_rows(header: list[str], rows: list[list[str]]) -> list[str]:
+    """Some programs end the header with a delimiter and not the rows, or the reverse."""
+    usual = mode(map(len, rows or [header]))
+    if any(any(row[min(usual, len(header)) :]) for row in [header, *rows]):
+        return header
+    return (header + [""] * usual)[:usual]
 
 
 def _open(path: Path) -> Any:
@@ -80,7 +107,7 @@ def _delimiter(sample: str) -> str:
 @dataclass(frozen=True)
 class _Layout:
     path: Path
-    encoding: str
+    text: _Text
     delimiter: str
     skipped: int  # lines down to and with the header
     names: list[str]
@@ -95,13 +122,12 @@ class _Layout:
 
         try:
             reader = pyarrow.csv.open_csv(
-                _open(self.path),
+                _open(self.text.utf8),
                 pyarrow.csv.ReadOptions(
                     use_threads=False,  # else ragged rows come without their numbers
                     block_size=_BLOCK,
                     skip_rows=self.skipped,
                     column_names=self.names,
-                    encoding=self.encoding,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=set_aside
@@ -116,7 +142,11 @@ class _Layout:
                 done += len(rows)
                 self._check_quotes(rows)
                 yield _without_empty_rows(rows)
-        except (OSError, UnicodeError, pa.ArrowException) as error:
+        except (OSError, pa.ArrowException) as error:
+            if "straddl" in str(error):  # Arrow's word for a row longer than a block
+                raise ByroadError(
+                    f"{self.path} has a row of over {_BLOCK // 2**20} MB. Look for a double quote that is never closed."
+                ) from error
             raise unreadable(self.path, _EXPECTED, error) from error
 
     def _put_back(self, ragged: deque[tuple[int, str]], batch: pa.Table, done: int) -> pa.Table:

@@ -27,16 +27,22 @@ def open_layer(path: Path, layer: str | None) -> Table:
     # A GeoPackage takes a column called fid or id for its key, which GDAL doesn't count among the fields.
     has_key = bool(about["fid_column"]) and about["fid_column"] not in names
     names = [about["fid_column"], *names] if has_key and not about["fid_column"].lower().endswith("fid") else names
+    options = {
+        "return_fids": len(names) > len(about["fields"]),
+        "encoding": None if about["encoding"] == "UTF-8" else about["encoding"],  # a Shapefile that names none
+    }
     geometry = None
     if about["geometry_type"]:
         crs = about["crs"] and CRS.from_user_input(about["crs"])
-        geometry = Geometry(unused_name("geometry", names), crs)
+        geometry = Geometry(
+            unused_name("geometry", names), crs, "Point" if about["geometry_type"] == "Point" else "Unknown"
+        )
 
     def read() -> Iterator[pa.Table]:
         try:
-            options = {"return_fids": len(names) > len(about["fields"]), "use_pyarrow": True}
-            with pyogrio.open_arrow(path, layer=layer, **options) as (_, reader):
+            with pyogrio.open_arrow(path, layer=layer, use_pyarrow=True, **options) as (_, reader):
                 for batch in reader:
+                    batch.validate(full=True)  # GDAL passes on text that isn't UTF-8
                     yield pa.table(batch.columns, [*names, geometry.column] if geometry else names)
         except _FAILURES as error:
             raise unreadable(path, "a map layer", error) from error

@@ -41,6 +41,20 @@ _ORDERED_DATES = {
 }
 
 
+def is_text(cells: Cells) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def as_text(cells: Cells) -> Cells:
+    """Give any column as text. A date has no time where that is midnight."""
+    if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type):
+        return pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()], pa.string())
+    text = cells.cast(pa.string())
+    if pa.types.is_timestamp(cells.type):
+        return pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "")
+    return text
+
+
 def clean(cells: Cells) -> Cells:
     """Trim text, spell accents, spaces and minus signs one way, and make "N/A" and its kin null."""
     if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
@@ -56,11 +70,11 @@ def only(keep: Cells, cells: Cells) -> Cells:
 
 
 def plainly(cells: Cells, to: pa.DataType) -> Cells | None:
-    """Convert cells that are all written as a program would write them; otherwise give None."""
+    """Convert cells that are typed, or all written as a program would write them; otherwise give None."""
     try:
         cells[:100].cast(to)  # Arrow is slow to fail on many cells
         return cells.cast(to)
-    except pa.ArrowInvalid:
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
 
 

@@ -23,7 +23,8 @@ def open_parquet(path: Path) -> Table:
         geo = json.loads((schema.metadata or {}).get(b"geo", "null"))
         about = geo["columns"][geo["primary_column"]] if geo else {}
         crs = about.get("crs", "OGC:CRS84")  # left out, it means longitude and latitude; null means unknown
-        geometry = Geometry(geo["primary_column"], crs and CRS.from_user_input(crs)) if geo else None
+        kind = "Point" if about.get("geometry_types") == ["Point"] else "Unknown"
+        geometry = Geometry(geo["primary_column"], crs and CRS.from_user_input(crs), kind) if geo else None
     except (OSError, pa.ArrowException, json.JSONDecodeError, KeyError, CRSError) as error:
         raise unreadable(path, "Parquet", error) from error
     boxes = about.get("covering", {}).get("bbox", {}).get("xmin", [])[:1]  # an index for readers, not data

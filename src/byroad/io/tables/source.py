@@ -12,6 +12,7 @@ from pyproj import CRS
 
 from byroad.support.errors import ByroadError
 
+BATCH_ROWS = 100_000
 HEAD_ROWS = 1000  # what holds for a whole file is judged on these, so that batch sizes never matter
 MOST_COLUMNS = 5000
 MOST_ROWS = 100_000_000  # this and MOST_BYTES limit a table read whole, not one that is streamed
@@ -52,8 +53,9 @@ class Table:
     def names(self) -> list[str]:
         return list(self.head.column_names)
 
-    def batches(self, rows: int = 250_000) -> Iterator[pa.Table]:
+    def batches(self, rows: int | None = None) -> Iterator[pa.Table]:
         """Give the table in batches of so many rows, or fewer where those would take much memory."""
+        rows = rows or BATCH_ROWS
         waiting: pa.Table | None = None
         for piece in self.read():
             waiting = piece if waiting is None else pa.concat_tables([waiting, piece])

@@ -12,8 +12,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from byroad.io.tables import notation
-from byroad.io.tables.conventions import AmbiguousError, Conventions, is_mostly, is_text
-from byroad.io.tables.notation import DATES, EXACT_DIGITS, MOMENT, NUMBERS, Cells, DateOrder, Decimal, clean, plainly
+from byroad.io.tables.conventions import AmbiguousError, Conventions, is_mostly
+from byroad.io.tables.notation import (
+    DATES,
+    EXACT_DIGITS,
+    MOMENT,
+    NUMBERS,
+    Cells,
+    DateOrder,
+    Decimal,
+    clean,
+    is_text,
+    plainly,
+)
 from byroad.io.tables.source import HEAD_ROWS, Table
 from byroad.support.arrays import Bools, sample_rows
 from byroad.support.progress import log
@@ -51,7 +62,7 @@ class ValueReader:
         values = self._without_parsing(name, cells, kind)
         if values is not None:
             return values, pa.array([], pa.string())
-        encoded = (cells if is_text(cells) else cells.cast(pa.string())).dictionary_encode().combine_chunks()
+        encoded = notation.as_text(cells).dictionary_encode().combine_chunks()
         distinct = clean(encoded.dictionary)
         values = self._parse(name, distinct, kind)
         misfits = notation.only(values.is_null(), distinct)
@@ -92,10 +103,8 @@ class ValueReader:
             return _for_pandas(cells)
         if kind is Kind.DATE and is_text(cells):
             return plainly(cells, MOMENT)
-        if kind is Kind.NUMBER and (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
-            return cells.cast(pa.float64(), safe=False)
-        numbers = plainly(cells, pa.float64()) if kind is Kind.NUMBER and is_text(cells) else None
-        if numbers is None or not self._conventions.points_are_decimal(name, cells):
+        numbers = plainly(cells, pa.float64()) if kind is Kind.NUMBER else None
+        if numbers is None or (is_text(cells) and not self._conventions.points_are_decimal(name, cells)):
             return None
         return notation.only(pc.is_finite(numbers), numbers)
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from byroad.io.tables.notation import Cells
+from byroad.io.tables.notation import Cells, as_text
 from byroad.support.progress import log
 
 _FORMULA = r"(?s)^\s*(=|[-+@].*[(|!])"  # but not -5, +32 475 or @name, which can't run anything
@@ -16,29 +17,35 @@ _FORMULA = r"(?s)^\s*(=|[-+@].*[(|!])"  # but not -5, +32 475 or @name, which ca
 def as_csv(batches: Iterable[pa.Table], delimiter: str = ",") -> Iterator[pa.Buffer]:
     """Give the file's bytes, in UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     formulas = 0
-    for number, batch in enumerate(batches):
-        header = [[pa.array([name]) for name in batch.column_names]] if number == 0 else []
-        for columns in [*header, batch.columns]:
-            fields, counts = zip(*(_fields(cells, delimiter) for cells in columns), strict=True)
-            formulas += sum(counts)
-            lines = pc.binary_join_element_wise(*fields, delimiter, null_handling="replace")
-            yield _end_to_end(pc.binary_join_element_wise(lines, "\n", ""))
+    for lines, count in _formatted(batches, delimiter):
+        formulas += count
+        yield lines
     if formulas:
-        log.warning(f"{formulas:,} cells look like formulas, so ' was put before them. An .xlsx output needs none.")
+        log.warning(
+            f"Cells that look like formulas got a ' in front ({formulas:,} in all). An .xlsx output needs none."
+        )
 
 
-def as_text(cells: Cells) -> Cells:
-    """Give any column as text. A date has no time where that is midnight."""
-    if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type):
-        return pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()], pa.string())
-    text = cells.cast(pa.string())
-    if pa.types.is_timestamp(cells.type):
-        return pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "")
-    return text
+def _formatted(batches: Iterable[pa.Table], delimiter: str) -> Iterator[tuple[pa.Buffer, int]]:
+    """Format the header and then each batch in a second thread, while the next batch is being made."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = None
+        for batch in batches:
+            pending = pending or pool.submit(_lines, [pa.array([name]) for name in batch.column_names], delimiter)
+            ready, pending = pending, pool.submit(_lines, batch.columns, delimiter)
+            yield ready.result()
+        if pending:
+            yield pending.result()
+
+
+def _lines(columns: list[Cells], delimiter: str) -> tuple[pa.Buffer, int]:
+    """Give some rows' bytes, and how many of their cells were formulas."""
+    (*fields, last), counts = zip(*(_fields(cells, delimiter) for cells in columns), strict=True)
+    ended = pc.binary_join_element_wise(last, "\n", "", null_handling="replace")
+    return _end_to_end(pc.binary_join_element_wise(*fields, ended, delimiter, null_handling="replace")), sum(counts)
 
 
 def _fields(cells: Cells, delimiter: str) -> tuple[Cells, int]:
-    """Give a column's fields, and how many of them were formulas."""
     text = as_text(cells)
     if pa.types.is_primitive(cells.type) or not _needs_care(text, delimiter):
         return text, 0

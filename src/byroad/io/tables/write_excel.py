@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-from byroad.io.tables.notation import EXACT_DIGITS, MOMENT, Cells
-from byroad.io.tables.write_csv import as_text
+from byroad.io.tables.notation import EXACT_DIGITS, MOMENT, Cells, as_text
 from byroad.support.errors import ByroadError
 
 _MOST_ROWS = 1_048_575  # below the header
