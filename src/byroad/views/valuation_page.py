@@ -48,7 +48,7 @@ def draw_routes(axes: Axes, explanation: Explanation, shown: int) -> None:
         reproject(shapely.get_coordinates(route), network.source_crs, network.crs)
         for route in explanation.comparables.geometry[:shown].dropna()
     ]
-    drawing.frame_map(axes, np.vstack([subject + 150, subject - 150, spots, *routes]), margin=0.12)
+    drawing.frame_map(axes, np.vstack([subject + 90, subject - 90, spots, *routes]), margin=0.12)
     drawing.draw_roads(axes, network, width=2.6)
     for route in routes:
         axes.plot(*route.T, color=drawing.ACCENT, linewidth=1.7, solid_capstyle="round")
