@@ -35,6 +35,10 @@ def write_osm(path, roads, nodes, lon_lat):
         osmium.apply(osmium.io.Reader(osmium.io.FileBuffer("\n".join(text).encode(), "opl")), writer)
 
 
+def read_by_arrow(path):
+    return gpd.read_file(path, use_arrow=True)
+
+
 def read_wkt(path):
     return gpd.GeoSeries.from_wkt(pd.read_csv(path)["geometry"])
 
@@ -46,8 +50,8 @@ def read_pbf(path):
     return [(factory.create_linestring(way), way.tags.get("name"), way.tags["highway"]) for way in ways]
 
 
-def run(side=708, only=""):
-    nodes, lon_lat = street_grid(side)
+def run():
+    nodes, lon_lat = street_grid(708)
     rng = np.random.default_rng(0)
     columns = {
         "highway": rng.choice(CLASSES, len(nodes)),
@@ -56,15 +60,13 @@ def run(side=708, only=""):
     roads = gpd.GeoDataFrame(columns, geometry=shapely.linestrings(lon_lat[nodes]), crs=4326)
     formats = {
         "roads.parquet": (roads.to_parquet, "GeoPandas", gpd.read_parquet),
-        "roads.gpkg": (lambda path: roads.to_file(path, use_arrow=True), "GeoPandas", gpd.read_file),
+        "roads.gpkg": (lambda path: roads.to_file(path, use_arrow=True), "GeoPandas with Arrow", read_by_arrow),
         "roads.shp": (lambda path: roads.to_file(path, use_arrow=True), "GeoPandas", gpd.read_file),
         "roads.csv": (lambda path: roads.to_wkt(rounding_precision=7).to_csv(path), "pandas and Shapely", read_wkt),
         "roads.osm.pbf": (lambda path: write_osm(path, roads, nodes, lon_lat), "osmium", read_pbf),
     }
     with tempfile.TemporaryDirectory() as folder:
         for name, (write, peer, read) in formats.items():
-            if only not in name:
-                continue
             write(path := Path(folder, name))
             jobs = {
                 "byroad": lambda path=path: byroad.read_network(path),

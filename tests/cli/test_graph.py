@@ -56,7 +56,7 @@ def test_a_broken_drawing_gets_the_option_that_mends_it(start, remedy, tmp_path)
     district = [np.add(line, (0, 400)) for line in toys.block_lines(4)]
     toys.roads(*toys.block_lines(4), *district, [(150, 300 + start), (150, 400)]).to_file(tmp_path / "roads.gpkg")
     assert f"use {' '.join(remedy)}." in run("graph", tmp_path / "roads.gpkg").out
-    assert "Pieces           1," in run("graph", tmp_path / "roads.gpkg", *remedy).out
+    assert "Pieces           1\n" in run("graph", tmp_path / "roads.gpkg", *remedy).out
 
 
 def test_swapped_coordinates_are_named_as_the_cause(files, tmp_path):

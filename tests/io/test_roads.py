@@ -1,12 +1,14 @@
 import gzip
 import json
 import shutil
+import struct
 from itertools import pairwise
 from zipfile import ZipFile
 
 import geopandas as gpd
 import networkx as nx
 import numpy as np
+import pyogrio
 import pytest
 import shapely
 import toys
@@ -192,6 +194,14 @@ def test_a_row_of_broken_wkt_is_counted(tmp_path):
 def test_a_list_of_bare_wkt_lines_is_read_whole(header, tmp_path):
     (tmp_path / "roads.csv").write_text(header + "LINESTRING (4 51, 4.01 51)\nLINESTRING (4 51, 4 51.01)\n")
     assert byroad.read_network(tmp_path / "roads.csv").n_edges == 2
+
+
+def test_arcs_and_measured_lines_are_roads(tmp_path):
+    arc = struct.pack("<BII6d", 1, 8, 3, 500_000, 0, 500_100, 100, 500_200, 0)
+    measured = struct.pack("<BII6d", 1, 2002, 2, 500_200, 0, 5, 500_300, 0, 6)
+    shapes = np.array([arc, measured], object)
+    pyogrio.raw.write(tmp_path / "roads.gpkg", shapes, [], [], geometry_type="Unknown", crs=toys.CRS)
+    assert byroad.read_network(tmp_path / "roads.gpkg").edge_length == pytest.approx([100 * np.pi, 100], rel=2e-3)
 
 
 def test_tags_that_gdal_packs_into_one_column_are_used():

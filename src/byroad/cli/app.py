@@ -9,6 +9,7 @@ import typer
 
 from byroad.cli.compare import compare
 from byroad.cli.console import say, talking
+from byroad.cli.demo import demo
 from byroad.cli.explain import explain
 from byroad.cli.fit import fit
 from byroad.cli.graph import graph
@@ -20,6 +21,7 @@ from byroad.cli.serve import serve
 from byroad.support.errors import ByroadError
 
 COMMANDS: list[Callable[..., None]] = [
+    demo,
     fit,
     compare,
     predict,

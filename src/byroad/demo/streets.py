@@ -65,7 +65,7 @@ def street_graph(ends: Ints, weights: Floats, n_junctions: int) -> coo_array:
 def _ring(share: float) -> Floats:
     angle = np.linspace(0, 2 * np.pi, 180, endpoint=False)
     radius = share * (1 + 0.07 * np.sin(3 * angle + 1) + 0.04 * np.sin(5 * angle))
-    return np.column_stack([np.cos(angle), np.sin(angle)]) * radius[:, None] * _HALF_AXES
+    return np.column_stack([np.cos(angle) * radius * _HALF_AXES[0], np.sin(angle) * radius * _HALF_AXES[1]])
 
 
 def _main_roads() -> dict[str, shapely.Geometry]:
@@ -127,6 +127,6 @@ def _bend(shapes: shapely.Geometry) -> shapely.Geometry:
         x, y = xy.T
         east = 70 * np.sin(y / 330 + x / 900) + 15 * np.sin(y / 85 + x / 190 + 1)
         north = 60 * np.sin(x / 380 - y / 700 + 2) + 15 * np.sin(x / 95 - y / 170)
-        return xy + np.column_stack([east, north])
+        return np.column_stack([x + east, y + north])
 
     return shapely.transform(shapely.segmentize(shapes, 15), warp)

@@ -23,6 +23,7 @@ from byroad.network.graph import Network
 from byroad.network.health import describe
 from byroad.network.locations import Points
 from byroad.support.errors import ByroadError
+from byroad.support.garbage import collector_paused
 from byroad.support.progress import log
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ _TABLES = (*PARQUET, ".csv", ".tsv", ".txt", ".wkt", ".xlsx")
 _OSM = (".pbf", ".osm", ".xml", ".o5m")
 
 
+@collector_paused()
 def read_network(
     source: str | PathLike[str] | gpd.GeoDataFrame | nx.Graph,
     *,

@@ -94,7 +94,7 @@ def point_risks(network: Network, locations: Locations) -> NDArray[Any]:
         locations.access > _FAR,
         network.edge_roles.frontage[locations.edge] != Frontage.STREET,
     ]
-    return np.array([*RISKS, ""], object)[np.select(applies, range(len(RISKS)), len(RISKS))]
+    return np.select(applies, np.array(list(RISKS), object), "")
 
 
 def _breaks(network: Network) -> list[str]:

@@ -13,13 +13,13 @@ _MOST_PIECES, _MOST_ROWS = 5, 5
 def health_report(network: Network, health: Health) -> str:
     """Give the facts, and then the verdict."""
     summary, shares = network.summary, health.piece_shares
-    largest = ", ".join(percent(share, 1) for share in shares[:_MOST_PIECES])
+    largest = ", ".join(percent(share, 1) for share in shares[:_MOST_PIECES]) + ", ..." * (len(shares) > _MOST_PIECES)
     facts = [
         ("Roads", f"{network.edge_length.sum() / 1000:,.1f} km, {network.n_edges:,} edges, {network.n_nodes:,} nodes"),
         ("Classes", summary.scheme or "none known, so every line is a street"),
         ("Lines dropped", list_dropped(network) or "none"),
         ("Gaps closed", f"{summary.gaps_closed:,}"),
-        ("Pieces", f"{len(shares):,}, with {largest}{', ...' if len(shares) > _MOST_PIECES else ''} of the length"),
+        ("Pieces", "1" if len(shares) == 1 else f"{len(shares):,}, with {largest} of the length"),
     ]
     if health.locations is not None:
         facts += [("Points", f"{len(health.locations):,}"), ("Access distance", _access(health.locations))]

@@ -26,6 +26,7 @@ TOWN = segments(
     [(100, 0), (100, 100)],
     [(300, -50), (300, 0), (300, 50)],
     connectors=[joints(a=0.0, b=0.25, d=1.0), joints(b=0.0, c=1.0), joints(e=0.0, f=1.0)],
+    traffic=[900, 40, 0],
     names=[{"primary": "High Street"}, None, None],
     road_flags=[
         [{"values": ["is_tunnel"], "between": [0.5, 0.875]}],
@@ -59,7 +60,7 @@ def test_segments_join_at_shared_connectors_and_are_cut_where_rules_change(write
     assert distances == pytest.approx([200, 400, np.inf], rel=1e-3)
     assert network.edge_length[network.edge_roles.frontage == Frontage.NONE] == pytest.approx([150], rel=1e-3)
     assert network.roles.level.tolist() == [0, -1, 0, 0, 1]
-    assert network.attributes.loc[2, ["name", "maxspeed"]].tolist() == ["High Street", pytest.approx(40.2336)]
+    assert network.attributes.loc[2, ["name", "traffic", "maxspeed"]].tolist() == ["High Street", 900, 25 * 1.609344]
     assert network.summary.scheme == "Overture"
 
 
@@ -73,8 +74,9 @@ def test_segments_join_at_shared_connectors_and_are_cut_where_rules_change(write
         ({"access_type": "allowed", "when": {"recognized": ["as_private"]}}, True, True),
     ],
 )
-def test_only_a_plain_ban_closes_a_road(rule, walk, drive):
-    roads = TOWN.assign(access_restrictions=[None, [rule], None])
+def test_only_a_plain_ban_closes_a_road(rule, walk, drive, tmp_path):
+    one_way = {"access_type": "denied", "when": {"heading": "forward", "mode": ["car"]}, "between": [0.0, 1.0]}
+    TOWN.assign(access_restrictions=[[one_way], [rule], None]).to_parquet(roads := tmp_path / "segments.parquet")
     assert [not byroad.read_network(roads, mode=mode).summary.dropped for mode in ("walk", "drive")] == [walk, drive]
 
 

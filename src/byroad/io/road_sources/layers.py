@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -33,12 +35,20 @@ def read_layer(path: Path, name: str | None) -> gpd.GeoDataFrame:
             about = pyogrio.read_info(layer.dataset, layer=layer.name)
             check_size(path, lines=about["features"])
             check_width(path, len(about["fields"]))
-        roads = pyogrio.read_dataframe(layer.dataset, layer=layer.name, force_2d=True, on_invalid="ignore")
+        roads = _read(layer)
     except (OSError, UnicodeError, BadZipFile, GEOSException, DataLayerError, DataSourceError) as error:
         raise unreadable(path, "a layer of roads", error) from error
     if not isinstance(roads, gpd.GeoDataFrame):
         raise ByroadError(f"{path} holds a table without shapes. Give a layer of road centre lines.")
     return roads
+
+
+def _read(layer: _Layer) -> gpd.GeoDataFrame:
+    """Arrow is twice as fast, but neither decodes a Shapefile's old encodings nor turns arcs into lines."""
+    read = partial(pyogrio.read_dataframe, layer.dataset, layer=layer.name, on_invalid="ignore")
+    with suppress(NotImplementedError):
+        return read(use_arrow=layer.dataset.lower().endswith((".gpkg", ".fgb")))
+    return read(use_arrow=False)
 
 
 def _datasets(path: Path) -> list[str]:

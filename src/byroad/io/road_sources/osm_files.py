@@ -13,8 +13,8 @@ import osmium
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from osmium.filter import EntityFilter, KeyFilter
-from osmium.osm import NODE, WAY
+from osmium.filter import KeyFilter
+from osmium.osm import NODE, WAY, Way
 from pyarrow import csv
 
 from byroad.io.road_sources.lines import RoadLines
@@ -31,8 +31,8 @@ def read_osm(path: Path, box: Box | None) -> RoadLines:
     """Stream the file, and keep the roads that touch the box."""
     try:
         # The nodes' positions wait in a temporary file, since a country's may not fit in memory.
-        roads = _roads(osmium.FileProcessor(path, NODE | WAY).with_locations("sparse_file_array"))
-        ways = _collect(_near(roads, box) if box else roads)
+        streamed = _roads(osmium.FileProcessor(path, NODE | WAY).with_locations("sparse_file_array"))
+        ways = _collect(_near(streamed, box) if box else streamed)
         # That fails where ways come before nodes, as from Overpass, or where ids are negative, as from an editor.
         if 2 * ways.is_located.sum() < len(ways.way) or (ways.node_ids < 0).any():
             ways = _collect(_roads(osmium.FileProcessor(path, WAY))).located(*_nodes(path))
@@ -44,8 +44,9 @@ def read_osm(path: Path, box: Box | None) -> RoadLines:
     return roads
 
 
-def _roads(objects: osmium.FileProcessor) -> Iterable[Any]:
-    return objects.with_filter(EntityFilter(WAY)).with_filter(KeyFilter("highway"))
+def _roads(objects: osmium.FileProcessor) -> Iterator[Any]:
+    """Crossings and bus stops come through to Python too, which lets it act on Ctrl-C during a country's nodes."""
+    return (each for each in objects.with_filter(KeyFilter("highway")) if isinstance(each, Way))
 
 
 def _near(ways: Iterable[Any], box: Box) -> Iterator[Any]:

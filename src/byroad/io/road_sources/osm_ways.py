@@ -32,7 +32,7 @@ class Ways:
 
     @property
     def is_located(self) -> Bools:
-        return ~np.isnan(self.lon_lat).any(axis=1)
+        return ~np.isnan(self.lon_lat[:, 0] + self.lon_lat[:, 1])
 
     def located(self, ids: Ints, lon_lat: Floats) -> Ways:
         """Fill in the missing positions from a list of nodes."""
@@ -69,4 +69,4 @@ class Ways:
             return self.node_ids
         nodes, distinct = pd.factorize(self.node_ids)
         links = np.column_stack([nodes[repeats], nodes[repeats + 1]]).astype(np.int32)
-        return label_pieces(links, len(distinct)).take(nodes)
+        return np.asarray(label_pieces(links, len(distinct))[nodes])

@@ -25,6 +25,17 @@ Entry: TypeAlias = dict[str, Any]
 
 _ON_A_VERTEX = 0.25  # metres; shares are rounded, so a cut this near a vertex is meant to lie on it
 _KM_PER_MILE = 1.609344
+_OTHER_NESTED = (
+    "connectors",
+    "names",
+    "bbox",
+    "sources",
+    "routes",
+    "destinations",
+    "prohibited_transitions",
+    "width_rules",
+    "rail_flags",
+)
 _CONDITIONS = ("during", "heading", "using", "recognized", "vehicle")
 
 
@@ -68,7 +79,8 @@ def overture_lines(table: gpd.GeoDataFrame) -> RoadLines:
     counts = np.searchsorted(marks, end) - first + 1
     mark = ranges(first, counts)  # for each new vertex
     xy = np.column_stack([np.interp(marks, ruler.vertices, axis) for axis in lines.xy.T])[mark]
-    attributes = table.filter(["subtype", "class", "subclass"]).assign(name=pd.Series(names)).take(row)
+    plain = table.drop(columns=[table.geometry.name, *_RULE_COLUMNS, *_OTHER_NESTED], errors="ignore")
+    attributes = (plain.assign(name=pd.Series(names)) if names else plain).take(row)
     attributes = _with_rules(attributes, rules, np.searchsorted(begin, starts), np.searchsorted(begin, stops))
     shapes = shapely.linestrings(xy, indices=np.repeat(np.arange(len(row)), counts))
     stretches = gpd.GeoDataFrame({"subtype": "road", **attributes}, geometry=shapes, crs=table.crs)
@@ -91,8 +103,8 @@ class _Ruler:
         self.first, self.last = self.vertices[lines.starts[:-1]], self.vertices[lines.starts[1:] - 1]
 
     def marks(self, rows: Ints, shares: Floats) -> Floats:
-        marks = self.first[rows] + shares.clip(0, 1) * (self.last - self.first)[rows]
-        nearest = self.vertices[np.searchsorted((self.vertices[:-1] + self.vertices[1:]) / 2, marks)]
+        marks: Floats = self.first[rows] + shares.clip(0, 1) * (self.last - self.first)[rows]
+        nearest: Floats = self.vertices[np.searchsorted((self.vertices[:-1] + self.vertices[1:]) / 2, marks)]
         return np.where(np.abs(nearest - marks) <= _ON_A_VERTEX, nearest, marks)
 
 
