@@ -64,11 +64,9 @@ def server(folder, load_seconds):
         "grid": bodies_for(gpd.GeoSeries.from_xy(*grid_points(PLACES, 2)[0].T, crs=CRS)),
     }
     with served(ames, folder / "ames.byroad") as small, served(grid, folder / "grid.byroad") as large:
-        seconds = side_by_side(
-            {"ames": lambda: ask_each(small, bodies["ames"]), "grid": lambda: ask_each(large, bodies["grid"])}
-        )
-        times = ", ".join(f"{name} {1000 * each / PLACES:.1f} ms" for name, each in seconds.items())
-        report("One `/predict`, kNN", f"{times}: {seconds['grid'] / seconds['ames']:.2f} ×", "at most 2 ×")
+        on_ames, on_grid = latencies((small, large), bodies.values())
+        measured = f"Ames {1000 * on_ames:.1f} ms, the grid {1000 * on_grid:.1f} ms: {on_grid / on_ames:.2f} ×"
+        report("One `/predict`, kNN (median)", measured, "at most 2 ×")
         load(large, bodies["grid"], load_seconds)
 
 
@@ -88,9 +86,22 @@ def served(model, path):
             process.terminate()
 
 
-def ask_each(port, bodies):
-    with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
-        return [ask(connection, body) for body in bodies]
+def connected(port):
+    return closing(HTTPConnection("127.0.0.1", port, timeout=30))
+
+
+def latencies(ports, bodies):
+    """Give two servers' median seconds for a request. They take turns, so that drift hits them alike."""
+    with connected(ports[0]) as one, connected(ports[1]) as other:
+        turns = [(timed(one, first), timed(other, second)) for first, second in zip(*bodies, strict=True)]
+    return np.median(turns, axis=0)
+
+
+def timed(connection, body):
+    start = time.perf_counter()
+    status, _ = ask(connection, body)
+    assert status == 200
+    return time.perf_counter() - start
 
 
 def ask(connection, body):
@@ -101,11 +112,13 @@ def ask(connection, body):
 
 def load(port, bodies, seconds):
     """A dropped connection raises, and so fails the benchmark."""
-    alone, until = ask_each(port, bodies), time.monotonic() + seconds
+    with connected(port) as connection:
+        alone = [ask(connection, body) for body in bodies]
+    until = time.monotonic() + seconds
 
     def client(seed):
         rng, outcomes = np.random.default_rng(seed), []
-        with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+        with connected(port) as connection:
             while time.monotonic() < until:
                 place = rng.integers(len(bodies))
                 answer = ask(connection, bodies[place])

@@ -5,7 +5,7 @@ import httpx
 import pandas as pd
 import pytest
 import toys
-from browsing import serving
+from browsing import MARKUP, serving
 
 from byroad import ByroadError
 from byroad.views.api_schema import MOST_POINTS
@@ -63,7 +63,8 @@ def test_the_schema_and_the_model_are_described(client, town_boost):
         ({"attributes": {"aera": 80}}, "Did you mean 'area'"),
         ({"attributes": {"area": "large"}}, "must be a number"),
         ({"attributes": {"area": 10**400}}, "area"),
-        ({"attributes": {"\ud800": 1}}, ""),
+        ({"attributes": {"\ud800": 1}}, "unicode"),
+        ({"attributes": {MARKUP: "\ud800"}}, "unicode"),
         ({"date": "31/12/2020"}, "date"),
         ({"level": 90}, "level"),
         ({"n": 10**6}, "n"),

@@ -16,7 +16,7 @@ Metres: TypeAlias = Annotated[float | None, Field(description="In metres; null w
 class Place(BaseModel):
     """A property to value."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=10_000)
 
     lon: float = Field(ge=-180, le=180, strict=True, description="Longitude in WGS 84.")
     lat: float = Field(ge=-90, le=90, strict=True, description="Latitude in WGS 84.")

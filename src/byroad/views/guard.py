@@ -53,13 +53,12 @@ class Guard:
 
 
 def refuse_bad_input(_: Request, error: Exception) -> Response:
-    """Answer 422 with one sentence. FastAPI's own answer repeats the input, and fails where that holds NaN."""
+    """Answer 422 in plain words. FastAPI's own answer repeats the input, and fails where that holds NaN."""
     if not isinstance(error, RequestValidationError):
         return _refusal(422, str(error))
-    first = error.errors()[0]
     if isinstance(error.body, bytes):
         return _refusal(422, "Send the body as JSON, with the header Content-Type: application/json.")
-    return _refusal(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
+    return _refusal(422, " ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()))
 
 
 def _refusal(status: int, reason: str) -> Response:

@@ -143,8 +143,8 @@ def _frame(values: StreetValues, telling: Ints, options: MapOptions) -> Floats:
 
 
 def _subtitle(model: RoadRegressor[Any], options: MapOptions) -> str:
-    words = f"{type(model).__name__}, from {len(model.training_):,} known values"
+    words = f"{type(model).__name__} · {len(model.training_):,} known values"
     index = getattr(model, "price_index_", None)
     if index is not None:
-        words += f", as of {cell(index.index[-1] if options.as_of is None else options.as_of)}"
-    return words if options.method == "exact" else f"{words}, interpolated between junctions"
+        words += f" · as of {cell(index.index[-1] if options.as_of is None else options.as_of)}"
+    return words if options.method == "exact" else f"{words} · interpolated between junctions"
