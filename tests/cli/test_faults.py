@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="these use POSIX sign
 
 # Key stretching stands in for a kernel or LightGBM: minutes of C code that never looks at signals.
 SLOW_WRITER = """
-import hashlib, time
+import hashlib, tempfile, time
 from byroad.cli.app import app, main
 from byroad.io.atomic import replacing
 
@@ -24,6 +24,7 @@ from byroad.io.atomic import replacing
 def write(path: str, busy: str):
     with replacing(path) as draft:
         draft.write_text("half")
+        tempfile.mkstemp()
         print(flush=True)
         hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1) if busy == "in C" else time.sleep(600)
 
@@ -54,7 +55,7 @@ def earlier(tmp_path):
 
 @pytest.mark.parametrize(("sent", "busy"), [("SIGINT", "in C"), ("SIGINT", "in Python"), ("SIGTERM", "in C")])
 def test_a_signal_ends_the_run_quietly_and_leaves_only_the_earlier_output(earlier, sent, busy):
-    with python(SLOW_WRITER, "write", earlier, busy) as process:
+    with python(SLOW_WRITER, "write", earlier, busy, TMPDIR=earlier.parent) as process:
         try:
             process.stdout.readline()
             with pytest.raises(subprocess.TimeoutExpired):
@@ -68,7 +69,7 @@ def test_a_signal_ends_the_run_quietly_and_leaves_only_the_earlier_output(earlie
 
 
 def test_a_hard_kill_in_mid_write_leaves_the_earlier_output_whole(earlier):
-    with python(SLOW_WRITER, "write", earlier, "in Python") as process:
+    with python(SLOW_WRITER, "write", earlier, "in Python", TMPDIR=earlier.parent) as process:
         process.stdout.readline()
         process.kill()
     assert earlier.read_text() == "earlier"

@@ -15,14 +15,22 @@ def fitted(values, homes=HOMES):
 def test_gifts_and_slipped_digits_are_suspect_and_nothing_else_is():
     price = HOMES.price.copy()
     price[[3, 4, 5, 6]] = [np.nan, 1, 0, 100 * price[6]]
-    assert suspect_rows(fitted(price).training_).index.tolist() == [5, 4, 6]
-    assert suspect_rows(fitted(HOMES.price).training_).empty
+    assert suspect_rows(fitted(price)).index.tolist() == [5, 4, 6]
+    assert suspect_rows(fitted(HOMES.price)).empty
+
+
+def test_a_mansion_is_not_suspect_to_a_model_that_expects_its_price(monkeypatch):
+    price = HOMES.price * np.where(HOMES.index == 7, 50, 1)
+    model = fitted(price)
+    assert suspect_rows(model).index.tolist() == [7]
+    monkeypatch.setattr(model, "held_out_predictions", lambda sampled: 0.7 * price.to_numpy())
+    assert suspect_rows(model).empty
 
 
 def test_a_target_of_either_sign_is_judged_by_differences():
     degrees = np.random.default_rng(0).normal(0, 3, len(HOMES))
     degrees[9] = -999
-    assert suspect_rows(fitted(degrees).training_).index.tolist() == [9]
+    assert suspect_rows(fitted(degrees)).index.tolist() == [9]
 
 
 def test_a_column_looks_useful_only_if_it_is_safe_and_explains_the_errors():

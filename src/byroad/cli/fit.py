@@ -93,7 +93,7 @@ def _list_suspects(model: "RoadRegressor[Any]") -> None:
     from byroad.evaluation.review import suspect_rows
     from byroad.views.formatting import cell, number
 
-    suspects = suspect_rows(model.training_)
+    suspects = suspect_rows(model)
     if suspects.empty:
         return
     lines = [f"Suspect rows, far out of line with their neighbours: {len(suspects):,}. They were used; check them."]

@@ -1,33 +1,53 @@
-"""Make Ctrl-C prompt.
+"""Make Ctrl-C prompt and quiet.
 
-Python acts on a signal only between bytecodes, so a kernel or LightGBM would run on to its end. A
-thread therefore hears of the signal too, and ends the process if it has not ended by itself.
+The process ends without unwinding, which would wait for busy threads or abort inside their C++.
+Python runs a handler only between bytecodes, never inside a kernel or LightGBM, so a thread hears
+of the signal too.
 """
 
+import atexit
 import os
 import signal
 import socket
+import tempfile
 import threading
 import time
+from contextlib import suppress
+from shutil import rmtree
+from typing import NoReturn
 
 from byroad.io.atomic import discard_drafts
 
-_GRACE_SECONDS = 1.0
+_STOPPING = (signal.SIGINT, signal.SIGTERM)
+_GRACE_SECONDS = 0.5  # for the server, which has its own handler, to finish its answers
 _INTERRUPTED = 130
 
 
 def stop_promptly() -> None:
-    """From now on, Ctrl-C or a plain `kill` ends the process about a second later at most."""
+    """From now on, Ctrl-C or a plain `kill` removes unfinished and temporary files, and ends the process."""
+    scratch = None
+    with suppress(OSError):  # most runs need no temporary files, so they go on where there is no place for any
+        scratch = tempfile.tempdir = tempfile.mkdtemp(prefix="byroad-")
+        atexit.register(rmtree, scratch, ignore_errors=True)
     hearing, ringing = socket.socketpair()
     ringing.setblocking(False)
     signal.set_wakeup_fd(ringing.detach())
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    threading.Thread(target=_end_after_signal, args=[hearing], daemon=True).start()
+    for number in _STOPPING:
+        signal.signal(number, lambda *_: _end(scratch))
+    threading.Thread(target=_end_after_signal, args=[hearing, scratch], daemon=True).start()
 
 
-def _end_after_signal(hearing: socket.socket) -> None:
-    while hearing.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
+def _end_after_signal(hearing: socket.socket, scratch: str | None) -> None:
+    while hearing.recv(1)[0] not in _STOPPING:
         pass
     time.sleep(_GRACE_SECONDS)
+    _end(scratch)
+
+
+def _end(scratch: str | None) -> NoReturn:
     discard_drafts()
+    if scratch is not None:
+        rmtree(scratch, ignore_errors=True)
+    if os.isatty(2):
+        os.write(2, b"\n")  # leave the progress bar's line
     os._exit(_INTERRUPTED)

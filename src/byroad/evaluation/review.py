@@ -31,11 +31,12 @@ class Unused:
     group: str | None  # ids that repeat at one place, as a home's sales do
 
 
-def suspect_rows(training: Training) -> pd.DataFrame:
+def suspect_rows(model: RoadRegressor[Any]) -> pd.DataFrame:
     """Find values far out of line with their neighbours', such as a sale for 1. The worst comes first.
 
     Gives the `value` and the median value `nearby`, on the index of X.
     """
+    training = model.training_
     values, extremes = training.values, np.arange(len(training))
     if len(values) > 2 * _EXTREME_ROWS:
         parted = np.argpartition(values, [_EXTREME_ROWS, -_EXTREME_ROWS])
@@ -46,6 +47,9 @@ def suspect_rows(training: Training) -> pd.DataFrame:
     limit = max(_SUSPECT_SIGMAS * sigma, np.log(_SUSPECT_FACTOR) if by_ratio else 3 * np.std(values))
     nearby = _nearby(training, extremes)
     departures = np.abs(_departures(values[extremes], nearby, by_ratio))
+    if (departures > limit).any():  # a mansion is out of line too, but a model that knows its size expects that
+        held_out = model.held_out_predictions(sampled=True)[training.rows[extremes]]
+        departures[np.abs(_departures(values[extremes], held_out, by_ratio)) < limit / 2] = 0
     worst = np.argsort(-departures, kind="stable")[: np.count_nonzero(departures > limit)]
     rows = extremes[worst]
     return pd.DataFrame({"value": values[rows], "nearby": nearby[worst]}, training.places.table.index[rows])
