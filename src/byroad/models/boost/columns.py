@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from byroad.support.arrays import Bools, Floats
+from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.errors import ByroadError
 
 Kind = Literal["number", "flag", "date", "category"]
@@ -36,14 +36,16 @@ class Column:
         if kind != "category":
             return cls(name, kind)
         codes, labels = _labels(cells)
-        counts = pd.Series(labels[codes[codes >= 0]]).value_counts().sort_index()
-        return cls(name, kind, tuple(counts.sort_values(ascending=False, kind="stable").index[:_MOST_LEVELS]))
+        spellings: dict[str, str] = {}  # "Flat" and "flat" are one, spelt in the commoner way
+        for code in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(labels)), kind="stable"):
+            spellings.setdefault(labels[code].casefold(), labels[code])
+        return cls(name, kind, tuple(spellings.values())[:_MOST_LEVELS])
 
     def encode(self, cells: pd.Series) -> Floats:
         if self.kind == "category":
             codes, labels = _labels(cells)
-            numbers = {level: float(number) for number, level in enumerate(self.levels)}
-            return np.array([*(numbers.get(label, np.nan) for label in labels), np.nan])[codes]
+            numbers = {level.casefold(): float(number) for number, level in enumerate(self.levels)}
+            return np.array([*(numbers.get(label.casefold(), np.nan) for label in labels), np.nan])[codes]
         values = days(cells) if self.kind == "date" else _numbers(cells)
         return np.where(np.abs(values) < _LARGEST_NUMBER, values, np.nan)
 
@@ -118,8 +120,8 @@ def _refuse_unread(cells: pd.Series, read: pd.Series, expected: str) -> None:
         )
 
 
-def _labels(cells: pd.Series) -> tuple[Any, Any]:
+def _labels(cells: pd.Series) -> tuple[Ints, list[str]]:
     """Factorise as text, so that 7, 7.0 and "7" are one category whichever way a file was read."""
     codes, uniques = pd.factorize(cells)
     labels = [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip() for cell in uniques]
-    return codes, np.array(labels, object)
+    return codes, labels

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from byroad.models.boost.columns import days
+from byroad.models.boost.contributions import split_predictions
 from byroad.models.comparables import Choice, is_first_of_property, shares
 from byroad.models.training import Places
 from byroad.network.search import Neighbours
-from byroad.support.arrays import Floats
+from byroad.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from byroad.models.boost.estimator import RoadBoost
@@ -27,7 +28,9 @@ def valuers_choice(model: RoadBoost, subjects: Places, count: int) -> Choice:
     found = training.neighbours(subjects.locations, count * _CANDIDATES_PER_COMPARABLE)
     exists = found.rows >= 0
     rows, candidate = np.unique(np.where(exists, found.rows, found.rows[:, :1]), return_inverse=True)
-    differences = _parts(model, subjects)[:, None] - _parts(model, training.places[rows])[candidate]
+    differences = _parts(model, subjects)[:, None]
+    # A comparable's own price must not decide its adjustments.
+    differences = differences - _parts(model, training.places[rows], training.groups[rows])[candidate]
 
     cost = _relative(np.abs(differences).sum(axis=2)) + _NEARNESS * _relative(np.where(exists, found.distances, 0))
     if model.date_ is not None:
@@ -47,9 +50,9 @@ def valuers_choice(model: RoadBoost, subjects: Places, count: int) -> Choice:
     return Choice(chosen, shares(1 / (cost + 0.1)), adjustments)
 
 
-def _parts(model: RoadBoost, places: Places) -> Floats:
+def _parts(model: RoadBoost, places: Places, groups: Ints | None = None) -> Floats:
     """Give the contributions on the scale where they add up."""
-    parts: Floats = model.contributions(places).to_numpy()
+    parts = split_predictions(model.training_, model.fitted_.inputs, model.fitted_.stack, places, groups)
     return np.log(parts) if model.multiplies_ else parts
 
 

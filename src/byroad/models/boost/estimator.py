@@ -3,41 +3,61 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from byroad.models.base import Estimate, RoadRegressor
-from byroad.models.boost.columns import Columns, days, timestamp
+from byroad.models.base import SAMPLED_ROWS, Calibration, Estimate, RoadRegressor
+from byroad.models.boost.comparables import valuers_choice
+from byroad.models.boost.contributions import index_in_words, price_index, split_predictions
+from byroad.models.boost.inputs import Inputs, choose_inputs
+from byroad.models.boost.stack import Stack, fit_stack
+from byroad.models.comparables import USUAL_COUNT, Choice
+from byroad.models.folds import deal_folds
 from byroad.models.training import Places, Training
 from byroad.network.graph import Network
-from byroad.network.locations import Locations, Points
-from byroad.support.arrays import Bools, Floats, Ints
+from byroad.network.locations import Points
+from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+from byroad.support.errors import ByroadError
+from byroad.support.progress import log, quietly, step
+
+_FEWEST_GROUPS = 10
+_FOLDS = 5
+_CALIBRATION_ROWS = 4000  # each fold costs a fit, so only as many are held out as give this many rows
 
 
 @dataclass(frozen=True, eq=False)
 class Boosted:
-    columns: Columns
-    date: str | None
-    last_day: float
-    is_log: bool
-    typical: Floats
-    text: str
+    """All that RoadBoost learned."""
 
-    @cached_property
-    def booster(self) -> Any:
-        import lightgbm
+    inputs: Inputs
+    stack: Stack
 
-        return lightgbm.Booster(model_str=self.text)
+    @classmethod
+    def learn(cls, training: Training, inputs: Inputs, roads: bool) -> Boosted:
+        numbers = inputs.encode_training(training)
+        return cls(inputs, fit_stack(training, numbers, inputs.is_category, inputs.date is not None, roads))
+
+    def estimate(self, training: Training, places: Places) -> Estimate:
+        return self.stack.estimate(training, self.inputs.encode(places), places.locations)
 
     def check(self, training: Training) -> None:
-        """Nothing here reaches a kernel."""
+        """Raise ValueError unless the parts fit the training rows and are safe to run."""
+        self.stack.check(training, len(self.inputs.is_category))
 
 
 class RoadBoost(RoadRegressor[Boosted]):
-    """A blend of learners on the roads, the neighbours, the attributes and the date."""
+    """The most accurate model: like neighbours by road and road kriging, corrected by trees and neural networks.
+
+    A GeoDataFrame's other columns are the attributes. The target itself, ids, free text and columns
+    that give the target away are left out, with a warning. Predictions are medians.
+
+    Args:
+        network: The roads.
+        date: The column of sale dates. By default, the table's datetime column if it has just one.
+        roads: False uses straight lines alone, to show what the roads add.
+    """
 
     def __init__(self, network: Network, date: str | None = None, roads: bool = True) -> None:
         self.network = network
@@ -46,86 +66,87 @@ class RoadBoost(RoadRegressor[Boosted]):
 
     @property
     def attributes_(self) -> list[str]:
-        return self.fitted_.columns.names
+        """The columns that it learned from, besides the date."""
+        return self.fitted_.inputs.columns.names
 
     @property
     def date_(self) -> str | None:
-        return self.fitted_.date
+        """The column of sale dates."""
+        return self.fitted_.inputs.date
 
     @property
     def multiplies_(self) -> bool:
-        return self.fitted_.is_log
+        """Whether contributions are factors; if not, they are amounts."""
+        return self.fitted_.stack.scale.is_log
 
     @property
     def price_index_(self) -> pd.Series | None:
-        return None if self.date_ is None else pd.Series([100.0], [timestamp(self.fitted_.last_day)])
+        """The trend over the training dates, from 100; None without a date."""
+        return None if self.date_ is None else price_index(self.fitted_.inputs, self.fitted_.stack)
 
     def typical_(self) -> dict[str, Any]:
-        pairs = zip(self.fitted_.columns.each, self.fitted_.typical.tolist(), strict=True)
+        """Give the attributes of the typical property: the middle number and the commonest category."""
+        inputs = self.fitted_.inputs
+        pairs = zip(inputs.columns.each, inputs.typical.tolist(), strict=False)
         return {column.name: column.decode(value) for column, value in pairs}
 
     def contributions(self, X: Points | Places, *, as_of: Any = None) -> pd.DataFrame:
-        places, fitted = self._places(X, as_of), self.fitted_
-        inputs = self._inputs(self.training_, fitted.columns, fitted.date, fitted.last_day, places)
-        count = len(fitted.typical)
-        now = inputs.copy()
-        now[:, : count + 1] = [*fitted.typical, fitted.last_day]
-        base = np.median(np.log(self.training_.values) if fitted.is_log else self.training_.values)
-        steps = [np.zeros(len(now)), np.full(len(now), base), fitted.booster.predict(now, num_threads=1)]
-        for at in (count, *range(count)):
-            now[:, at] = inputs[:, at]
-            steps.append(fitted.booster.predict(now, num_threads=1))
-        parts = np.diff(steps, axis=0).T
-        names = ["base", "location", "time", *self.attributes_]
-        return pd.DataFrame(np.exp(parts) if fitted.is_log else parts, places.table.index, names)
+        """Give base, location, time and each attribute. A row's product (or sum: `multiplies_`) is its prediction."""
+        places = self._places(X, as_of)
+        names, rows = ["base", "location", "time", *self.attributes_], np.flatnonzero(places.locations.on_network)
+        parts = np.full((len(places), len(names)), np.nan)
+        parts[rows] = split_predictions(self.training_, self.fitted_.inputs, self.fitted_.stack, places[rows], None)
+        return pd.DataFrame(parts, places.table.index, names)
+
+    def valuation_days(self, places: Places) -> Floats:
+        """Give the day, counted from 1970, that each row is valued at."""
+        return self.fitted_.inputs.valuation_days(places)
+
+    def restore(self, training: Training, fitted: Boosted, calibration: Calibration | None) -> Self:
+        self._folds_done: dict[int, Estimate] = {}
+        return super().restore(training, fitted, calibration)
 
     def _fit(self, training: Training) -> Boosted:
-        import lightgbm
-
-        table = training.places.table
-        date = self.date or next((name for name, cells in table.items() if cells.dtype.kind == "M"), None)
-        columns = Columns.describe(table.drop(columns=[date, training.target], errors="ignore"))
-        last_day = float(np.nanmax(days(table[date]))) if date else 0.0
-        is_log = bool((training.values > 0).all())
-        inputs = self._inputs(training, columns, date, last_day, training.places, training.groups)
-        settings = {"verbose": -1, "num_threads": 1, "min_data_in_leaf": 10, "num_leaves": 12}
-        data = lightgbm.Dataset(inputs, np.log(training.values) if is_log else training.values)
-        typical = np.nanquantile(inputs, 0.5, axis=0, method="lower")[: len(columns.each)]
-        return Boosted(columns, date, last_day, is_log, typical, lightgbm.train(settings, data, 80).model_to_string())
-
-    def _inputs(
-        self,
-        training: Training,
-        columns: Columns,
-        date: str | None,
-        last_day: float,
-        places: Places,
-        groups: Ints | None = None,
-    ) -> Floats:
-        locations: Locations = places.locations
-        rows = training.neighbours(locations, 10, groups).rows
-        near = np.median(training.values[rows], axis=1)
-        return np.column_stack([columns.encode(places.table), _days(places, date, last_day), locations.xy, near])
+        if (count := int(training.groups.max()) + 1) < _FEWEST_GROUPS:
+            raise ByroadError(
+                f"RoadBoost needs at least {_FEWEST_GROUPS} usable rows or groups, and there are {count}. "
+                "For so few, use RoadKNN (--model knn)."
+            )
+        fitted = Boosted.learn(training, choose_inputs(training, self.date), self.roads)
+        if fitted.inputs.date is not None:
+            log.info(index_in_words(price_index(fitted.inputs, fitted.stack)))
+        return fitted
 
     def _estimate(self, places: Places) -> Estimate:
-        fitted = self.fitted_
-        inputs = self._inputs(self.training_, fitted.columns, fitted.date, fitted.last_day, places)
-        value = fitted.booster.predict(inputs, num_threads=1)
-        return Estimate(np.exp(value) if fitted.is_log else value, np.zeros(len(value)))
+        if places.as_of is not None and self.date_ is None:
+            log.warning("The model was fitted without dates, so the valuation date changes nothing.")
+        return self.fitted_.estimate(self.training_, places)
+
+    def _calibration_rows(self) -> Ints:
+        fold = deal_folds(self.training_.groups, _FOLDS)
+        rows = np.flatnonzero(fold <= np.searchsorted(np.cumsum(np.bincount(fold)), _CALIBRATION_ROWS))
+        return rows[sample_rows(len(rows), SAMPLED_ROWS)]
 
     def _held_out(self, rows: Ints) -> Estimate:
-        training, value = self.training_, np.full(len(rows), np.nan)
-        fold = training.groups % 5
-        for held in np.unique(fold[rows]):
-            model = RoadBoost(**self.get_params()).fit_training(training.subset(np.flatnonzero(fold != held)))
-            value[fold[rows] == held] = model._estimate(training.places[rows[fold[rows] == held]]).value
-        return Estimate(value, np.zeros(len(rows)))
+        """A row's value sits in its neighbours' evidence, so only fitting everything anew without it is honest."""
+        training, fold = self.training_, deal_folds(self.training_.groups, _FOLDS)
+        value, spread = np.empty((2, len(training)))
+        needed = np.unique(fold[rows]).tolist()
+        with step("Fitting without each fold", len(needed)) as advance:
+            for held in needed:
+                unseen = np.flatnonzero(fold == held)
+                if held not in self._folds_done:
+                    with quietly():
+                        seen = training.subset(np.flatnonzero(fold != held))
+                        fitted = Boosted.learn(seen, self.fitted_.inputs, self.roads)
+                        self._folds_done[held] = fitted.estimate(seen, training.places[unseen])
+                value[unseen], spread[unseen] = self._folds_done[held]
+                advance(1)
+        return Estimate(value[rows], spread[rows])
 
     def _unfamiliar(self, places: Places) -> Bools:
-        return _days(places, self.date_, self.fitted_.last_day) > self.fitted_.last_day
+        inputs, days = self.fitted_.inputs, self.valuation_days(places)
+        return (inputs.date is not None) & ((days < inputs.first_day) | (days > inputs.last_day))
 
-
-def _days(places: Places, date: str | None, last_day: float) -> Floats:
-    default = last_day if places.as_of is None or date is None else days(pd.Series([places.as_of]))[0]
-    given = days(places.table[date]) if date in places.table else np.full(len(places), np.nan)
-    return np.where(np.isnan(given), default, given)
+    def _choose_comparables(self, places: Places, count: int | None) -> Choice:
+        return valuers_choice(self, places, count or USUAL_COUNT)

@@ -1,0 +1,141 @@
+"""The first stage: the attributes' worth, and several estimates of what location adds to it.
+
+Each can leave a training row's group out, so the second stage learns from rows that look like new ones.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from byroad.models.boost.basis import Basis
+from byroad.models.boost.blending import blend, fit_blend
+from byroad.models.boost.hedonic import Hedonic, fit_hedonic
+from byroad.models.boost.likeness import Likeness, fit_likeness
+from byroad.models.boost.neighbourhood import Neighbourhood, Verdict, fit_neighbourhood, nearest_count
+from byroad.models.boost.numerics import in_batches, usual_size
+from byroad.models.boost.traits import Traits
+from byroad.models.field.fitting import FittedField, fit_field
+from byroad.models.training import Training
+from byroad.network.features import measure_streets
+from byroad.network.locations import Locations
+from byroad.network.search import Neighbours
+from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+from byroad.support.progress import step
+
+_HEDONIC_ROWS = 50_000
+_MOST_ROWS_FOR_LIKENESS = 25_000  # beyond, the trees have enough rows to learn what streets are worth
+_WILDEST = 8.0  # usual residuals
+_PRIOR = np.array([0.4, 0.15, 0.15])  # of the neighbours' median, the field and like streets, beside their mean
+_FIRMNESS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that the first stage knows about some rows."""
+
+    attributes: Floats
+    xy: Floats
+    streets: pd.DataFrame
+    worth: Floats  # of the attributes and the date
+    verdict: Verdict
+    kriged: Floats  # rows × the road models' residuals
+    variance: Floats  # of the road field
+
+    @property
+    def rivals(self) -> Floats:
+        """How the other estimates differ from the neighbours' mean."""
+        return np.column_stack([self.verdict.median, self.kriged]) - self.verdict.mean[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Groundwork:
+    """Without `field`, roads play no part."""
+
+    hedonic: Hedonic
+    level: float
+    neighbourhood: Neighbourhood
+    field: FittedField | None
+    likeness: Likeness | None
+    weights: Floats  # of the evidence's rivals
+
+    def examine(self, training: Training, attributes: Floats, locations: Locations, groups: Ints | None) -> Evidence:
+        """With `groups`, the rows are training rows, and no neighbour is of their own group."""
+        roads = self.field is not None
+        worth = self.level + self.hedonic.predict(attributes)
+        nearest = _nearest(training, locations, groups, attributes.shape[1], roads)
+        verdict = self.neighbourhood.judge(_with_worth(attributes, worth), locations.xy, nearest, groups)
+        streets, kriged, variance = _streets(training, locations, roads), [], np.zeros(len(worth))
+        if self.field is not None:
+            mean, variance = self.field.predict(locations)
+            kriged.append(mean)
+        if self.likeness is not None:
+            kriged.append(self.likeness.predict(training.network, locations, streets))
+        return Evidence(attributes, locations.xy, streets, worth, verdict, _columns(kriged, len(worth)), variance)
+
+    def estimate(self, evidence: Evidence) -> Floats:
+        return evidence.worth + evidence.verdict.mean + blend(evidence.rivals, self.weights)
+
+    def check(self, training: Training, n_attributes: int) -> None:
+        self.neighbourhood.check(training, n_attributes + (n_attributes > 0))
+        if self.field is not None:
+            self.field.check(training.network)
+        if self.likeness is not None:
+            self.likeness.check(training)
+
+
+def fit_groundwork(
+    training: Training, attributes: Floats, is_category: Bools, dated: bool, values: Floats, rows: Ints, roads: bool
+) -> tuple[Groundwork, Evidence]:
+    """Fit to `values`, and give the evidence on `rows` with each one's group left out."""
+    locations = training.locations
+    with step("Weighing the neighbours"):
+        nearest = _nearest(training, locations[rows], training.groups[rows], attributes.shape[1], roads)
+        some = sample_rows(len(rows), _HEDONIC_ROWS)
+        basis = Basis.describe(attributes[rows], is_category, dated)
+        hedonic = fit_hedonic(basis, attributes, values, rows[some], Neighbours(*(part[some] for part in nearest)))
+        worth = in_batches(lambda batch: hedonic.predict(attributes[batch]), len(values))
+        level = float(np.median(values - worth))
+        worth = level + worth
+        residuals, compared = values - worth, _with_worth(attributes, worth)
+        traits = Traits.describe(compared, np.append(is_category, False)[: compared.shape[1]])
+        neighbourhood, verdict = fit_neighbourhood(training, traits, residuals, rows, nearest)
+
+    streets, kriged, variance = _streets(training, locations[rows], roads), [], np.zeros(len(rows))
+    field, likeness = None, None
+    if roads:
+        tame = residuals.clip(*_WILDEST * usual_size(residuals) * np.array([-1, 1]))
+        field, held_out = fit_field(training.network, locations, tame, training.groups)
+        kriged, variance = [held_out.mean[rows]], held_out.variance[rows]
+        if len(training) <= _MOST_ROWS_FOR_LIKENESS:
+            with step("Comparing streets"):
+                likeness = fit_likeness(training, tame, streets)
+            kriged.append(likeness.held_out)
+
+    found = worth[rows], verdict, _columns(kriged, len(rows)), variance
+    evidence = Evidence(attributes[rows], locations.xy[rows], streets, *found)
+    errors, prior = residuals[rows] - verdict.mean, _PRIOR[: 1 + len(kriged)]
+    weights = fit_blend(evidence.rivals, errors, np.ones(len(rows)), prior, _FIRMNESS)
+    return Groundwork(hedonic, level, neighbourhood, field, likeness, weights), evidence
+
+
+def _nearest(training: Training, queries: Locations, groups: Ints | None, n_attributes: int, roads: bool) -> Neighbours:
+    count = min(nearest_count(n_attributes), len(training))
+    if roads:
+        return training.neighbours(queries, count, groups)
+    return training.straight_index.nearest(queries.xy, count, groups)
+
+
+def _streets(training: Training, locations: Locations, roads: bool) -> pd.DataFrame:
+    return measure_streets(training.network, locations) if roads else pd.DataFrame(index=range(len(locations)))
+
+
+def _with_worth(attributes: Floats, worth: Floats) -> Floats:
+    """Rows that are worth about the same are alike too."""
+    return np.column_stack([attributes, worth]) if attributes.shape[1] else attributes
+
+
+def _columns(columns: list[Floats], count: int) -> Floats:
+    return np.reshape(columns, (-1, count)).T

@@ -1,0 +1,84 @@
+"""Which columns a model reads, and the date that each row is valued at."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from byroad.models.boost.columns import Columns, days
+from byroad.models.screening import screen_columns
+from byroad.models.training import Places, Training
+from byroad.support.arrays import Bools, Floats, sample_rows
+from byroad.support.errors import ByroadError
+
+_MOST_ATTRIBUTES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A row becomes a number for each attribute and then, if there is a date, its day."""
+
+    columns: Columns
+    date: str | None
+    first_day: float
+    last_day: float
+    typical: Floats  # one such row, on the last day
+
+    @property
+    def is_category(self) -> Bools:
+        return np.pad(self.columns.is_category, (0, int(self.date is not None)))
+
+    def encode(self, places: Places) -> Floats:
+        """The trend is flat outside the dates that were seen."""
+        attributes = self.columns.encode(places.table)
+        if self.date is None:
+            return attributes
+        return np.column_stack([attributes, self.valuation_days(places).clip(self.first_day, self.last_day)])
+
+    def encode_training(self, training: Training) -> Floats:
+        """A training row with no date counts as of the middle one, where it bends the trend least."""
+        numbers = self.encode(training.places)
+        if self.date is not None and (is_dated := training.places.table[self.date].notna().to_numpy()).any():
+            numbers[~is_dated, -1] = np.median(numbers[is_dated, -1])
+        return numbers
+
+    def valuation_days(self, places: Places) -> Floats:
+        """Give each row's own day, or else that of `as_of`, or else the last one that was seen."""
+        default = self.last_day if places.as_of is None else days(pd.Series([places.as_of]))[0]
+        given = days(places.table[self.date]) if self.date in places.table else np.full(len(places), np.nan)
+        return np.where(np.isnan(given), default, given)
+
+
+def choose_inputs(training: Training, date: str | None) -> Inputs:
+    """Take every column that is safe to learn from, and say which are not."""
+    table = training.places.table.rename(columns=str)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()][0]
+        raise ByroadError(f"Two columns are named {repeated!r}. Drop or rename one of them.")
+    if len(table.columns) > _MOST_ATTRIBUTES:
+        raise ByroadError(
+            f"There are {len(table.columns):,} columns, and RoadBoost takes at most {_MOST_ATTRIBUTES}. "
+            "Choose those that matter, and give a category as one column of text."
+        )
+    screening = screen_columns(table, training.values, date, training.locations.xy)
+    screening.announce()
+    columns = Columns.describe(table[list(screening.kept)])
+    sample = columns.encode(table.iloc[sample_rows(len(table), 20_000)])
+    typical = [_typical(cells, category) for cells, category in zip(sample.T, columns.is_category, strict=True)]
+    if screening.date is None:
+        return Inputs(columns, None, 0.0, 0.0, np.array(typical, float))
+    sold = days(table[screening.date])
+    if np.isnan(sold).all():
+        raise ByroadError(f"The date column {screening.date!r} is empty. Name another, or none.")
+    first, last = float(np.nanmin(sold)), float(np.nanmax(sold))
+    return Inputs(columns, screening.date, first, last, np.array([*typical, last]))
+
+
+def _typical(cells: Floats, is_category: bool) -> float:
+    """Give the commonest category or the middle number; a gap where most rows have one."""
+    known = cells[~np.isnan(cells)]
+    if len(known) < len(cells) / 2:
+        return np.nan
+    return 0.0 if is_category else float(np.quantile(known, 0.5, method="lower"))

@@ -1,0 +1,68 @@
+"""Small numerical tools that the learners share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from byroad.support.arrays import Floats, Singles
+from byroad.support.kernels import in_chunks
+
+_WARM_UP = 20  # steps
+_MOMENTUM, _MEMORY = 0.9, 0.99
+
+
+class Adam:
+    """Adam's steps (Kingma and Ba), at a rate that warms up and then falls to zero."""
+
+    def __init__(self, like: Singles, rate: float, steps: int) -> None:
+        self._mean, self._square = np.zeros_like(like), np.zeros_like(like)
+        self._peak, self._steps, self._taken = rate, steps, 0
+
+    @property
+    def rate(self) -> float:
+        return self._peak * min(self._taken / _WARM_UP, 1 - self._taken / (self._steps + 1))
+
+    def step(self, gradient: Singles) -> Singles:
+        """Give what to subtract from the parameters."""
+        self._taken += 1
+        self._mean += (1 - _MOMENTUM) * (gradient - self._mean)
+        self._square += (1 - _MEMORY) * (gradient * gradient + 1e-16 - self._square)
+        unbiased = (1 - _MEMORY**self._taken) ** 0.5 / (1 - _MOMENTUM**self._taken)
+        step: Singles = self.rate * unbiased * self._mean / np.sqrt(self._square)
+        return step
+
+
+def in_batches(work: Callable[[slice], NDArray[Any]], count: int, size: int = 256) -> NDArray[Any]:
+    """Stack `work(rows)` over `range(count)` on all cores, in batches that fit in the processor's cache."""
+
+    def chunk(start: int, stop: int) -> list[NDArray[Any]]:
+        return [work(slice(first, min(first + size, stop))) for first in range(start, stop, size)]
+
+    return np.concatenate([part for parts in in_chunks(chunk, count, size) for part in parts])
+
+
+def times(rows: Singles, matrix: Singles) -> Singles:
+    """Multiply row by row, since one large product would round a row differently in each size of batch."""
+    product: Singles = (np.ascontiguousarray(rows)[:, None, :] @ matrix)[:, 0]
+    return product
+
+
+def usual_size(errors: Floats) -> float:
+    """Give a positive measure of the errors' size that a few wild ones can't sway."""
+    sizes = np.abs(errors - np.median(errors))
+    return float(np.minimum(sizes, np.quantile(sizes, 0.9)).mean() or sizes.mean() or 1.0)
+
+
+def weighted_medians(values: Singles, weights: Singles) -> Singles:
+    """Give each row's median, interpolated so that it moves smoothly with the weights."""
+    order = np.argsort(values, axis=1)
+    values, weights = np.take_along_axis(values, order, 1), np.take_along_axis(weights, order, 1)
+    # Averaging the quantiles near the half keeps rows without weight from having any say.
+    shares = np.cumsum(weights, axis=1)
+    middle = np.diff((shares / shares[:, -1:]).clip(0.45, 0.55), axis=1, prepend=np.float32(0.45))
+    medians: Singles = (values * middle).sum(axis=1) / middle.sum(axis=1)
+    return medians

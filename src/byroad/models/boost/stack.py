@@ -1,0 +1,78 @@
+"""The whole model, from numbers to numbers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from byroad.models.boost.blending import blend
+from byroad.models.boost.groundwork import Groundwork, fit_groundwork
+from byroad.models.boost.learners import Learners, fit_learners
+from byroad.models.boost.numerics import usual_size
+from byroad.models.intervals import Estimate
+from byroad.models.scale import Scale
+from byroad.models.training import Training
+from byroad.network.locations import Locations
+from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+
+_LEARNED_ROWS = 100_000  # the rest still serve as neighbours, and in the field
+_IMPORTANCE = 0.7  # an error in logs costs more on a dear row: this is the power of the value that rows weigh by
+_BLOCK = 20_000  # rows whose evidence is held at once
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """The stages work on the target's scale, less `centre` and in units of `unit`."""
+
+    scale: Scale
+    centre: float
+    unit: float
+    lowest: float  # 0 for a target that is never negative
+    groundwork: Groundwork
+    learners: Learners
+
+    def estimate(
+        self, training: Training, attributes: Floats, locations: Locations, groups: Ints | None = None
+    ) -> Estimate:
+        """With `groups`, the rows are training rows, and no neighbour is of their own group."""
+        value, doubt = np.empty((2, len(locations)))
+        for first in range(0, len(locations), _BLOCK):
+            rows = slice(first, first + _BLOCK)
+            own = None if groups is None else groups[rows]
+            evidence = self.groundwork.examine(training, attributes[rows], locations[rows], own)
+            start = self.groundwork.estimate(evidence)
+            corrections = self.learners.corrections(evidence, self.groundwork.hedonic.basis, start)
+            value[rows] = start + blend(corrections, self.learners.weights)
+            doubt[rows] = self.learners.doubt(evidence, corrections)
+        scaled = self.centre + self.unit * value
+        return Estimate(np.maximum(self.scale.back(scaled), self.lowest), self.scale.spread(scaled, self.unit * doubt))
+
+    def anywhere(self, attributes: Floats) -> Floats:
+        """Give what the regression makes of rows at a middling location, on the target's scale."""
+        return self.centre + self.unit * (self.groundwork.level + self.groundwork.hedonic.predict(attributes))
+
+    def effects(self, attributes: Floats) -> Floats:
+        """Give what the regression makes of each attribute, on the target's scale."""
+        return self.unit * self.groundwork.hedonic.effects(attributes)
+
+    def check(self, training: Training, n_attributes: int) -> None:
+        self.groundwork.check(training, n_attributes)
+        self.learners.check()
+
+
+def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated: bool, roads: bool) -> Stack:
+    """`attributes` has a row for each training row. With `dated`, its last column is the day."""
+    scale = Scale.choose(training.values)
+    scaled = scale.forward(training.values)
+    centre, unit = float(np.median(scaled)), usual_size(scaled)
+    values, rows = (scaled - centre) / unit, sample_rows(len(training), _LEARNED_ROWS)
+    # The matrices are small, so threads only slow them down, and would change their rounding.
+    with threadpool_limits(1, "blas"):
+        groundwork, evidence = fit_groundwork(training, attributes, is_category, dated, values, rows, roads)
+        start = groundwork.estimate(evidence)
+        importance = np.exp(_IMPORTANCE * scale.is_log * (unit * start).clip(-2, 2))
+        lesson = start, values[rows], importance / importance.mean(), training.groups[rows]
+        learners = fit_learners(evidence, groundwork.hedonic.basis, is_category, *lesson)
+    return Stack(scale, centre, unit, 0.0 if training.values.min() >= 0 else -np.inf, groundwork, learners)
