@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
+from browsing import MARKUP
 
 from byroad import ByroadError
-from byroad.views.subject import parse_changes, with_changes
+from byroad.views.subject import parse_changes, subject_attributes, with_changes
 
 TYPICAL = {"rooms": 4.0, "lift": False, "zip": "01234", "built": pd.Timestamp("1990-01-01")}
 
@@ -28,3 +29,15 @@ def test_an_empty_value_is_unknown():
 def test_a_bad_change_is_named(pair, message):
     with pytest.raises(ByroadError, match=message):
         with_changes(TYPICAL, parse_changes([pair]))
+
+
+def test_a_misspelt_category_is_pointed_out(town_boost, caplog):
+    subject_attributes(town_boost, {MARKUP: "plain"})
+    assert not caplog.text
+    subject_attributes(town_boost, {MARKUP: "plane"})
+    assert "'plain'" in caplog.text
+
+
+def test_the_date_is_set_with_as_of(town_boost):
+    with pytest.raises(ByroadError, match="--as-of"):
+        subject_attributes(town_boost, {"sold": "2020-05-01"})

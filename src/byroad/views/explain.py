@@ -80,10 +80,7 @@ class Explanation:
 
     @property
     def valuation_date(self) -> pd.Timestamp | None:
-        """The date that the value is for; None for a model that knows no time."""
-        if isinstance(self.model, Itemising) and self.model.date_ is not None:
-            return timestamp(self.model.valuation_days(self.subject)[0])
-        return None
+        return valuation_date(self.model, self.subject)
 
     @property
     def is_weighted_mean(self) -> bool:
@@ -151,6 +148,13 @@ def explain(
         contributions = Contributions(model.multiplies_, base, parts)
     result = model.predict_table(subject, level).iloc[0]
     return Explanation(model, subject, level, result, contributions, model.comparables(subject, n))
+
+
+def valuation_date(model: RoadRegressor[Any], subject: Places) -> pd.Timestamp | None:
+    """Give the date that a value is for; None for a model that knows no time."""
+    if isinstance(model, Itemising) and model.date_ is not None:
+        return timestamp(model.valuation_days(subject)[0])
+    return None
 
 
 def _lon_lat(xy: Floats, crs: Any) -> list[list[float]]:

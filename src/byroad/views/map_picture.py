@@ -67,13 +67,14 @@ def _write(figure: Figure, top: float, text: str, **style: object) -> None:
 
 def _subtitle_and_footnotes(street_map: StreetMap) -> tuple[list[str], list[str]]:
     """State the property under the title, or at the foot where it has too many attributes for one line."""
+    about = " · ".join(street_map.subtitle)
     if not street_map.values.attributes:
-        return [street_map.subtitle], []
+        return [about], []
     statement = f"Valued on every street: {describe(street_map.values.attributes)}"
     if len(statement) <= _SUBTITLE_LETTERS:
-        return [street_map.subtitle, statement], []
+        return [about, statement], []
     pointer = "The same property is valued on every street; its attributes are at the foot"
-    return [street_map.subtitle, pointer], textwrap.wrap(f"{statement}.", _NOTE_LETTERS, max_lines=20)
+    return [about, pointer], textwrap.wrap(f"{statement}.", _NOTE_LETTERS, max_lines=20)
 
 
 def _draw_background(axes: Axes, street_map: StreetMap) -> list[Credit]:

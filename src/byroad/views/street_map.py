@@ -16,10 +16,12 @@ from byroad.network.shapes import positions
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.views.colours import NO_VALUE, STEPS, Scale
 from byroad.views.credits import Credit, road_credits
+from byroad.views.explain import valuation_date
 from byroad.views.formatting import cell, percent
 from byroad.views.map_options import MapOptions, Show
 from byroad.views.street_pieces import Pieces, box_corners, edges_within
 from byroad.views.street_values import StreetValues
+from byroad.views.subject import subject_places
 
 WIDTHS = (0.55, 1.0, 1.3)  # of thin, usual and wide lines
 _THIN, _USUAL, _WIDE = range(3)
@@ -46,7 +48,7 @@ class StreetMap:
     themes: dict[Show, Theme]
     frame: Floats  # the south-west and north-east corners of what is shown, in metres
     title: str
-    subtitle: str
+    subtitle: list[str]  # in parts
     credits: list[Credit]
     points: Training | None  # only where asked for
 
@@ -81,7 +83,7 @@ def compose_map(model: RoadRegressor[Any], values: StreetValues, options: MapOpt
         },
         frame=_frame(values, telling, options),
         title=options.title or f"{target[:1].upper()}{target[1:]}, street by street",
-        subtitle=_subtitle(model, options),
+        subtitle=_subtitle(model, values, options),
         credits=road_credits(network) + ([Credit(options.credit)] if options.credit else []),
         points=_rows_on(model.training_, pieces.edge) if options.points else None,
     )
@@ -142,9 +144,9 @@ def _frame(values: StreetValues, telling: Ints, options: MapOptions) -> Floats:
     return np.array([low - margin, high + margin]).clip(network.xy.min(axis=0), network.xy.max(axis=0))
 
 
-def _subtitle(model: RoadRegressor[Any], options: MapOptions) -> str:
-    words = f"{type(model).__name__} · {len(model.training_):,} known values"
-    index = getattr(model, "price_index_", None)
-    if index is not None:
-        words += f" · as of {cell(index.index[-1] if options.as_of is None else options.as_of)}"
-    return words if options.method == "exact" else f"{words} · interpolated between junctions"
+def _subtitle(model: RoadRegressor[Any], values: StreetValues, options: MapOptions) -> list[str]:
+    parts = [type(model).__name__, f"{len(model.training_):,} known values"]
+    subject = subject_places(values.network, model.training_.locations[:1], values.attributes, options.as_of)
+    if date := valuation_date(model, subject):
+        parts.append(f"as of {cell(date)}")
+    return parts if options.method == "exact" else [*parts, "interpolated between junctions"]

@@ -12,6 +12,7 @@ from byroad.models.training import Places
 from byroad.network.graph import Network
 from byroad.network.locations import Points
 from byroad.support.errors import ByroadError, missing_column
+from byroad.support.progress import log
 from byroad.views.formatting import cell
 
 _YES_OR_NO = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
@@ -30,7 +31,16 @@ def parse_changes(pairs: Iterable[str]) -> dict[str, str]:
 
 def subject_attributes(model: RoadRegressor[Any], changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Give the attributes of the model's typical property with `changes`; none for a model of location alone."""
-    return with_changes(model.typical_() if hasattr(model, "typical_") else {}, changes or {})
+    changes = changes or {}
+    if getattr(model, "date_", None) in changes:
+        raise ByroadError("The date of a valuation is no attribute. Give it with --as-of DATE.")
+    attributes = with_changes(model.typical_() if hasattr(model, "typical_") else {}, changes)
+    for name in changes:
+        known = model.training_.places.table[name]
+        if isinstance(attributes[name], str) and not known.astype(str).eq(attributes[name]).any():
+            usual = ", ".join(repr(str(value)) for value in known.value_counts().index[:5])
+            log.warning(f"No training row has {attributes[name]!r} as its {name!r}. The commonest values are {usual}.")
+    return attributes
 
 
 def with_changes(typical: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,15 +58,10 @@ def with_changes(typical: Mapping[str, Any], changes: Mapping[str, Any]) -> dict
     return attributes
 
 
-def subject_table(attributes: Mapping[str, Any], count: int = 1) -> pd.DataFrame:
-    """Give `count` rows of this one property."""
-    return pd.DataFrame(dict(attributes), index=pd.RangeIndex(count))
-
-
 def subject_places(network: Network, points: Points, attributes: Mapping[str, Any], as_of: Any = None) -> Places:
     """Put this one property at each of the points."""
     places = Places.locate(network, points, as_of)
-    return replace(places, table=subject_table(attributes, len(places)))
+    return replace(places, table=pd.DataFrame(dict(attributes), index=pd.RangeIndex(len(places))))
 
 
 def describe(attributes: Mapping[str, Any]) -> str:
