@@ -85,6 +85,12 @@ def test_a_damaged_cache_is_downloaded_again(server, tmp_path):
     assert download().n_edges == 2
 
 
+def test_a_cache_that_cannot_be_made_is_explained(tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(ByroadError, match="BYROAD_CACHE"):
+        download()
+
+
 def test_a_busy_server_is_asked_again_after_at_least_30_seconds(server):
     server.replies = [(429, "", {"Retry-After": 2}), (504, "<html>", {}), (429, "", {"Retry-After": 75}), WHOLE]
     assert download().n_edges == 2

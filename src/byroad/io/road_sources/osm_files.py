@@ -33,8 +33,7 @@ def read_osm(path: Path, box: Box | None) -> RoadLines:
         # The nodes' positions wait in a temporary file, since a country's may not fit in memory.
         streamed = _roads(osmium.FileProcessor(path, NODE | WAY).with_locations("sparse_file_array"))
         ways = _collect(_near(streamed, box) if box else streamed)
-        # That fails where ways come before nodes, as from Overpass, or where ids are negative, as from an editor.
-        if 2 * ways.is_located.sum() < len(ways.way) or (ways.node_ids < 0).any():
+        if _needs_second_pass(ways, path):
             ways = _collect(_roads(osmium.FileProcessor(path, WAY))).located(*_nodes(path))
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise ByroadError(f"{path} is damaged, cut off or no OpenStreetMap file ({error}). Fetch it again.") from error
@@ -42,6 +41,15 @@ def read_osm(path: Path, box: Box | None) -> RoadLines:
     if box and roads.table.empty:
         raise box.holds_no_roads(path)
     return roads
+
+
+def _needs_second_pass(ways: Ways, path: Path) -> bool:
+    """Streaming misses nodes that follow their ways, as from Overpass, or have negative ids, as from an editor.
+
+    A PBF is too large to read again just for the nodes that its edges really lack.
+    """
+    share_missing = 0.75 if path.suffix.lower() == ".pbf" else 0
+    return bool((~ways.is_located).sum() > share_missing * len(ways.way) or (ways.node_ids < 0).any())
 
 
 def _roads(objects: osmium.FileProcessor) -> Iterator[Any]:
