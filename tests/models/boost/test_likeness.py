@@ -118,3 +118,10 @@ def test_check_refuses_a_tile_with_a_site_that_is_not_there(network):
     model.check(training)
     with pytest.raises(ValueError, match="does not fit"):
         replace(model, members=model.members + 1).check(training)
+
+
+def test_differing_values_at_one_spot_give_about_their_mean(network):
+    values = np.random.default_rng(0).normal(10, 1, 24)
+    model = fit(network, toys.points(*[(50, 100)] * 24), values)
+    assert model.held_out == pytest.approx(values.mean(), abs=0.2)
+    assert predict(model, network, toys.points((50, 100), (900, 900))) == pytest.approx(values.mean(), abs=0.01)

@@ -123,10 +123,15 @@ def fit_likeness(training: Training, values: Floats, streets: pd.DataFrame) -> L
 
     members = _surround(sites.xy, cores)
     alpha, errors, site_tile = np.empty(members.shape), np.empty(len(sites)), np.empty(len(sites), np.int64)
-    for tile, (core, seen) in enumerate(zip(cores, members, strict=True)):
-        inverse, _ = covariance.invert(covariance.between(sites[seen], sites[seen]))
-        alpha[tile], site_tile[core] = inverse @ centred[seen], tile
-        errors[core] = _errors_without_group(inverse, alpha[tile], groups[seen])[: len(core)]
+
+    def solve(start: int, stop: int) -> None:
+        for tile in range(start, stop):
+            core, seen = cores[tile], members[tile]
+            inverse, _ = covariance.invert(covariance.between(sites[seen], sites[seen]))
+            alpha[tile], site_tile[core] = inverse @ centred[seen], tile
+            errors[core] = _errors_without_group(inverse, alpha[tile], groups[seen])[: len(core)]
+
+    in_chunks(solve, len(cores), smallest=1)
     return Likeness(scaling, covariance, sites, site_tile, members, alpha, mean, (means - errors)[row_site])
 
 

@@ -8,12 +8,14 @@ in position, in stroke and in heading. The terms start as "like streets anywhere
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from byroad.support.arrays import Floats, Ints, Singles
+from byroad.support.kernels import in_chunks
 
 _FIRST_NOISE = 0.2
 _FIRST_VARIANCES = (0.4, 0.15, 0.25)
@@ -110,7 +112,8 @@ def fit_covariance(blocks: list[tuple[Sites, Floats]]) -> StreetCovariance:
 
     def cost(shifts: Floats) -> tuple[float, Floats]:
         covariance = _unpack(first + spread * shifts)
-        costs, slopes = zip(*(covariance._cost(*block) for block in prepared), strict=True)
+        chunks = in_chunks(lambda a, b: [covariance._cost(*block) for block in prepared[a:b]], len(blocks), smallest=1)
+        costs, slopes = zip(*chain(*chunks), strict=True)
         return float(sum(costs) + shifts @ shifts / 2), spread * sum(slopes) + shifts
 
     options = {"maxfun": _MOST_STEPS, "ftol": 1e-4}
