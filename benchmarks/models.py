@@ -3,13 +3,15 @@
 import time
 from functools import partial
 
+import geopandas as gpd
 import numpy as np
 import shapely
 from threadpoolctl import threadpool_limits
 
 import byroad
+from benchmarks.country import country
 from benchmarks.coverage import deal_rows
-from benchmarks.grid import SIDE, grid_points, grid_roads
+from benchmarks.grid import CRS, SIDE, grid_points, grid_roads
 from benchmarks.timing import DATA, real_city, report, side_by_side
 from byroad.support.kernels import cores
 
@@ -54,15 +56,24 @@ def kriging_beside_peers():
 
 
 def kriging_at_scale():
-    """One unbroken grid is the worst case: real roads fall apart at fewer junctions, so their factors are sparser."""
+    """One unbroken grid is the worst case: any exact factorisation of it grows as its size to the power 1.5."""
 
-    def seconds(share):
-        side = round(SIDE * share**0.5)
-        roads, (xy, values) = grid_roads(side), grid_points(round(1_000_000 * share), 1, side)
+    def towns(size):
+        segments, rows = country(size)
+        roads = gpd.GeoSeries(shapely.linestrings(segments), crs=CRS)
+        return roads, rows[["x", "y"]].to_numpy(), rows["price"]
+
+    def grid(size):
+        side = round(SIDE * (size / 1_000_000) ** 0.5)
+        return grid_roads(side), *grid_points(size, 1, side)
+
+    def seconds(roads, xy, values):
         start = time.perf_counter()
         byroad.RoadKriging(byroad.Network.from_lines(roads)).fit(xy, values).predict(xy[::5])
         return time.perf_counter() - start
 
-    _, tenth, whole = map(seconds, (0.001, 0.1, 1))  # the first loads the kernels
-    measured = f"{whole:.0f} s, {whole / tenth:.1f} times a tenth's {tenth:.1f} s"
-    report("grid: RoadKriging on a million rows and 959,000 edges", measured, "at most 15 times")
+    seconds(*grid(10_000))  # loads the kernels
+    for name, make in ("a country of towns", towns), ("one grid", grid):
+        tenth, whole = seconds(*make(100_000)), seconds(*make(1_000_000))
+        measured = f"{whole:.0f} s, {whole / tenth:.1f} times a tenth's {tenth:.1f} s"
+        report(f"RoadKriging, a million rows and edges in {name}", measured, "at most 15 times")

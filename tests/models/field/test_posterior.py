@@ -115,7 +115,7 @@ def test_held_out_rows_are_predicted_as_if_their_group_were_not_there(case, grou
 
 
 def test_reweighing_gives_the_field_of_the_new_noise(case):
-    field = Field(case.field().mesh, PARAMETERS)
+    field = Field(case.field().mesh, PARAMETERS, np.ones(KNOWN))
     field.held_out(case.values)
     field.reweigh(case.noisiness)
     np.testing.assert_allclose(field.held_out(case.values), case.field().held_out(case.values))

@@ -72,44 +72,43 @@ class FittedField:
 
 
 def fit_field(
-    network: Network,
-    locations: Locations,
-    values: Floats,
-    groups: Ints,
-    *,
-    smoothness: int = 1,
-    robust: bool = False,
-    parameters: Parameters | None = None,
+    network: Network, locations: Locations, values: Floats, groups: Ints, *, smoothness: int = 1, robust: bool = False
 ) -> tuple[FittedField, Belief]:
     """Give the field, and what it believes at each row when that row's group is held out.
 
-    The parameters are estimated unless given. They and the trend stay fixed while a group is held out.
+    The parameters and the trend stay fixed while a group is held out.
     """
     access_range = _access_range(locations.access)
     design, repeats = _design(locations, access_range), _repeats(locations, groups)
     tamed = huber.tame(values) if robust else values
-    if parameters is None:
-        with step("Estimating the field's range and noise"):
-            # One row stands for each home, or its repeats would pass for a field with little noise.
-            homes = np.union1d(np.flatnonzero(repeats == 1), np.unique(groups, return_index=True)[1])
-            rows, edges = sample_region(network, locations[homes])
-            rows = homes[rows]
-            mesh = Mesh(network, locations[rows], np.arange(len(rows)), smoothness, edges)
-            parameters = estimate_parameters(mesh, tamed[rows], design[rows], _noisiness(mesh.locations))
+    with step("Estimating the field's range and noise"):
+        # One row stands for each home, or its repeats would pass for a field with little noise.
+        homes = np.union1d(np.flatnonzero(repeats == 1), np.unique(groups, return_index=True)[1])
+        sampled, edges = sample_region(network, locations[homes])
+        rows = homes[sampled]
+        mesh = Mesh(network, locations[rows], np.arange(len(rows)), smoothness, edges)
+        parameters = estimate_parameters(mesh, tamed[rows], design[rows], _noisiness(mesh.locations))
     with step("Fitting the field"):
         noisiness = _noisiness(locations) * repeats / (huber.STEEPNESS if robust else 1)
         field = Field(Mesh(network, locations, groups, smoothness), parameters, noisiness)
         if robust:
-            trend, noise = design @ field.regress(design, tamed), parameters.noise * _noisiness(locations)
-            fitted = trend + field.smooth(tamed - trend)
-            for _ in range(_SOFTENINGS):
-                fitted = trend + field.smooth(huber.soften(values, fitted, noise) - trend)
+            noise = parameters.noise * _noisiness(locations)
+            fitted = _huber_fit(field, design, values, tamed, noise)
             values, multiples = huber.newton_rows(values, fitted, noise)
             field.reweigh(noisiness * multiples)
         coefficients = field.regress(design, values)
         trend = design @ coefficients
         mean, variance = field.held_out(values - trend)
         return FittedField(coefficients, access_range, field.surface(values - trend)), Belief(trend + mean, variance)
+
+
+def _huber_fit(field: Field, design: Floats, values: Floats, start: Floats, noise: Floats) -> Floats:
+    """Come near the robust fit at the rows. Softening the values takes a solve, where reweighing would factorise."""
+    trend = design @ field.regress(design, start)
+    fitted = trend + field.smooth(start - trend)
+    for _ in range(_SOFTENINGS):
+        fitted = trend + field.smooth(huber.soften(values, fitted, noise) - trend)
+    return fitted
 
 
 def _access_range(access: Floats) -> tuple[float, float]:

@@ -55,7 +55,8 @@ class GroupLayout:
 
         `upper` is the posterior covariance C of the nodes. Taking the rows' weights W out gives (I − CW)⁻¹C.
         """
-        entries = upper[self.node_pairs()] if len(self._cell_pairs()[0]) else np.empty(0)
+        pairs = self._cell_pairs()
+        entries = upper[self.node_pairs()] if len(pairs[0]) else np.empty(0)  # SciPy gives no array for no pairs
         cell_weight = np.bincount(self.row_cell, weights)
         starts = starts_of(np.array([cells.size * cells.shape[1] for cells in self._blocks]))
         for cells, block in zip(self._blocks, np.split(entries, starts[1:-1]), strict=True):
@@ -63,7 +64,7 @@ class GroupLayout:
             known = block.reshape(-1, size, size)
             kept = np.eye(size) - known * cell_weight[cells][:, None]
             known[:] = known / kept if size == 1 else np.linalg.solve(kept, known)
-        return csr_array((entries, self._cell_pairs()), (len(cell_weight), len(cell_weight)))
+        return csr_array((entries, pairs), (len(cell_weight), len(cell_weight)))
 
     def _cell_pairs(self) -> tuple[Ints, Ints]:
         one = [np.repeat(cells, cells.shape[1]) for cells in self._blocks]

@@ -30,7 +30,7 @@ class Mesh:
     """
 
     def __init__(
-        self, network: Network, locations: Locations, groups: Ints, smoothness: int = 1, edges: Bools | None = None
+        self, network: Network, locations: Locations, groups: Ints, smoothness: int, edges: Bools | None = None
     ) -> None:
         self.locations, self.smoothness = locations, smoothness
         self.split = split_edges(network, _to_whole_metres(network, locations))

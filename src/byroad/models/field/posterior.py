@@ -19,9 +19,9 @@ class Field:
         noisiness: Each row's noise variance, as a multiple of `parameters.noise`.
     """
 
-    def __init__(self, mesh: Mesh, parameters: Parameters, noisiness: Floats | float = 1.0) -> None:
+    def __init__(self, mesh: Mesh, parameters: Parameters, noisiness: Floats) -> None:
         self.mesh, self.parameters = mesh, parameters
-        self.weights = np.ones(len(mesh.row_node)) / (parameters.noise * noisiness)
+        self.weights = 1 / (parameters.noise * noisiness)
         self._prior = mesh.prior(parameters.kappa) / parameters.sill
         self._factor = Factor(mesh.precision(self._prior, self.weights))
         self._inverse: Floats | None = None
