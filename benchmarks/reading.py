@@ -55,7 +55,7 @@ def reading(folder, rows):
 
 
 def starting(folder, model, rows):
-    write_table(rows[:100], folder / "few.csv")
+    write_table(rows, folder / "few.csv")
     jobs = {
         "predict": lambda: in_fresh_process(*COMMAND, "predict", model, folder / "few.csv", "-o", folder / "out.csv"),
         "imports": lambda: in_fresh_process("-c", "import geopandas, sklearn.neighbors"),
@@ -68,7 +68,7 @@ def starting(folder, model, rows):
 def streaming(folder, model, rows):
     write_table(rows, folder / "once.csv")
     header, body = (folder / "once.csv").read_bytes().split(b"\n", 1)
-    for times in (1, 10):
+    for times in (10, 100):
         with (folder / "many.csv").open("wb") as file:
             file.writelines([header, b"\n", *[body] * times])
         seconds, memory = in_fresh_process(*COMMAND, "predict", model, folder / "many.csv", "-o", folder / "out.csv")
@@ -76,20 +76,18 @@ def streaming(folder, model, rows):
         report(f"byroad predict: {times * len(rows):,} rows, CSV to CSV, kNN", measured, "memory doesn't grow")
 
 
-def prepare(folder):
-    """Give a kNN model's file, and a million rows in its town."""
-    town = generate_town()
+def saved_model(folder, town):
     known = with_points(town.sales)
     model = byroad.RoadKNN(byroad.Network.from_lines(town.roads)).fit(known, known["price"])
     byroad.save(model, folder / "knn.byroad")
-    return folder / "knn.byroad", sales(1_000_000, town.sales)
+    return folder / "knn.byroad"
 
 
 def run():
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        model, rows = prepare(folder)
-        starting(folder, model, rows)
-        streaming(folder, model, rows)
-        reading(folder, rows)
+        folder, town = Path(name), generate_town()
+        model = saved_model(folder, town)
+        starting(folder, model, sales(100, town.sales))
+        streaming(folder, model, sales(100_000, town.sales))  # first, as a child's peak memory counts its parent's
+        reading(folder, sales(1_000_000, town.sales))
     reading_roads.run()

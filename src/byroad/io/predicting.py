@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -27,7 +26,7 @@ from byroad.models.base import RoadRegressor, Statistic
 from byroad.models.status import STATUSES
 from byroad.models.training import Places
 from byroad.network.crs import reproject
-from byroad.network.diagnose import check_on_network
+from byroad.network.diagnose import check_misses
 from byroad.network.graph import Network
 from byroad.network.snap import snap
 from byroad.support.arrays import Floats, sample_rows
@@ -76,9 +75,7 @@ class Outcome:
         """Raise if most of all the points lie off the network."""
         if self.crs is not None:
             given = self.statuses.total() - self.statuses["no_coordinates"]
-            if 2 * self.statuses["off_network"] > given:
-                sample = gpd.GeoSeries.from_xy(*self.misses.T, crs=self.crs)
-                check_on_network(network, sample, network.locate(sample))
+            check_misses(network, self.misses, self.crs, self.statuses["off_network"], given)
 
 
 def predict_file(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pyproj import CRS
 
 from byroad.network.crs import WGS84, reproject
 from byroad.network.locations import Locations, Points, coordinates
@@ -24,12 +25,18 @@ def check_on_network(network: Network, points: Points, locations: Locations) -> 
     """Raise if most points lie off the network. A few rows with no clear cause just get their status."""
     if isinstance(points, Locations) or locations.on_network.all():
         return
-    given = np.flatnonzero(locations.has_coordinates)
-    missed = np.count_nonzero(~locations.on_network[given])
-    if 2 * missed <= len(given):
+    given = locations.has_coordinates
+    missed = np.flatnonzero(given & ~locations.on_network)
+    if 2 * len(missed) > given.sum():
+        xy, crs = coordinates(points, network.source_crs)
+        check_misses(network, xy[missed], crs, len(missed), int(given.sum()))
+
+
+def check_misses(network: Network, xy: Floats, crs: CRS, missed: int, given: int) -> None:
+    """Do the same from counts, as for a file read in batches. `xy` has some of the `missed` points."""
+    if 2 * missed <= given:
         return
-    xy, crs = coordinates(points, network.source_crs)
-    xy = xy[given[~locations.on_network[given]][sample_rows(missed, _SAMPLE)]]
+    xy = xy[sample_rows(len(xy), _SAMPLE)]
     gap = _gap(network, reproject(xy, crs, WGS84))
     if _fit(network, reproject(xy[:, ::-1].copy(), crs, network.crs)):
         cause = "They would fit with the two coordinates swapped: --x must name the longitude or easting."
@@ -37,7 +44,7 @@ def check_on_network(network: Network, points: Points, locations: Locations) -> 
         cause = "They would fit as longitude and latitude: give their CRS as EPSG:4326 (--crs)."
     elif _fit(network, reproject(xy, network.source_crs, network.crs)):
         cause = f"They would fit in the roads' CRS: give theirs as {network.source_crs.to_string()[:60]} (--crs)."
-    elif len(given) < _A_FEW:
+    elif given < _A_FEW:
         return
     elif gap < _NEAR_BY:
         cause = "The roads seem to cover only part of their area: use a wider road file, or keep the points inside it."
@@ -45,7 +52,7 @@ def check_on_network(network: Network, points: Points, locations: Locations) -> 
         cause = f"Check that the roads cover the same place, and that the points are really in {crs.name} (--crs)."
     nearest = f" (the nearest of those is about {gap / 1000:,.0f} km away)" if np.isfinite(gap) else ""
     raise ByroadError(
-        f"{missed:,} of {len(given):,} points lie over {network.max_access:,.0f} m from any road{nearest}. {cause}"
+        f"{missed:,} of {given:,} points lie over {network.max_access:,.0f} m from any road{nearest}. {cause}"
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import cache, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,6 +28,7 @@ class Conventions:
                 raise ByroadError(f"{notation.option} must be {' or '.join(notation.conventions)}, not {option!r}.")
         self._proofs: defaultdict[str, dict[str, str]] = defaultdict(dict)  # by column: a cell for each convention
         self._settled: dict[str, str] = {}
+        self._habits = cache(partial(_habits, table))
 
     def read(self, name: str, cells: Cells, notation: Notation) -> Cells:
         """Read some cleaned cells of a column."""
@@ -58,14 +60,13 @@ class Conventions:
 
     def _habit(self, name: str, notation: Notation, cell: Cells) -> str:
         """Follow the file's other columns, where they agree and make sense of this cell."""
-        texts = [cells for cells in self._table.head.columns if is_text(cells)]
-        habits = {each for cells in texts if is_mostly(cells, notation) for each in _prove(cells, notation)}
+        habits = self._habits(notation)
         if notation is NUMBERS and self._table.delimiter == ",":
             habits = habits or {"point"}
         elif habits == {"point"} and self._table.delimiter == ";":  # often just coordinates pasted from elsewhere
             habits = set()
         if len(habits) == 1:
-            habit = habits.pop()
+            [habit] = habits
             if (
                 habit not in notation.unlikely
                 or not pc.match_substring_regex(cell, notation.unlikely[habit])[0].as_py()
@@ -82,6 +83,12 @@ def is_mostly(cells: Cells, notation: Notation) -> bool:
     filled = clean(cells).drop_null()
     read = pc.coalesce(*(notation.read(filled, convention) for convention in notation.conventions))
     return bool(4 * read.null_count < len(filled))
+
+
+def _habits(table: Table, notation: Notation) -> set[str]:
+    """Give the conventions that some column's first rows need."""
+    texts = (cells for cells in table.head.columns if is_text(cells))
+    return {each for cells in texts if is_mostly(cells, notation) for each in _prove(cells, notation)}
 
 
 def _prove(cells: Cells, notation: Notation) -> dict[str, str]:

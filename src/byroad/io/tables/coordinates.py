@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from byroad.io.tables import names
 from byroad.io.tables.notation import Cells, as_text, clean, is_text, plainly, read_numbers
 from byroad.io.tables.source import Table
 from byroad.network.locations import coordinates
-from byroad.support.arrays import Floats
+from byroad.support.arrays import Bools, Floats
 from byroad.support.columns import find_column
 from byroad.support.errors import ByroadError
 from byroad.support.garbage import collector_paused
@@ -64,20 +65,15 @@ def find_coordinates(table: Table, x: str | None = None, y: str | None = None, c
     columns = _find_columns(table, x, y, given)
     own = table.geometry.crs if table.geometry and columns == (table.geometry.column,) else None
     found = Coordinates(columns, _WGS84)
-    xy, named = found.xy(table.head), " and ".join(map(repr, columns))
-    placed = xy[~np.isnan(xy[:, 0])]
-    first = table.head[columns[0]]
-    if is_text(first) and 2 * len(placed) < len(filled := clean(first).drop_null()):
-        example = " and ".join(repr(str(table.head[name].drop_null()[:1].to_pylist())[2:-2][:40]) for name in columns)
-        raise ByroadError(
-            f"Most of the {len(filled):,} first values in {named} are not coordinates, such as {example}. "
-            "Give plain numbers (degrees with decimals), or name other columns with --x and --y."
-        )
+    xy = found.xy(table.head)
+    has_place = ~np.isnan(xy[:, 0])
+    _check_readable(table.head.select(columns), has_place)
     if known := given or own:
         return replace(found, crs=known)
-    if len(placed) and (np.median(np.abs(placed), axis=0) > (360, 180)).any():
+    if has_place.any() and (np.median(np.abs(xy[has_place]), axis=0) > (360, 180)).any():
+        x_value, y_value = xy[has_place][0]
         raise ByroadError(
-            f"The coordinates in {named}, such as ({placed[0, 0]:.10g}, {placed[0, 1]:.10g}), are not degrees, "
+            f"The coordinates in {_both(columns)}, such as ({x_value:.10g}, {y_value:.10g}), are not degrees, "
             f"and {table.path.name} doesn't tell their CRS. Give it with --crs, such as --crs EPSG:3857."
         )
     return found
@@ -123,11 +119,28 @@ def _find_columns(table: Table, x: str | None, y: str | None, crs: CRS | None) -
     shapes = [(name,) for name in wkt_columns(table.head)]
     found = (grid or shapes or degrees) if crs and crs.is_projected else (degrees or shapes or grid)
     if len(found) > 1:
-        listed = "; ".join(" and ".join(map(repr, columns)) for columns in found)
+        listed = "; ".join(map(_both, found))
         raise ByroadError(f"{table.path.name} has several sets of coordinates ({listed}). Choose with --x and --y.")
     if not found:
         raise _no_coordinates(table)
     return found[0]
+
+
+def _check_readable(cells: pa.Table, has_place: Bools) -> None:
+    """Refuse columns in which most of what is written gives no place."""
+    if not is_text(cells[0]):
+        return
+    misfits = cells.filter(np.asarray(clean(cells[0]).is_valid()) & ~has_place)
+    if len(misfits) > has_place.sum():
+        example = _both(str(column[0])[:40] for column in misfits.columns)
+        raise ByroadError(
+            f"Most values in {_both(cells.column_names)} are not coordinates, such as {example}. "
+            "Give plain numbers (degrees with decimals), or name other columns with --x and --y."
+        )
+
+
+def _both(texts: Iterable[str]) -> str:
+    return " and ".join(map(repr, texts))
 
 
 def _no_coordinates(table: Table) -> ByroadError:
