@@ -22,7 +22,7 @@ _RURAL_SHARE = 0.03
 def country(size):
     """Give about `size` road segments and `size` points with their values. Town sizes follow Zipf's law."""
     rng = np.random.default_rng(0)
-    count = size // _EDGES_PER_TOWN
+    count = max(4, size // _EDGES_PER_TOWN)
     shares = 1 / (np.arange(count) + 10)
     sides = np.sqrt(size * shares / shares.sum() / 1.96).round().astype(int) + 1
     across = int(np.ceil(np.sqrt(count)))
