@@ -8,6 +8,13 @@ import time
 from pathlib import Path
 
 DATA = Path(os.environ.get("BYROAD_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+ended = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(ended.stderr.decode() if ended.returncode else 0)
+"""
 
 
 def side_by_side(jobs, rounds=3):
@@ -23,13 +30,10 @@ def side_by_side(jobs, rounds=3):
 
 def in_fresh_process(*arguments, env=None):
     """Run Python with these arguments; give the seconds and the peak memory in GB."""
-    start = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    # A child's peak starts from its parent's, so a small process stands in between.
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    seconds, peak = subprocess.run(launch, env=env, check=True, stdout=subprocess.PIPE).stdout.split()
+    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def real_city(name):
