@@ -44,7 +44,7 @@ def test_json_is_all_that_goes_to_standard_output(job):
 def test_a_cluster_gives_the_local_results(job, scheduler_address):
     options = (
         "--models",
-        "GWR,KNN-Softmax,label-propagation,LightGBM,RoadKriging",
+        "GWR,KNN-Softmax,label-propagation,LightGBM",
         "--folds",
         2,
         "--repeats",

@@ -89,7 +89,7 @@ def design(
     training = gather_training(network, task.X, task.y, task.groups)
     dates = days(training.places.table[task.date]) if task.date else None
     plan = plan_folds(training, split, folds=folds, repeats=repeats, quick=quick, seed=seed, days=dates)
-    log.info(f"Comparing {len(entrants)} model{'s' * (len(entrants) > 1)} on {len(training):,} rows, by {plan}.")
+    log.info(f"Comparing {len(entrants)} model{'s' * (len(entrants) > 1)} on {len(training):,} rows, with {plan}.")
     units = np.ones(len(training)) if task.units is None else task.units[training.rows]
     return Experiment(training, plan, entrants, level, units)
 

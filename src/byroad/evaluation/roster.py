@@ -81,7 +81,7 @@ def _beyond_the_paper(network: Network, date: str | None) -> list[Entrant]:
     return [
         Entrant(MEDIAN, Median()),
         Entrant("LightGBM", LightGBM(), effort=8, sees_attributes=True),
-        Entrant("RoadKriging", kriging, by_road=True, effort=30, fit_as="kriging --smoothness {smoothness}"),
+        Entrant("RoadKriging", kriging, by_road=True, effort=60, fit_as="kriging --smoothness {smoothness}"),
         Entrant("RoadBoost", boost, True, effort=100, fit_as="boost", sees_attributes=True, control=control),
     ]
 

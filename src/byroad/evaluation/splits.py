@@ -22,7 +22,8 @@ MOST_REPEATS = 20
 MOST_VALIDATION_ROWS = 5000  # more would hardly change a choice
 
 _FIFTHS = 5  # a single split tests on a fifth of the rows, and every fold tunes on a fifth of the rest
-_BLOCKS_PER_FOLD = 5
+_WIDEST_GRID = 10  # blocks a side: enough for a bootstrap, and each still far larger than a neighbourhood of rows
+_GROUPS_PER_BLOCK = 20
 _REPEATS_UNDER = ((500, 3), (1500, 2))  # (groups, repeats)
 
 
@@ -95,7 +96,8 @@ def plan_folds(
         made = _forward_in_time(groups, days, 1 if quick else folds)
         return Plan(split, made, 1, seed, _blocks_for_resampling(training, made))
     if split == "blocks":
-        block = spatial_blocks(training, math.ceil(math.sqrt(_BLOCKS_PER_FOLD * folds)))
+        side = max(math.ceil(math.sqrt(_FIFTHS * folds)), min(math.isqrt(n_groups // _GROUPS_PER_BLOCK), _WIDEST_GRID))
+        block = spatial_blocks(training, side)
         if len(np.unique(block)) < 2 * max(folds, _FIFTHS):
             raise ByroadError("The points stand at too few places to be split into blocks. Use --split kfold.")
         return Plan(split, _dealt(block, folds, seed)[: 1 if quick else None], 1, seed, block)
@@ -124,7 +126,7 @@ def _equal_shares(values: Floats, count: int) -> Ints:
 def _blocks_for_resampling(training: Training, folds: list[Fold]) -> Ints:
     """Make about √n blocks for n test rows, from 25 to 100."""
     tested = sum(len(fold.test) for fold in folds)
-    return spatial_blocks(training, min(max(round(tested**0.25), 5), 10))
+    return spatial_blocks(training, min(max(round(tested**0.25), 5), _WIDEST_GRID))
 
 
 def _dealt(units: Ints, count: int, seed: int) -> list[Fold]:

@@ -59,6 +59,7 @@ class Labels:
         if (
             not all(np.array_equal(getattr(graph, each.name), getattr(self.graph, each.name)) for each in fields(graph))
             or self.strength.shape != (graph.n_nodes, *self.bin_means.shape)
+            or not (np.isfinite(self.strength).all() and np.isfinite(self.bin_means).all())
             or self.row_bins.shape != (len(training),)
             or not np.isin(self.row_bins, np.arange(len(self.bin_means))).all()
         ):

@@ -39,7 +39,11 @@ class _Ruler:
 
     @property
     def ticks(self) -> list[float]:
-        return [tick for tick in MaxNLocator(4).tick_values(self.low, self.high) if self.low <= tick <= self.high]
+        return [
+            tick
+            for tick in MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(self.low, self.high)
+            if self.low <= tick <= self.high
+        ]
 
     def at(self, value: float) -> str:
         """Give a value's place across the column."""

@@ -34,7 +34,7 @@ def predicted_against_actual(actual: Floats, predicted: Floats, target: str) -> 
         )
         for axis in (axes.xaxis, axes.yaxis):
             steps = (1, 2, 5) if is_log and high < 300 * low else (1,)
-            axis.set_major_locator(LogLocator(subs=steps) if is_log else MaxNLocator(6))
+            axis.set_major_locator(LogLocator(subs=steps) if is_log else MaxNLocator(8, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(_AS_NUMBER)
             axis.set_minor_formatter(NullFormatter())
         axes.tick_params(which="minor", length=0)
@@ -47,7 +47,7 @@ def error_map(network: Network, xy: Floats, errors: Floats, relative: bool) -> s
     reach = float(f"{np.quantile(np.abs(errors), 0.9):.1g}") or 1.0
     with drawing.styled_figure(_SIDE, _SIDE) as figure:
         axes = figure.add_axes((0, 0.13, 1, 0.87))
-        drawing.frame_map(axes, xy)
+        drawing.frame_map(axes, xy, margin=0.04)
         drawing.draw_roads(axes, network, width=0.6 if network.n_edges < 5000 else 0.3)
         dots = axes.scatter(
             xy[:, 0], xy[:, 1], _dot_area(errors), errors, cmap=_ERROR_COLOURS, vmin=-reach, vmax=reach, lw=0
