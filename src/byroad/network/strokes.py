@@ -37,6 +37,7 @@ def find_turns(network: Network) -> Turns:
     slot[ends] = np.arange(len(ends))
     exits = np.minimum(degree - 1, _MOST_EXITS)
     arrive = np.repeat(np.arange(len(node), dtype=np.int32), exits)
+    # An end's exits are the ends that follow it in its node's list, wrapping round.
     leave = ends[starts[node][arrive] + ranges(slot - starts[node] + 1, exits) % degree[arrive]]
     return Turns(arrive, leave, np.abs(np.abs(heading[arrive] - heading[leave]) - np.pi))
 
