@@ -85,7 +85,7 @@ def test_a_phone_shows_the_points_and_the_street_background(browser, town_knn, t
         assert page.locator("#view").bounding_box()["height"] > 0.6 * PHONE["height"]
         page.touchscreen.tap(*on_screen(page, *home))
         page.wait_for_selector("#tip >> text=Known value")
-        assert numbers_in(page.inner_text("#tip")) == pytest.approx(town_knn.training_.values[:1], rel=1e-6)
+        assert numbers_in(page.inner_text("#tip")) == pytest.approx(town_knn.training_.values[:1], rel=1e-3)
 
         assert any(colours_at(page, on_screen(page, 350, 760))[0].argmax() == 1 for _ in range(100))  # green tiles
         assert "127.0.0.1" in page.inner_text("#credits")

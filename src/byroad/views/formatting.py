@@ -46,14 +46,14 @@ def percent(share: float, decimals: int = 0, signed: bool = False) -> str:
 
 
 def cell(value: Any) -> str:
-    """Write a value of any column. Whole numbers under 10,000 get no comma, as they are often years."""
+    """Write a value of any column. Whole numbers under 100,000 get no comma, as they are often years or postcodes."""
     value = plain(value)
     if value is None:
         return MISSING
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float):
-        return (f"{value:.0f}" if abs(value) < 1e4 else number(value)) if value % 1 == 0 else f"{value:,.6g}"
+        return (f"{value:.0f}" if abs(value) < 1e5 else number(value)) if value % 1 == 0 else f"{value:,.6g}"
     return str(value)
 
 

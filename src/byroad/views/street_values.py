@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 MOST_PIECES, MOST_PAGE_PIECES = 30_000_000, 5_000_000
 
-_BATCH = 250_000  # places asked about at once, which bounds the memory that their attributes take
+_BATCH = 100_000  # places asked about at once, which bounds the memory of their attributes and moves the progress bar
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,8 @@ async function ask({ bringIntoView }) {
   let answer;
   try {
     const headers = { "Content-Type": "application/json" };
-    answer = await (await fetch("explain", { method: "POST", headers, body: JSON.stringify(question()), signal })).json();
+    const reply = await fetch("explain", { method: "POST", headers, body: JSON.stringify(question()), signal });
+    answer = await reply.json();
   } catch {
     answer = { detail: "The server doesn't answer. Is `byroad serve` still running?" };
   }
@@ -56,10 +57,10 @@ function listComparables(comparables) {
     ...comparables.map((each, at) => {
       const byRoad = each.road_distance === null ? "no route" : `${formatMetres(each.road_distance)} by road`;
       const weight = each.weight !== null && `weight ${format(100 * each.weight, 2)}%`;
-      const attributes = Object.entries(each.attributes).map(([name, value]) => `${name} ${value ?? "–"}`);
+      const attributes = Object.entries(each.attributes).map(([name, value]) => `${name}\u00a0${value ?? "–"}`);
       const item = filledIn("comparable", [
         at + 1,
-        format(each.value, 9),
+        formatKnown(each.value),
         each.adjusted_value === null ? "" : `adjusted ${format(each.adjusted_value)}`,
         joined([byRoad, `${formatMetres(each.straight_distance)} straight`, weight]),
         joined([`id ${each.id}`, each.date, ...attributes]),
@@ -94,8 +95,8 @@ function listContributions(contributions) {
 
 function routeLayer(id, comparables, getColor, getWidth) {
   const data = comparables.map((each) => each.route).filter(Boolean);
-  const smooth = { capRounded: true, jointRounded: true, antialiasing: true };
-  return new deck.PathLayer({ id, data, getPath: (route) => route, getColor, getWidth, widthUnits: "pixels", ...smooth });
+  const line = { widthUnits: "pixels", capRounded: true, jointRounded: true, antialiasing: true };
+  return new deck.PathLayer({ id, data, getPath: (route) => route, getColor, getWidth, ...line });
 }
 
 function markLayers({ lon, lat }, text, getFillColor) {
@@ -110,12 +111,13 @@ function markLayers({ lon, lat }, text, getFillColor) {
 
 // Routes are hollow, so that they can't be taken for a street of any colour.
 function drawRoutes(comparables, chosen) {
-  const marks = comparables.map((each, at) => markLayers(each, `${at + 1}`, each === chosen ? BLUE : INK));
+  const ranked = [...comparables.entries()].sort(([, one], [, other]) => (other === chosen) - (one === chosen));
+  const marks = ranked.map(([at, each]) => markLayers(each, `${at + 1}`, each === chosen ? BLUE : INK));
   overlays = [
     routeLayer("casings", comparables, INK, 8),
     routeLayer("routes", comparables, WHITE, 3.5),
     routeLayer("chosen", chosen ? [chosen] : [], BLUE, 8),
-    ...marks.reverse().flat(), // the first lies on top where flats share a spot
+    ...marks.reverse().flat(), // where flats share a spot, the chosen or the first lies on top
     ...markLayers(place, "★", ORANGE),
   ];
   render();

@@ -3,7 +3,6 @@
 const byId = (id) => document.getElementById(id);
 const content = JSON.parse(byId("content").textContent);
 const ZOOM_LIMITS = { minZoom: 2, maxZoom: 19 };
-const SHARP = { lodMaxClamp: 0 }; // no mipmaps, which would blur thin lines
 
 async function loadLibrary() {
   const source = new Blob([await (await inflate(content.library)).blob()], { type: "text/javascript" });
@@ -19,6 +18,7 @@ streets.bounds = boundsOfLines(streets);
 
 const format = (value, digits = content.digits) =>
   Number.isFinite(value) ? value.toLocaleString("en", { maximumSignificantDigits: digits }) : "–";
+const formatKnown = (value) => format(value, Number.isInteger(value) ? 15 : content.digits + 1);
 const formatMetres = (metres) => (metres < 999.5 ? `${Math.round(metres)} m` : `${format(metres / 1000, 2)} km`);
 const formatInterval = (lower, upper) =>
   Number.isFinite(lower)
@@ -47,13 +47,18 @@ function besideKey() {
 
 function fitted(corners) {
   const padding = { left: 24 + besideKey(), right: 24, top: 24, bottom: 24 };
-  const { longitude, latitude, zoom } = viewport({}).fitBounds(corners, { padding, maxZoom: ZOOM_LIMITS.maxZoom, minExtent: 1e-5 });
+  const { longitude, latitude, zoom } = viewport({}).fitBounds(corners, { padding, minExtent: 1e-5, ...ZOOM_LIMITS });
   return { longitude, latitude, zoom };
 }
 
 const shown = () => document.querySelector("[name=show]:checked").value;
 
 const terrainImage = content.terrain && (await createImageBitmap(await (await fetch(content.terrain.image)).blob()));
+
+function tileLayer({ data: image, tile, id, visible }) {
+  const textureParameters = { lodMaxClamp: 0 }; // no mipmaps, which would blur thin lines
+  return image && new deck.BitmapLayer({ id, image, bounds: tile.boundingBox.flat(), visible, textureParameters });
+}
 
 function layers() {
   const show = shown();
@@ -67,8 +72,7 @@ function layers() {
       refinementStrategy: "no-overlap",
       getTileData: (tile) => paintTile(tile, { streets, points, show, ...content.style }),
       updateTriggers: { getTileData: show },
-      renderSubLayers: ({ data: image, tile, id, visible }) =>
-        image && new deck.BitmapLayer({ id, image, bounds: tile.boundingBox.flat(), visible, textureParameters: SHARP }),
+      renderSubLayers: tileLayer,
     }),
     ...overlays,
   ];
@@ -102,7 +106,7 @@ function zoomBy(levels) {
 
 function wordsAt(place) {
   const point = points && nearestPoint(points, place, pixelInDegrees(), 5);
-  if (point !== null) return [format(points.value[point], 7), "Known value", ""];
+  if (point !== null) return [formatKnown(points.value[point]), "Known value", ""];
   const piece = nearestPiece(streets, place, pixelInDegrees(), 14);
   if (piece === null) return null;
   const status = content.statuses[streets.status[piece]];
