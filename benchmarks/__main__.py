@@ -1,9 +1,9 @@
-"""Run the named benchmarks, or all but the country-sized one."""
+"""Run the named benchmarks, or the usual ones."""
 
 import sys
 from importlib import import_module
 
-USUAL = ("knn", "reading", "models", "comparing", "maps", "everything")
+USUAL = ("knn", "reading", "streets", "models", "comparing", "maps", "everything")
 
 for name in sys.argv[1:] or USUAL:
     print(f"\n### {name}\n\n| What | Measured | Target |\n|---|---|---|", flush=True)
