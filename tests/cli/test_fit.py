@@ -1,3 +1,4 @@
+import shlex
 from zipfile import ZipFile
 
 import numpy as np
@@ -54,6 +55,12 @@ def test_boost_is_the_default_and_all_features_are_the_safe_ones(sales):
     assert "price index" in said.lower()
 
 
+def test_the_suggested_options_work_as_printed(sales):
+    sales.rename(columns={"area": "area, m²"}).to_csv("sales.csv", index=False)
+    run(*line(*shlex.split(run(*line()).err.partition("Try: ")[2].splitlines()[0])))
+    assert byroad.load("m.byroad").attributes_ == ["area, m²"]
+
+
 def test_kriging_takes_a_smoothness():
     run(*line("--smoothness", "2", kind="kriging"))
     assert byroad.load("m.byroad").smoothness == 2
@@ -93,6 +100,11 @@ def test_a_sale_for_one_is_listed_by_its_id_or_row(sales):
     sales.to_csv("sales.csv", index=False)
     assert "row 42: 1, where" in run(*line()).err
     assert "id 0041: 1, where" in run(*line("--id", "id")).err
+
+
+def test_a_model_that_has_learned_nothing_says_so(sales):
+    sales.assign(price=np.random.default_rng(0).lognormal(0, 2, len(sales))).to_csv("sales.csv", index=False)
+    assert "no better than the median" in run(*line()).err
 
 
 def test_one_row_is_enough_for_a_model_with_no_known_error(sales):

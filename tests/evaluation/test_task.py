@@ -16,13 +16,14 @@ def sales():
         Area=[50, 0, None, 80],
         Year=[2014, 2015, None, 2016],
         Owner=list("abcd"),
+        Tags=[["a"], [], [], []],
     )
 
 
 def test_location_alone_is_the_default(sales):
     task = prepare(sales, "price")
     assert (list(task.X), task.y.name, task.groups) == (["geometry"], "Price", None)
-    assert task.unused == ("Parcel", "Area", "Year", "Owner")
+    assert task.unused == ("Parcel", "Area", "Year", "Owner", "Tags")
 
 
 def test_only_the_chosen_columns_are_kept_in_any_letter_case(sales):
@@ -54,6 +55,7 @@ def test_rows_with_no_area_have_no_price_per_area(sales, caplog):
         ({"target": "price", "features": ["area", "price"]}, "is the target"),
         ({"target": "price", "date": "owner"}, "not dates, such as 'a'"),
         ({"target": "price", "per": "owner"}, "column of numbers"),
+        ({"target": "price", "group": "tags"}, "holds lists"),
     ],
 )
 def test_a_column_that_cannot_serve_is_named(sales, options, message):

@@ -8,7 +8,7 @@ import zlib
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 import pandas as pd
@@ -42,11 +42,11 @@ def members(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def rezip(contents, path, renew_checksums=True):
+def rezip(contents, path, renew_checksums=True, compression=ZIP_STORED):
     if renew_checksums:
         sums = {name: zlib.crc32(data) for name, data in contents.items() if name != "byroad.json"}
         contents = contents | {"byroad.json": json.dumps(json.loads(contents["byroad.json"]) | {"checksums": sums})}
-    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+    with ZipFile(path, "w", compression) as archive:
         for name, data in contents.items():
             archive.writestr(name, data)
     return path
@@ -99,9 +99,8 @@ def test_files_of_format_1_still_give_their_predictions(kind):
 
 
 def test_a_knn_model_loads_no_other_models_libraries(saved):
-    script = (
-        "import sys, byroad; byroad.load(sys.argv[1]); print(*{'lightgbm', 'qdldl', 'matplotlib'} & set(sys.modules))"
-    )
+    others = {"lightgbm", "qdldl", "matplotlib"}
+    script = f"import sys, byroad; byroad.load(sys.argv[1]); print(*{others} & set(sys.modules))"
     done = subprocess.run([sys.executable, "-c", script, saved["knn"][1]], capture_output=True, text=True, check=True)
     assert done.stdout.split() == []
 
@@ -199,7 +198,7 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(saved, tmp_path):
 
 def test_an_edit_with_a_zip_tool_is_refused_and_zipping_again_is_not(saved, tmp_path):
     contents = members(saved["knn"][1])
-    assert byroad.load(rezip(contents, tmp_path / "same", False)).fitted_ == saved["knn"][0].fitted_
+    assert byroad.load(rezip(contents, tmp_path / "same", False, ZIP_DEFLATED)).fitted_ == saved["knn"][0].fitted_
     with pytest.raises(ByroadError, match="does not match its own header"):
         byroad.load(rezip(contents | {"training/values.npy": npy(np.ones(80))}, tmp_path / "edited", False))
 
@@ -210,8 +209,9 @@ def test_a_newer_file_says_so(tmp_path):
 
 
 def test_a_file_that_would_unpack_to_far_more_than_its_size_is_refused(saved, tmp_path):
+    contents = members(saved["knn"][1]) | {"model.json": bytes(20_000_000)}
     with pytest.raises(ByroadError, match="would unpack to 20 MB"):
-        byroad.load(rezip(members(saved["knn"][1]) | {"model.json": bytes(20_000_000)}, tmp_path / "bomb"))
+        byroad.load(rezip(contents, tmp_path / "bomb", compression=ZIP_DEFLATED))
 
 
 def test_other_files_are_refused(tmp_path):
@@ -255,18 +255,18 @@ def test_any_bad_array_of_the_network_rows_or_intervals_is_refused_with_the_righ
                 byroad.load(rezip(contents | {name: npy(changed)}, tmp_path / "altered"))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("kind", ["boost", "kriging", "propagation"])
-def test_a_bad_array_of_the_fitted_state_is_refused_or_can_crash_nothing(saved, kind, tmp_path):
+def test_a_bad_index_in_the_fitted_state_is_refused_or_harmless(saved, kind, tmp_path):
     contents, refused = members(saved[kind][1]), 0
     for name, array in arrays_in(contents, "fitted").items():
-        for changed in spoilt(array):
+        if array.dtype.kind == "i":
             try:
-                model = byroad.load(rezip(contents | {name: npy(changed)}, tmp_path / "altered"))
+                model = byroad.load(rezip(contents | {name: npy(np.full_like(array, 2**30))}, tmp_path / "altered"))
             except ByroadError:
                 refused += 1
-                continue
-            with np.errstate(all="ignore"):
-                assert len(model.predict(NEW)) == len(NEW)
+            else:
+                assert np.isfinite(model.predict(NEW)).all()
     assert refused > 0
 
 

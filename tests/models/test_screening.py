@@ -115,6 +115,14 @@ def test_kinds_whose_prices_never_overlap_are_kept():
     assert left_out(table, price) == []
 
 
+@pytest.mark.parametrize("count", [60, 3000])
+@pytest.mark.parametrize("grades", [2, 5])
+def test_a_target_with_few_values_keeps_its_features_and_loses_its_label(count, grades):
+    table, price, _ = homes(count)
+    grade = pd.qcut(price, grades, labels=False)
+    assert left_out(table.assign(label=[f"grade {each}" for each in grade]), grade) == ["label"]
+
+
 def test_coordinates_are_left_out_but_a_distance_is_not():
     table, price, rng = homes()
     xy = rng.uniform(0, 5000, (len(table), 2))
@@ -132,6 +140,19 @@ def test_a_lone_date_is_the_sale_date_and_one_of_two_must_be_named():
     assert (named.date, named.kept[-1], "sold" in named.kept) == ("sold", "listed", False)
     with pytest.raises(ByroadError, match="Did you mean 'sold'"):
         screen_columns(table, price, "sould")
+
+
+@pytest.mark.parametrize("write", [lambda days: days.date, lambda days: days.strftime("%Y-%m-%d")])
+def test_dates_as_objects_or_iso_text_are_dates_and_not_ids(write):
+    table, price, _ = homes()
+    screening = screen_columns(table.assign(sold=write(pd.date_range("2020", periods=len(table)))), price)
+    assert (screening.date, screening.left_out) == ("sold", {})
+
+
+def test_ids_are_left_out_where_every_home_has_sold_twice():
+    table, price, _ = homes()
+    table = table.assign(parcel=[f"P{row}" for row in table.index], number=table.index + 10**8)
+    assert left_out(pd.concat([table, table]), np.tile(price, 2)) == ["parcel", "number"]
 
 
 @pytest.mark.parametrize("target", [np.zeros(400), np.full(400, np.nan), np.linspace(-1, 1, 400)])
@@ -157,7 +178,7 @@ def real_table(real_data, name):
 def test_no_honest_feature_of_a_real_city_is_left_out(real_data, name):
     table, price, entry = real_table(real_data, name)
     assert left_out(table[entry["features"]], price) == []
-    few = table.sample(150, random_state=0)
+    few = table.sample(100, random_state=0)
     reasons = screen_columns(few[entry["features"]], few[entry["target"]].to_numpy(float)).left_out
     assert set(reasons.values()) <= {"empty", "the same in every row"}
 

@@ -1,5 +1,6 @@
 """The arguments and options that several commands share, and the reading that they ask for."""
 
+import csv
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -105,7 +106,7 @@ class TaskOptions:
 
         from byroad.evaluation.task import prepare
 
-        named = [name.strip() for name in (self.features or "").split(",") if name.strip()]
+        named = [name.strip() for row in csv.reader((self.features or "").splitlines()) for name in row if name.strip()]
         points = reading.read(path, needed=[name for name in (self.target, self.date, self.per, *named) if name])
         points.index = pd.RangeIndex(1, len(points) + 1, name="row")  # the rows' names, unless --id gives others
         features = "all" if [name.casefold() for name in named] == ["all"] else named

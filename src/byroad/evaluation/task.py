@@ -56,6 +56,9 @@ def prepare(
     target = find_column(target, names)
     date, group, id, per = (find_column(name, names) if name else None for name in (date, group, id, per))
     values = as_numbers(points[target])
+    for name in filter(None, (group, id)):
+        if pd.api.types.infer_dtype(points[name]) == "mixed":
+            raise ByroadError(f"{name!r} holds lists or mixed values, so it can't name rows. Choose text or numbers.")
     others = [name for name in names if name not in (target, group, id, *points.attrs.get("coordinates", ()))]
     if features == "all":
         screening = screen_columns(points[others], values, date)

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import numpy as np
 
 from byroad.io.atomic import replacing
 from byroad.io.model_file_checks import check_calibration, check_training
@@ -23,7 +27,17 @@ _MOST_PACKING = 200  # a real file unpacks to about its own size, and to a few t
 _HEADER, _CONTENTS = "byroad.json", "model.json"
 
 # What zipfile, json, NumPy, Arrow and PROJ raise on bytes that they can't make sense of.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, LookupError, TypeError, RuntimeError, ArithmeticError)
+_UNREADABLE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    RuntimeError,
+    ArithmeticError,
+)
 
 
 @dataclass(frozen=True)
@@ -55,21 +69,29 @@ def load(path: str | Path) -> RoadRegressor[Any]:
     """Open a model file. One that is cut off, altered or from a newer byroad raises ByroadError."""
     if not Path(path).is_file():
         raise ByroadError(f"There is no model file {path}. `byroad fit` writes one.")
-    with Path(path).open("rb") as file:
-        try:
-            with ZipFile(file) as archive:
-                return _restore(archive, _read_header(archive, Path(path)))
-        except _Refusal:
-            raise
-        except _DAMAGE as error:
-            raise ByroadError(
-                f"{path} is damaged, or is not a byroad model file ({str(error)[:200].rstrip('.')}). "
-                "It may have been cut off or edited: copy it again, or fit the model again."
-            ) from error
+    with Path(path).open("rb") as file, _as_damage(path, _UNREADABLE), ZipFile(file) as archive:
+        model = _restore(archive, _read_header(archive, Path(path)))
+    # NumPy checks its own shapes and indexes, so one trial covers whatever no kernel reads.
+    with _as_damage(path, (ValueError, IndexError)):
+        model.predict(model.training_.places[np.arange(1)])
+    return model
 
 
 class _Refusal(ByroadError):
     """A file that may well be whole, but that this byroad won't open."""
+
+
+@contextmanager
+def _as_damage(path: str | Path, errors: tuple[type[Exception], ...]) -> Iterator[None]:
+    try:
+        yield
+    except _Refusal:
+        raise
+    except errors as error:
+        raise ByroadError(
+            f"{path} is damaged, or is not a byroad model file ({str(error)[:200].rstrip('.')}). "
+            "It may have been cut off or edited: copy it again, or fit the model again."
+        ) from error
 
 
 def _checksums(archive: ZipFile) -> dict[str, int]:

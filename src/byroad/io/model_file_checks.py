@@ -13,6 +13,7 @@ from byroad.network.graph import Network
 from byroad.network.roles import Frontage, Kind
 
 _FURTHEST = 1e8  # metres from the CRS's origin; no map of the Earth reaches so far
+_ROUNDING = 1e-6  # metres; another processor may measure an edge a hair shorter
 _LARGEST_VALUE = 1e30
 
 
@@ -28,7 +29,8 @@ def check_training(training: Training) -> None:
     _check_array("points' edges", locations.edge, np.int32, (count,), 0, network.n_edges - 1)
     _check_array("access distances", locations.access, np.float64, (count,), 0, _FURTHEST)
     _check_array("offsets", locations.offset, np.float64, (count,), 0, _FURTHEST)
-    _require((locations.offset <= network.edge_length[locations.edge]).all(), "offsets")
+    lengths = network.edge_length[locations.edge]  # the first kernel, now that it is safe
+    _require((locations.offset <= lengths + _ROUNDING).all(), "offsets")
 
 
 def check_calibration(calibration: Calibration) -> None:
@@ -60,7 +62,6 @@ def _check_network(network: Network) -> None:
     first, last = network.edge_first, network.edge_last
     _require((first < last).all() and (last[:-1] <= first[1:]).all(), "edges' vertices")
     _require(np.bincount(network.edge_nodes.ravel()).all(), "node numbers")
-    _require((network.edge_length > 0).all(), "edge lengths")  # the first kernel, now that it is safe
 
 
 def _check_array(what: str, array: NDArray[Any], dtype: type, shape: tuple[int, ...], low: float, high: float) -> None:

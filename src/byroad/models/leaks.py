@@ -19,6 +19,7 @@ _MANY_VALUES = 20
 _PAIRED_ROWS = 200
 _ROUNDING = 0.15  # an identity may miss by this share of its smallest term
 _LARGEST_LOG = 30
+_LARGEST_MULTIPLE = 10_000
 
 
 class _Term(NamedTuple):
@@ -56,14 +57,15 @@ def _label_medians(labels: pd.Series, target: Floats) -> Floats:
 
 def _follows_in_step(values: Floats, target: Floats) -> bool:
     """Whether the column only rises, or only falls, with the target: a copy that is rescaled, logged or banded."""
-    levels = len(np.unique(values))
-    if len(values) < _FEWEST_ROWS or levels < 3 or np.ptp(target) == 0:
+    levels, target_levels = len(np.unique(values)), len(np.unique(target))
+    if len(values) < _FEWEST_ROWS or target_levels < 2 or levels < min(3, target_levels):
         return False
     order = np.argsort(target, kind="stable")
     values, target = values[order], target[order]
     lag = len(values) // 100 + 1
-    moves = np.sign(values[lag:] - values[:-lag])[target[lag:] > target[:-lag]]
-    if abs(moves.sum()) < 0.95 * np.count_nonzero(moves):
+    moves, rises = np.sign(values[lag:] - values[:-lag]), target[lag:] > target[:-lag]
+    with_target, alone = np.count_nonzero(moves[rises]), np.count_nonzero(moves[~rises])
+    if alone >= with_target or abs(moves[rises].sum()) < 0.95 * with_target:
         return False
     # Garages, flats and villas may not overlap in price either, but unlike bands they leave gaps between them.
     gaps, changes = np.diff(np.log(target) if target[0] > 0 else target), np.diff(values) != 0
@@ -74,7 +76,7 @@ def _is_multiple(values: Floats, target: Floats) -> bool:
     """Whether the column is mostly the target times a whole number, as a total for some nights is."""
     usable = (values > 0) & (target > 0)
     ratios = values[usable] / target[usable]
-    whole = (np.abs(ratios - ratios.round()) < 1e-3) & (ratios > 0.5)
+    whole = (np.abs(ratios - ratios.round()) < 1e-3) & (ratios > 0.5) & (ratios < _LARGEST_MULTIPLE)
     return bool(whole.sum() > len(whole) / 2 and len(np.unique(target[usable][whole])) > _MANY_VALUES)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,9 +18,12 @@ IDS = "ids"
 _SAMPLED_ROWS = 2000
 _ROWS_FOR_IDS = 100_000  # in a run, since a sample of serial numbers has gaps
 _FEW_LABELS = 20  # a column with no more values than this is never an id or free text
+_MANY_LABELS = 150
+_DISTINCT_SHARE = 0.45  # of ids, even where every home has sold twice
 _LONGEST_LABEL = 60  # characters, on average
 _LONG_NUMBER = 1e6
 _WINDOW = 20
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -51,23 +55,25 @@ def screen_columns(table: pd.DataFrame, values: Floats, date: str | None = None,
     """
     if date is not None and date not in table.columns:
         raise missing_column(date, table.columns)
-    known = np.flatnonzero(np.isfinite(values))
-    rows = known[sample_rows(len(known), _SAMPLED_ROWS)]
-    left_out, samples = {}, {}
+    known = np.isfinite(values)
+    if known.any() and not known.all():
+        table, values, xy = table[known], values[known], None if xy is None else xy[known]
+    rows = sample_rows(len(values), _SAMPLED_ROWS)
+    left_out, samples, dates = {}, {}, []
     for name in table.columns.drop(date, errors="ignore"):
         sample = plain_values(table[name].iloc[rows]).reset_index(drop=True)
         if reason := _useless(table[name], sample, values[rows]):
             left_out[name] = reason
         elif xy is not None and _is_coordinate(sample, xy[rows]):
             left_out[name] = "coordinates"
-        elif sample.dtype.kind != "M":
+        elif sample.dtype.kind == "M":
+            dates.append(name)
+        else:
             samples[name] = sample
     left_out |= find_leaks(samples, values[rows])
-    kept = [name for name in table.columns if name not in left_out]
-    dates = [name for name in kept if table[name].dtype.kind == "M"]
     if date is None and len(dates) == 1:
         date = dates[0]
-    return Screening(tuple(name for name in kept if name != date), left_out, date)
+    return Screening(tuple(name for name in table.columns if name != date and name not in left_out), left_out, date)
 
 
 def plain_values(column: pd.Series) -> pd.Series:
@@ -77,7 +83,11 @@ def plain_values(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "fiub" or pd.api.types.infer_dtype(column) in ("integer", "floating", "decimal"):
         numbers = column.astype("Float64").to_numpy(float, na_value=np.nan)
         return pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
-    return column.astype(object).map(str, na_action="ignore").astype(object)
+    text = column.astype(object).map(str, na_action="ignore").astype(object)
+    if text.notna().any() and all(map(_ISO_DATE.match, text.dropna())):
+        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+        return dates if dates.count() == text.count() else text
+    return text
 
 
 def _useless(column: pd.Series, sample: pd.Series, values: Floats) -> str | None:
@@ -89,13 +99,13 @@ def _useless(column: pd.Series, sample: pd.Series, values: Floats) -> str | None
         return "the same in every row" if _is_constant(column) else None
     if labels <= _FEW_LABELS or sample.dtype.kind == "M":
         return None
-    mostly_distinct, column = labels > sample.count() / 2, column.iloc[:_ROWS_FOR_IDS]
+    mostly_distinct, column = labels > _DISTINCT_SHARE * sample.count(), column.iloc[:_ROWS_FOR_IDS]
     if sample.dtype.kind == "f":
         is_whole = (sample.dropna() % 1 == 0).all()
         unrelated = abs(sample.rank().corr(pd.Series(values).rank())) < 0.5 if np.ptp(values) else True
         return IDS if mostly_distinct and is_whole and unrelated and _are_serial(column) else None
     is_long = sample.str.len().mean() > _LONGEST_LABEL
-    if is_long or (mostly_distinct and plain_values(column).nunique() > column.count() / 2):
+    if is_long or (mostly_distinct and _are_names(column)):
         return "free text" if is_long or sample.str.contains(" ").mean() > 0.5 else IDS
     return None
 
@@ -106,11 +116,17 @@ def _is_constant(column: pd.Series) -> bool:
     return bool(cells.nunique(dropna=False) <= 1)
 
 
+def _are_names(column: pd.Series) -> bool:
+    """A small table may well have a district for every second row, so few labels must be nearly all distinct."""
+    labels = plain_values(column).nunique()
+    return bool(labels > (_DISTINCT_SHARE if labels > _MANY_LABELS else 0.85) * column.count())
+
+
 def _are_serial(column: pd.Series) -> bool:
     """Numbers that were handed out are long, or repeat far less often than measured ones so close together would."""
     numbers = np.sort(plain_values(column).dropna().to_numpy())
     is_new = np.diff(numbers) > 0
-    if is_new.mean() < 0.5:
+    if is_new.mean() < _DISTINCT_SHARE:
         return False
     if np.median(numbers) >= _LONG_NUMBER:
         return True

@@ -1,0 +1,64 @@
+"""What `byroad fit` says about the model that it has fitted."""
+
+import shlex
+from typing import Any
+
+import pandas as pd
+
+from byroad.evaluation.review import review_unused, suspect_rows
+from byroad.evaluation.task import Task
+from byroad.models.base import RoadRegressor
+from byroad.support.progress import log
+from byroad.views.formatting import cell, number
+
+_MOST_SUSPECTS_LISTED = 5
+_MOST_COLUMNS_SUGGESTED = 8
+
+
+def summarise(model: RoadRegressor[Any]) -> None:
+    """Give the chosen settings and the held-out error."""
+    training = model.training_
+    chosen = [f"{name}={number(each) if isinstance(each, float) else each}" for name, each in model.settings_.items()]
+    fitted = f"Fitted {type(model).__name__} to {training.target} on {len(training):,} rows"
+    log.info(f"{fitted}: {', '.join(chosen)}." if chosen else f"{fitted}.")
+    errors = model.calibration_
+    if not errors.n_rows:
+        log.warning("No row could be held out, so the model's error is unknown and its intervals have no ends.")
+        return
+    log.info(
+        f"Held-out error on {errors.n_rows:,} rows: MAE {number(errors.mae)}, RMSE {number(errors.rmse)}. "
+        f"Always predicting the median has MAE {number(errors.median_mae)}."
+    )
+    if errors.mae > errors.median_mae:
+        log.warning("The model does no better than the median. It may need more rows, or --features.")
+
+
+def list_suspects(model: RoadRegressor[Any]) -> None:
+    """Count the suspect rows, and name the worst."""
+    suspects = suspect_rows(model)
+    if suspects.empty:
+        return
+    lines = [f"Suspect rows, far out of line with their neighbours: {len(suspects):,}. They were used; check them."]
+    for label, value, nearby in suspects.head(_MOST_SUSPECTS_LISTED).itertuples():
+        lines.append(f"  {suspects.index.name} {label}: {cell(value)}, where those nearby have about {number(nearby)}")
+    log.warning("\n".join(lines))
+
+
+def suggest_columns(model: RoadRegressor[Any], table: pd.DataFrame, task: Task, is_boost: bool) -> None:
+    """Name the unused columns that would help, with the options that would use them."""
+    unused = review_unused(model, table[list(task.unused)])
+    if unused.group is not None and task.groups is None:
+        log.warning(
+            f"Some rows share a place and a value of {unused.group!r}. If they are repeat sales, the held-out error "
+            f"is too low: add --group {shlex.quote(unused.group)}."
+        )
+    dates = [name for name in task.unused if table[name].dtype.kind == "M"]
+    named = [name for name in unused.useful if name not in dates][:_MOST_COLUMNS_SUGGESTED]
+    options = [] if is_boost else ["--model", "boost"]
+    if named:
+        features = [*(name for name in task.X if name not in (task.date, task.X.geometry.name)), *named]
+        options += ["--features", ",".join(f'"{name}"' if "," in name else name for name in features)]
+    if task.date is None and len(dates) == 1 and dates[0] in unused.useful:
+        named, options = [*named, *dates], [*options, "--date", *dates]
+    if named:
+        log.info(f"Unused columns that look useful: {', '.join(named)}. Try: {shlex.join(options)}")
