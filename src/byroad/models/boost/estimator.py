@@ -24,7 +24,7 @@ from byroad.support.progress import log, quietly, step
 
 _FEWEST_GROUPS = 10
 _FOLDS = 5
-_CALIBRATION_ROWS = 4000  # each fold costs a fit, so only as many are held out as give this many rows
+_CALIBRATION_ROWS = 1200, 4000  # each fold costs a fit, so half the rows are held out, within these limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,8 @@ class RoadBoost(RoadRegressor[Boosted]):
 
     def _calibration_rows(self) -> Ints:
         fold = deal_folds(self.training_.groups, _FOLDS)
-        rows = np.flatnonzero(fold <= np.searchsorted(np.cumsum(np.bincount(fold)), _CALIBRATION_ROWS))
+        wanted = np.clip(len(fold) / 2, *_CALIBRATION_ROWS)
+        rows = np.flatnonzero(fold <= np.searchsorted(np.cumsum(np.bincount(fold)), wanted))
         return rows[sample_rows(len(rows), SAMPLED_ROWS)]
 
     def _held_out(self, rows: Ints) -> Estimate:

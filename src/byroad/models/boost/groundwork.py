@@ -22,10 +22,9 @@ from byroad.models.training import Training
 from byroad.network.features import measure_streets
 from byroad.network.locations import Locations
 from byroad.network.search import Neighbours
-from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.progress import step
 
-_HEDONIC_ROWS = 50_000
 _MOST_ROWS_FOR_LIKENESS = 25_000  # beyond, the trees have enough rows to learn what streets are worth
 _WILDEST = 8.0  # usual residuals
 _PRIOR = np.array([0.4, 0.15, 0.15])  # of the neighbours' median, the field and like streets, beside their mean
@@ -93,15 +92,14 @@ def fit_groundwork(
     locations = training.locations
     with step("Weighing the neighbours"):
         nearest = _nearest(training, locations[rows], training.groups[rows], attributes.shape[1], roads)
-        some = sample_rows(len(rows), _HEDONIC_ROWS)
         basis = Basis.describe(attributes[rows], is_category, dated)
-        hedonic = fit_hedonic(basis, attributes, values, rows[some], Neighbours(*(part[some] for part in nearest)))
+        hedonic, pulls = fit_hedonic(basis, attributes, values, rows, nearest)
         worth = in_batches(lambda batch: hedonic.predict(attributes[batch]), len(values))
         level = float(np.median(values - worth))
         worth = level + worth
         residuals, compared = values - worth, _with_worth(attributes, worth)
         traits = Traits.describe(compared, np.append(is_category, False)[: compared.shape[1]])
-        neighbourhood, verdict = fit_neighbourhood(training, traits, residuals, rows, nearest)
+        neighbourhood, verdict = fit_neighbourhood(training, traits, residuals, rows, residuals[rows] + pulls, nearest)
 
     streets, kriged, variance = _streets(training, locations[rows], roads), [], np.zeros(len(rows))
     field, likeness = None, None
@@ -114,9 +112,9 @@ def fit_groundwork(
                 likeness = fit_likeness(training, tame, streets)
             kriged.append(likeness.held_out)
 
-    found = worth[rows], verdict, _columns(kriged, len(rows)), variance
+    found = worth[rows] - pulls, verdict, _columns(kriged, len(rows)), variance
     evidence = Evidence(attributes[rows], locations.xy[rows], streets, *found)
-    errors, prior = residuals[rows] - verdict.mean, _PRIOR[: 1 + len(kriged)]
+    errors, prior = residuals[rows] + pulls - verdict.mean, _PRIOR[: 1 + len(kriged)]
     weights = fit_blend(evidence.rivals, errors, np.ones(len(rows)), prior, _FIRMNESS)
     return Groundwork(hedonic, level, neighbourhood, field, likeness, weights), evidence
 

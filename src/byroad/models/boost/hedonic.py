@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.numerics import times, usual_size
@@ -17,8 +18,11 @@ from byroad.support.arrays import Floats, Ints, Singles
 
 _NEIGHBOURS = 20
 _CANCELLED = 0.95  # of the neighbours' mean; the rest lets attributes of whole districts count a little
-_PENALTIES = np.logspace(-1, 4, 21)[:, None]
-_REWEIGHTINGS = 3
+_FIRST_PENALTY, _LEAST_PENALTY = 10.0, 0.01
+_POOLING = 1.0  # degrees of freedom at which an attribute's penalty is half its own, and half that of all
+_ROUNDS = 6
+_MOST_LEVERAGE = 0.8
+_TINY = 1e-9
 _HUBER = 1.4  # usual errors
 _BATCH = 4000
 
@@ -39,10 +43,13 @@ class Hedonic:
         return times(self.basis.expand(attributes), owners * self.weights[:, None]).astype(float)
 
 
-def fit_hedonic(basis: Basis, attributes: Floats, values: Floats, rows: Ints, found: Neighbours) -> Hedonic:
-    """Fit to the `rows` of the table, whose neighbours outside their own group are `found`."""
-    from scipy.sparse import csr_array
+def fit_hedonic(
+    basis: Basis, attributes: Floats, values: Floats, rows: Ints, found: Neighbours
+) -> tuple[Hedonic, Floats]:
+    """Fit to the `rows` of the table, whose neighbours outside their own group are `found`.
 
+    Also give how far each of those rows pulled its own prediction.
+    """
     neighbours, distances = found.rows[:, :_NEIGHBOURS], found.distances[:, :_NEIGHBOURS]
     nearness = 1 / (distances + np.median(distances[:, 2]).clip(0, 1e4) + 10)
     shares = np.column_stack([np.ones(len(rows)), -_CANCELLED * nearness / nearness.sum(axis=1, keepdims=True)])
@@ -55,19 +62,23 @@ def fit_hedonic(basis: Basis, attributes: Floats, values: Floats, rows: Ints, fo
 
     table = np.vstack([differences(batch) for batch in np.array_split(np.arange(len(rows)), len(rows) // _BATCH + 1)])
     table -= table.mean(axis=0)
-    return Hedonic(basis, _robust_ridge(table[:, :-1], table[:, -1]).astype(np.float32))
+    weights, pulls = _robust_ridge(table[:, :-1], table[:, -1], basis.attribute)
+    return Hedonic(basis, weights.astype(np.float32)), pulls
 
 
-def _robust_ridge(design: Floats, target: Floats) -> Floats:
-    """Huber's loss by reweighting, with the penalty that has the greatest marginal likelihood."""
-    trust = np.ones(len(target))
-    for _ in range(_REWEIGHTINGS):
-        weighed, aim = design * trust[:, None], target * trust
-        strengths, directions = np.linalg.eigh(weighed.T @ weighed)
-        pulls = directions.T @ (weighed.T @ aim)
-        unexplained = np.maximum(aim @ aim - (pulls**2 / (strengths + _PENALTIES)).sum(axis=1), 1e-12)
-        deviance = len(aim) * np.log(unexplained) + np.log1p(strengths / _PENALTIES).sum(axis=1)
-        weights: Floats = directions @ (pulls / (strengths + _PENALTIES[deviance.argmin()]))
-        errors = target - design @ weights
+def _robust_ridge(design: Floats, target: Floats, attribute: Ints) -> tuple[Floats, Floats]:
+    """Take turns at Huber's reweighting and MacKay's update of each attribute's penalty."""
+    trust, penalties = np.ones(len(target)), np.full(len(attribute), _FIRST_PENALTY)
+    for _ in range(_ROUNDS):
+        weighed = design * trust[:, None]
+        inverse = np.linalg.inv(weighed.T @ weighed + np.diag(penalties))
+        weights = inverse @ (weighed.T @ (target * trust))
+        errors, freedom = target - design @ weights, np.maximum(1 - penalties * inverse.diagonal(), _TINY)
+        noise = np.sum((errors * trust) ** 2) / max(len(target) - freedom.sum(), 1)
+        squares, shares = np.bincount(attribute, weights**2), np.bincount(attribute, freedom)
+        own, common = (squares + _TINY) / (shares + _TINY), (squares.sum() + _TINY) / (shares.sum() + _TINY)
+        variance = common * (own / common) ** (shares / (shares + _POOLING))
+        penalties = np.maximum(noise / variance, _LEAST_PENALTY)[attribute]
         trust = np.maximum(np.abs(errors) / (_HUBER * usual_size(errors)), 1) ** -0.5
-    return weights
+    leverage = np.minimum((weighed @ inverse * weighed).sum(axis=1), _MOST_LEVERAGE)
+    return weights, errors * leverage / (1 - leverage)

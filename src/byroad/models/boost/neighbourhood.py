@@ -114,19 +114,19 @@ class Neighbourhood:
 
 
 def fit_neighbourhood(
-    training: Training, traits: Traits, residuals: Floats, rows: Ints, nearest: Neighbours
+    training: Training, traits: Traits, residuals: Floats, rows: Ints, own: Floats, nearest: Neighbours
 ) -> tuple[Neighbourhood, Verdict]:
-    """Learn from some training `rows` and their `nearest` outside their own groups, and judge those rows."""
+    """Learn to predict some training `rows`' `own` residuals from the `nearest` of other groups, and judge them."""
     xy, size = training.locations.xy, usual_size(residuals)
     scaled, known, profile = (
         (residuals / size).astype(np.float32),
         traits.known,
         traits.profile(traits.known[rows], True),
     )
-    tame = scaled.clip(-_WILDEST, _WILDEST)
+    tame, aims = scaled.clip(-_WILDEST, _WILDEST), (own / size).astype(np.float32)
     pairs = _pair_up(profile, xy[rows], nearest, xy)
     unit = float(np.median(pairs.distance[:, :20][pairs.neighbours[:, :20] >= 0]).clip(20))
-    weighing = Weighing.first_guess(pairs, known, unit).improved(pairs, known, tame, tame[rows], _PILOT_STEPS)
+    weighing = Weighing.first_guess(pairs, known, unit).improved(pairs, known, tame, aims, _PILOT_STEPS)
 
     # What the pilot found to matter says where to look for lookalikes.
     n_groups = int(training.groups.max()) + 1
@@ -134,7 +134,7 @@ def fit_neighbourhood(
     pilot = Neighbourhood(traits, xy, training.groups, scaled, size, weighing, space)
     pairs = _pair_up(profile, xy[rows], pilot._candidates(profile, xy[rows], nearest, training.groups[rows]), xy)
     steps = int(np.clip(len(rows) / _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS))
-    fitted = replace(pilot, weighing=weighing.improved(pairs, known, tame, tame[rows], steps))
+    fitted = replace(pilot, weighing=weighing.improved(pairs, known, tame, aims, steps))
     return fitted, fitted._judge(pairs, nearest)
 
 

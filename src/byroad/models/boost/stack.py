@@ -17,7 +17,7 @@ from byroad.models.training import Training
 from byroad.network.locations import Locations
 from byroad.support.arrays import Bools, Floats, Ints, sample_rows
 
-_LEARNED_ROWS = 100_000  # the rest still serve as neighbours, and in the field
+_LEARNED_CELLS = 6_000_000  # at most 100,000 rows; the rest still serve as neighbours, and in the field
 _IMPORTANCE = 0.7  # an error in logs costs more on a dear row: this is the power of the value that rows weigh by
 _BLOCK = 20_000  # rows whose evidence is held at once
 
@@ -43,7 +43,7 @@ class Stack:
             own = None if groups is None else groups[rows]
             evidence = self.groundwork.examine(training, attributes[rows], locations[rows], own)
             start = self.groundwork.estimate(evidence)
-            corrections = self.learners.corrections(evidence, self.groundwork.hedonic.basis, start)
+            corrections = self.learners.corrections(evidence, start, self.groundwork.hedonic.basis)
             value[rows] = start + blend(corrections, self.learners.weights)
             doubt[rows] = self.learners.doubt(evidence, corrections)
         scaled = self.centre + self.unit * value
@@ -67,12 +67,12 @@ def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated:
     scale = Scale.choose(training.values)
     scaled = scale.forward(training.values)
     centre, unit = float(np.median(scaled)), usual_size(scaled)
-    values, rows = (scaled - centre) / unit, sample_rows(len(training), _LEARNED_ROWS)
+    values, rows = (scaled - centre) / unit, sample_rows(len(training), _LEARNED_CELLS // max(len(is_category), 60))
     # The matrices are small, so threads only slow them down, and would change their rounding.
     with threadpool_limits(1, "blas"):
         groundwork, evidence = fit_groundwork(training, attributes, is_category, dated, values, rows, roads)
         start = groundwork.estimate(evidence)
         importance = np.exp(_IMPORTANCE * scale.is_log * (unit * start).clip(-2, 2))
-        lesson = start, values[rows], importance / importance.mean(), training.groups[rows]
-        learners = fit_learners(evidence, groundwork.hedonic.basis, is_category, *lesson)
+        lesson = values[rows], importance / importance.mean(), training.groups[rows]
+        learners = fit_learners(evidence, start, groundwork.hedonic.basis, is_category, *lesson)
     return Stack(scale, centre, unit, 0.0 if training.values.min() >= 0 else -np.inf, groundwork, learners)

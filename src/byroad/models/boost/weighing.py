@@ -18,7 +18,7 @@ from byroad.support.arrays import Bools, Ints, Singles
 _FIRST_CHOOSINESS = (0.5, 4.0, 10.0)  # how much likeness counts in each term before learning
 _DISTANCE_FEATURES = 7
 _BATCH = 128
-_RATE = 0.1
+_RATE = 0.05
 _PENALTY = 10.0
 _SAME_SPOT = 1.5  # metres
 
@@ -116,7 +116,7 @@ class Weighing:
             pull = (error / np.hypot(error, 1) / total / _BATCH)[:, None] * (seen - estimate[:, None])
             weights *= pull[:, None]
             on_levels = weights.sum(axis=(0, 2))
-            on_slopes = on_levels[:, None] * usual - differences.total(weights) + penalty * slopes
+            on_slopes = on_levels[:, None] * usual - differences.total(weights) + penalty * np.sqrt(slopes)
             parameters -= adam.step(np.column_stack([on_slopes, on_levels]))
             np.maximum(slopes, 0, out=slopes)
         return Weighing(slopes.copy(), centred + slopes @ usual, self.unit)
