@@ -41,23 +41,6 @@ def test_json_is_all_that_goes_to_standard_output(job):
     assert answer["split"] == {"kind": "single", "folds": 1, "repeats": 1, "seed": 0}
 
 
-def test_a_cluster_gives_the_local_results(job, scheduler_address):
-    options = (
-        "--models",
-        "GWR,KNN-Softmax,label-propagation,LightGBM",
-        "--folds",
-        2,
-        "--repeats",
-        1,
-        "--json",
-    )
-    here, there = (json.loads(run(*job, *options, *where).out) for where in ([], ["--scheduler", scheduler_address]))
-    for model in (*here["models"].values(), *there["models"].values()):
-        del model["seconds"]
-    assert here == there
-    assert not there["failed"]
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [

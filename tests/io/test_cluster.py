@@ -51,13 +51,16 @@ def test_folder_gets_the_librarys_predictions_here_and_on_a_cluster(job, address
     assert np.array_equal(last["prediction"], byroad.load(model).predict(last))
 
 
-def test_compare_gives_the_same_errors_on_a_cluster(address, tmp_path):
+def test_compare_gives_the_same_results_on_a_cluster(address, tmp_path):
     toys.roads(*toys.block_lines()).to_parquet(tmp_path / "roads.parquet")
-    toys.town()[1].to_parquet(tmp_path / "homes.parquet")
-    command = ["compare", tmp_path / "homes.parquet", "--roads", tmp_path / "roads.parquet", "--target", "price"]
-    command += ["--models", "KNN-Power,KNN-EuclInv", "--json"]
-    here, there = (json.loads(run(*command, *more).out)["models"] for more in ([], ["--scheduler", address]))
-    assert [model["mae"] for model in here.values()] == [model["mae"] for model in there.values()]
+    toys.town(200)[1].to_parquet(tmp_path / "homes.parquet")
+    command = "compare", tmp_path / "homes.parquet", "--roads", tmp_path / "roads.parquet", "--target", "price"
+    options = "--models", "GWR,KNN-Softmax,label-propagation,LightGBM", "--folds", 2, "--repeats", 1, "--json"
+    here, there = (json.loads(run(*command, *options, *more).out) for more in ([], ["--scheduler", address]))
+    for model in (*here["models"].values(), *there["models"].values()):
+        del model["seconds"]
+    assert here == there
+    assert len(there["models"]) == 4
 
 
 def test_shared_object_reaches_each_worker_once(address):

@@ -7,6 +7,7 @@ import pytest
 import toys
 from sklearn.base import clone
 
+import byroad
 from byroad import ByroadError, RoadLabelPropagation
 from byroad.models.label_spread import cut_into_bins
 
@@ -84,13 +85,15 @@ def test_held_out_predictions_never_see_their_own_group(town):
     assert (before != after).any()
 
 
-def test_a_prediction_is_the_same_alone_after_clone_and_after_pickle(town):
+def test_a_prediction_is_the_same_alone_after_clone_pickle_and_saving(town, tmp_path):
     network, homes, values = town
     model = RoadLabelPropagation(network).fit(homes[:100], values[:100])
     together = model.predict(homes[100:])
     assert [model.predict(homes[row : row + 1])[0] for row in range(100, 120)] == together.tolist()
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(homes[100:]), together)
     np.testing.assert_array_equal(clone(model).fit(homes[:100], values[:100]).predict(homes[100:]), together)
+    byroad.save(model, tmp_path / "model.byroad")
+    np.testing.assert_array_equal(byroad.load(tmp_path / "model.byroad").predict(homes[100:]), together)
 
 
 def test_one_row_is_enough_to_fit(town):

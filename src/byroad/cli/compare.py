@@ -52,7 +52,10 @@ def compare(
         check_output(output, [points, roads])
     table, task = columns.read(points, point_options)
     names = None if models is None else [name for name in models.split(",") if name.strip()]
-    experiment = design(road_options.read(roads, table), task, names, None, split, folds, repeats, quick, seed, level)
+    network = road_options.read(roads, table)
+    experiment = design(
+        network, task, names, {}, level, split=split, folds=folds, repeats=repeats, quick=quick, seed=seed
+    )
     with on_cluster(scheduler, shared=[experiment]):
         comparison = conduct(experiment)
     if as_json:

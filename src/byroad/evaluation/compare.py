@@ -67,28 +67,25 @@ def compare(
     if not hasattr(points, "set_geometry") or not isinstance(target, str):
         raise ByroadError("compare takes the network, a GeoDataFrame of points, and the name of the target column.")
     task = prepare(points, target, features, date, group, id, per)
-    return conduct(design(network, task, models, estimators, split, folds, repeats, quick, seed, level))
+    splitting = {"split": split, "folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
+    return conduct(design(network, task, models, estimators or {}, level, **splitting))
 
 
 def design(
     network: Network,
     task: Task,
     models: Sequence[str] | str | None,
-    estimators: Mapping[str, Any] | None,
-    split: Split,
-    folds: int,
-    repeats: int | None,
-    quick: bool,
-    seed: int,
+    estimators: Mapping[str, Any],
     level: float,
+    **splitting: Any,
 ) -> Experiment:
-    """Locate the rows, choose the models and make the folds. The options are those of `compare`."""
+    """Locate the rows, choose the models and make the folds, by `plan_folds` with the options in `splitting`."""
     if not 0 < level < 1:
         raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level}.")
-    entrants = choose_entrants(network, task.date, models, estimators or {})
     training = gather_training(network, task.X, task.y, task.groups)
+    entrants = choose_entrants(network, task.date, models, estimators)
     dates = days(training.places.table[task.date]) if task.date else None
-    plan = plan_folds(training, split, folds=folds, repeats=repeats, quick=quick, seed=seed, days=dates)
+    plan = plan_folds(training, days=dates, **splitting)
     log.info(f"Comparing {len(entrants)} model{'s' * (len(entrants) > 1)} on {len(training):,} rows, with {plan}.")
     units = np.ones(len(training)) if task.units is None else task.units[training.rows]
     return Experiment(training, plan, entrants, level, units)

@@ -22,6 +22,8 @@ from byroad.support.errors import ByroadError
 
 MEDIAN = "Median"
 
+_MOST_EDGES_FOR_SMOOTH = 5000  # on larger networks, smoothness 2 costs as much as all twelve of the paper's models
+
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
@@ -75,14 +77,15 @@ def choose_entrants(
 
 
 def _beyond_the_paper(network: Network, date: str | None) -> list[Entrant]:
-    kriging = AnyEstimator(RoadKriging(network), {"smoothness": (1, 2)})
+    smoothness = (1, 2) if network.n_edges <= _MOST_EDGES_FOR_SMOOTH else (1,)
+    kriging = AnyEstimator(RoadKriging(network), {"smoothness": smoothness})
     boost, without_roads = (AnyEstimator(RoadBoost(network, date=date, roads=roads), {}) for roads in (True, False))
     control = RoadsOff(without_roads, "RoadBoost")
     return [
         Entrant(MEDIAN, Median()),
         Entrant("LightGBM", LightGBM(), effort=8, sees_attributes=True),
-        Entrant("RoadKriging", kriging, by_road=True, effort=60, fit_as="kriging --smoothness {smoothness}"),
-        Entrant("RoadBoost", boost, True, effort=100, fit_as="boost", sees_attributes=True, control=control),
+        Entrant("RoadKriging", kriging, by_road=True, effort=20, fit_as="kriging --smoothness {smoothness}"),
+        Entrant("RoadBoost", boost, by_road=True, effort=100, fit_as="boost", sees_attributes=True, control=control),
     ]
 
 

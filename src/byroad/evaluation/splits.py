@@ -22,8 +22,10 @@ MOST_REPEATS = 20
 MOST_VALIDATION_ROWS = 5000  # more would hardly change a choice
 
 _FIFTHS = 5  # a single split tests on a fifth of the rows, and every fold tunes on a fifth of the rest
-_WIDEST_GRID = 10  # blocks a side: enough for a bootstrap, and each still far larger than a neighbourhood of rows
+_WIDEST_GRID = 10  # blocks a side: enough for a bootstrap; smaller ones would have alike errors
+_FEWEST_BLOCKS_PER_FOLD = 5
 _GROUPS_PER_BLOCK = 20
+_FEWEST_EARLY_ROWS = 5
 _REPEATS_UNDER = ((500, 3), (1500, 2))  # (groups, repeats)
 
 
@@ -39,8 +41,9 @@ class Fold:
     def rows_of(self, training: Training) -> FoldRows:
         """Cut out the rows themselves."""
         # Shuffled, so that the order of the file can't sort equal predictions into the bands of their intervals.
-        validation = np.random.default_rng(0).permutation(self.validation)[:MOST_VALIDATION_ROWS]
-        return FoldRows(*map(training.subset, (self.train, self.inner, validation)), training.places[self.test])
+        shuffled = np.random.default_rng(0).permutation(self.validation)[:MOST_VALIDATION_ROWS]
+        train, inner, validation = map(training.subset, (self.train, self.inner, shuffled))
+        return FoldRows(train, inner, validation, training.places[self.test])
 
 
 class FoldRows(NamedTuple):
@@ -96,10 +99,7 @@ def plan_folds(
         made = _forward_in_time(groups, days, 1 if quick else folds)
         return Plan(split, made, 1, seed, _blocks_for_resampling(training, made))
     if split == "blocks":
-        side = max(math.ceil(math.sqrt(_FIFTHS * folds)), min(math.isqrt(n_groups // _GROUPS_PER_BLOCK), _WIDEST_GRID))
-        block = spatial_blocks(training, side)
-        if len(np.unique(block)) < 2 * max(folds, _FIFTHS):
-            raise ByroadError("The points stand at too few places to be split into blocks. Use --split kfold.")
+        block = _blocks_for_folds(training, n_groups, folds)
         return Plan(split, _dealt(block, folds, seed)[: 1 if quick else None], 1, seed, block)
     if split == "single" or quick:
         made = _dealt(groups, _FIFTHS, seed)[:1]
@@ -109,7 +109,7 @@ def plan_folds(
     return Plan(split, made, repeats, seed, groups)
 
 
-def spatial_blocks(training: Training, side: int) -> Ints:
+def _spatial_blocks(training: Training, side: int) -> Ints:
     """Cut the map into side × side blocks of about as many rows each. A group goes where its first row is."""
     first_rows = np.unique(training.groups, return_index=True)[1]
     x, y = training.locations.xy[first_rows[training.groups]].T
@@ -123,10 +123,19 @@ def _equal_shares(values: Floats, count: int) -> Ints:
     return np.searchsorted(np.quantile(values, np.arange(1, count) / count), values)
 
 
+def _blocks_for_folds(training: Training, n_groups: int, folds: int) -> Ints:
+    """Make a few blocks for each fold, and more where there are rows to fill them."""
+    fewest = math.ceil(math.sqrt(_FEWEST_BLOCKS_PER_FOLD * folds))
+    block = _spatial_blocks(training, max(fewest, min(math.isqrt(n_groups // _GROUPS_PER_BLOCK), _WIDEST_GRID)))
+    if len(np.unique(block)) < 2 * max(folds, _FIFTHS):
+        raise ByroadError("The points stand at too few places to be split into blocks. Use --split kfold.")
+    return block
+
+
 def _blocks_for_resampling(training: Training, folds: list[Fold]) -> Ints:
     """Make about √n blocks for n test rows, from 25 to 100."""
     tested = sum(len(fold.test) for fold in folds)
-    return spatial_blocks(training, min(max(round(tested**0.25), 5), _WIDEST_GRID))
+    return _spatial_blocks(training, min(max(round(tested**0.25), 5), _WIDEST_GRID))
 
 
 def _dealt(units: Ints, count: int, seed: int) -> list[Fold]:
@@ -154,7 +163,7 @@ def _forward_in_time(groups: Ints, days: Floats | None, count: int) -> list[Fold
         if train.any():
             validation = train & (days >= np.quantile(days[train], 1 - 1 / _FIFTHS, method="higher"))
             inner = _without_groups_of(validation, train, groups)
-            if np.count_nonzero(inner) >= _FIFTHS:
+            if np.count_nonzero(inner) >= _FEWEST_EARLY_ROWS:
                 folds.append(Fold(*map(np.flatnonzero, (train, inner, validation, test))))
     if not folds:
         raise ByroadError(

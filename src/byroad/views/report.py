@@ -14,6 +14,7 @@ from byroad.evaluation.metrics import IAAO_RANGES
 from byroad.evaluation.verdict import p_in_words
 from byroad.io.atomic import replacing
 from byroad.models.training import Training
+from byroad.network.health import list_dropped
 from byroad.support.arrays import sample_rows
 from byroad.views.formatting import metres, number, percent
 from byroad.views.pages import render
@@ -86,11 +87,12 @@ def _how_it_was_read(training: Training) -> dict[str, str]:
     network, n_groups = training.network, int(training.groups.max()) + 1
     lowest, middle, highest = map(number, np.quantile(training.values, [0, 0.5, 1]))
     near, far = map(metres, np.quantile(training.locations.access, [0.5, 1]))
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in training.left_out.items())
     largest = percent(network.piece_lengths.max() / network.piece_lengths.sum(), 1)
     return {
         "Target": f"{training.target}, from {lowest} to {highest}, with a median of {middle}",
         "Rows": f"{len(training):,} used of {training.n_rows:,}",
-        "Rows left out": _counted(training.left_out),
+        "Rows left out": left_out or "None",
         "Groups": f"{n_groups:,}, each kept on one side of every split" if n_groups < len(training) else "None",
         "Attributes": ", ".join(map(str, training.places.table)) or "None: location alone",
         "From the road": f"{near} for the median row, and {far} at most",
@@ -99,10 +101,6 @@ def _how_it_was_read(training: Training) -> dict[str, str]:
         if network.n_pieces == 1
         else f"{largest} of it, in the largest of {network.n_pieces:,} pieces",
         "Road classes": network.summary.scheme or "Not recognised, so every line counts as a street",
-        "Road lines left out": _counted(network.summary.dropped),
+        "Road lines left out": list_dropped(network) or "None",
         "Distances": f"Metres in {network.crs.name}",
     }
-
-
-def _counted(by_reason: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in by_reason.items() if count) or "None"

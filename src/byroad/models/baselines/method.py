@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
@@ -25,7 +24,7 @@ class Tuned(NamedTuple):
 
 
 class Method(ABC):
-    """It keeps nothing that it learns, so folds can share one."""
+    """A way to predict. It keeps nothing that it learns, so folds can share one."""
 
     @abstractmethod
     def tune(self, training: Training, validation: Training) -> Tuned:
@@ -52,9 +51,8 @@ class GridMethod(Method):
         best = Tuned({name: options[0] for grid in grids for name, options in grid.items()}, np.empty(0))
         for grid in grids:
             candidates = [best.settings | dict(zip(grid, each, strict=True)) for each in product(*grid.values())]
-            best = best_of(
-                map(Tuned, candidates, self.predict_each(training, validation.places, candidates)), validation
-            )
+            predictions = self.predict_each(training, validation.places, candidates)
+            best = best_of(map(Tuned, candidates, predictions), validation)
         return best
 
     def predict(self, training: Training, places: Places, settings: Settings) -> Floats:
@@ -62,7 +60,6 @@ class GridMethod(Method):
         return predictions
 
 
-@dataclass(frozen=True)
 class Median(GridMethod):
     """The median of the training targets, wherever the place is."""
 
