@@ -1,5 +1,5 @@
-// Paint the streets into square tiles. Panning and zooming then move only pictures, which stays smooth
-// for a whole city even with no graphics card, where drawing its lines in WebGL takes seconds a frame.
+// Paint the streets into square tiles, so that a frame costs the same for a whole city as for one street.
+// Drawn as WebGL lines, a city takes seconds a frame on a machine with no graphics card.
 
 const TILE_SIZE = 512; // on screen, at a whole zoom level
 const TILE_PIXELS = Math.round(TILE_SIZE * Math.SQRT2 * Math.min(devicePixelRatio, 2));
