@@ -1,5 +1,6 @@
-"""RoadKriging beside PyKrige and GPBoost, and at a million rows."""
+"""RoadKriging and RoadBoost beside their peers, and RoadKriging at a million rows."""
 
+import sys
 import time
 from functools import partial
 
@@ -19,6 +20,7 @@ from byroad.support.kernels import cores
 def run():
     if DATA.is_dir():
         kriging_beside_peers()
+        boost_beside_peers()
     kriging_at_scale()
 
 
@@ -53,6 +55,32 @@ def kriging_beside_peers():
     for name, peer, times in ("GPBoost's Gaussian process", with_gpboost, 4), ("PyKrige", with_pykrige, 10):
         best = min(side_by_side({threads: partial(peer, threads) for threads in {1, cores()}}, rounds=1).values())
         report(f"seattle: {name}", f"{best:.1f} s, {best / seconds:.1f} times as long", f"at least {times}")
+
+
+def boost_beside_peers():
+    """One fold with attributes, beside the recipes that scored the peers. Ours also builds and measures its network."""
+    sys.path.append(str(DATA.parent / "yardstick"))
+    import peers
+    from cases import cases
+
+    def ours(roads, known, target, groups, asked):
+        byroad.RoadBoost(byroad.Network.from_lines(roads)).fit(known, target, groups).predict(asked)
+
+    def theirs(model, fold, threads):
+        peers.THREADS = threads
+        with threadpool_limits(threads):
+            model(*fold)
+
+    for name, peer, most in ("seattle", "gpboost", 0.5), ("barcelona", "lightgbm+roads", 2):
+        (case,) = cases(DATA, [name], ["attributes"])
+        known, asked = next(case.folds())
+        fold = case.table.iloc[known], case.target[known], case.groups[known], case.table.iloc[asked]
+        model = peers.peers(case)[peer]
+        jobs = {threads: partial(theirs, model, fold, threads) for threads in {1, cores()}}
+        times = side_by_side({"ours": partial(ours, gpd.read_parquet(case.roads), *fold), **jobs}, rounds=1)
+        seconds, best = times.pop("ours"), min(times.values())
+        measured = f"{seconds:.1f} s, {seconds / best:.2f} of {best:.1f} s"
+        report(f"{name}: RoadBoost fits and predicts, beside `{peer}`", measured, f"at most {most}")
 
 
 def kriging_at_scale():

@@ -12,6 +12,7 @@ from byroad.models.boost.groundwork import Evidence
 from byroad.support.arrays import Bools, Floats, Singles
 
 _ANGLES = np.arange(4) * np.pi / 4  # trees cut the map along these directions
+PLAIN_CLUES = len(_ANGLES) + 1
 _STREET_VOICE = 0.4  # the street measures are many and mostly weak, so the networks hear them softly
 _FURTHEST = 4.0  # standard deviations
 
@@ -45,7 +46,7 @@ class Clues:
         return Tables(
             full=np.hstack([evidence.attributes, clues], dtype=np.float32),
             smooth=np.hstack([basis.expand(evidence.attributes), standard], dtype=np.float32),
-            plain=np.hstack([evidence.attributes, clues[:, : len(_ANGLES) + 1]], dtype=np.float32),
+            plain=np.hstack([evidence.attributes, clues[:, :PLAIN_CLUES]], dtype=np.float32),
         )
 
     def categories(self, evidence: Evidence, is_category: Bools) -> list[int]:

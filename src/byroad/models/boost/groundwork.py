@@ -103,14 +103,14 @@ def fit_groundwork(
 
     streets, kriged, variance = _streets(training, locations[rows], roads), [], np.zeros(len(rows))
     field, likeness = None, None
+    tame = residuals.clip(*_WILDEST * usual_size(residuals) * np.array([-1, 1]))
     if roads:
-        tame = residuals.clip(*_WILDEST * usual_size(residuals) * np.array([-1, 1]))
         field, held_out = fit_field(training.network, locations, tame, training.groups)
         kriged, variance = [held_out.mean[rows]], held_out.variance[rows]
-        if len(training) <= _MOST_ROWS_FOR_LIKENESS:
-            with step("Comparing streets"):
-                likeness = fit_likeness(training, tame, streets)
-            kriged.append(likeness.held_out)
+    if len(rows) == len(training) <= _MOST_ROWS_FOR_LIKENESS:
+        with step("Comparing streets"):
+            likeness = fit_likeness(training, tame, streets)
+        kriged.append(likeness.held_out)
 
     found = worth[rows] - pulls, verdict, _columns(kriged, len(rows)), variance
     evidence = Evidence(attributes[rows], locations.xy[rows], streets, *found)

@@ -16,7 +16,7 @@ from scipy.optimize import nnls
 
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import blend, fit_blend
-from byroad.models.boost.clues import Clues
+from byroad.models.boost.clues import PLAIN_CLUES, Clues
 from byroad.models.boost.groundwork import Evidence
 from byroad.models.boost.numerics import in_batches, usual_size
 from byroad.models.boost.perceptron import Perceptron, fit_perceptron
@@ -60,9 +60,10 @@ class Learners:
         """Give the size of error to expect."""
         return blend(_signs_of_doubt(evidence, corrections), self.doubt_weights)
 
-    def check(self) -> None:
-        for trees in self.correcting + self.plain:
-            check_trees(trees.text)
+    def check(self, n_attributes: int) -> None:
+        for kind, n_clues in (self.correcting, len(self.clues.centre)), (self.plain, PLAIN_CLUES):
+            for trees in kind:
+                check_trees(trees.text, n_attributes + n_clues)
 
 
 def fit_learners(

@@ -51,6 +51,10 @@ class Scaling:
         return cls(column.astype(np.int64), level.astype(np.int64), centre, spread)
 
     def sites(self, network: Network, locations: Locations, table: pd.DataFrame) -> Sites:
+        """With no measures, only position counts, which gives straight-line kriging."""
+        if table.columns.empty:
+            blank = np.zeros(len(locations))
+            return Sites(blank[:, None], locations.xy, blank.astype(np.int32), blank)
         raw = np.column_stack([cells.cat.codes if cells.dtype == "category" else cells for _, cells in table.items()])
         numbers = np.where(self.level < 0, raw[:, self.column], raw[:, self.column] == self.level)
         measures = np.nan_to_num((numbers - self.centre) / self.spread).clip(-_FURTHEST, _FURTHEST)

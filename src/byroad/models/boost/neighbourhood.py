@@ -67,7 +67,7 @@ class Neighbourhood:
 
     @cached_property
     def _lookalikes(self) -> Lookalikes | None:
-        return self.space and Lookalikes(self.space, self.traits, self.xy)
+        return None if self.space is None else Lookalikes(self.space, self.traits, self.xy)
 
     @cached_property
     def _unknown(self) -> Singles:

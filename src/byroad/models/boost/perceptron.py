@@ -25,7 +25,7 @@ class Perceptron:
     def predict(self, inputs: Singles) -> Floats:
         for layer in self.layers[:-1]:
             inputs = np.maximum(times(inputs, layer[:-1]) + layer[-1], 0)
-        return (times(inputs, self.layers[-1][:-1]) + self.layers[-1][-1])[:, 0].astype(float)
+        return np.asarray(times(inputs, self.layers[-1][:-1])[:, 0] + self.layers[-1][-1], float)
 
 
 def fit_perceptron(inputs: Singles, target: Floats, importance: Floats, seed: int) -> Perceptron:

@@ -59,7 +59,7 @@ class Stack:
 
     def check(self, training: Training, n_attributes: int) -> None:
         self.groundwork.check(training, n_attributes)
-        self.learners.check()
+        self.learners.check(n_attributes)
 
 
 def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated: bool, roads: bool) -> Stack:

@@ -128,6 +128,6 @@ def _split(slopes: Singles) -> list[Singles]:
 
 def _usual_differences(pairs: Pairs, known: Singles, unit: float) -> Singles:
     differences = pairs[:: len(pairs.neighbours) // 200 + 1].differences(known, unit)
-    shares = differences.exists[:, None] / np.float32(differences.exists.sum())
+    shares = (differences.exists[:, None] / differences.exists.sum()).astype(np.float32)
     usual: Singles = differences.total(shares)[0]
     return usual

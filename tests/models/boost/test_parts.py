@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+import toys
+
+from byroad.models.boost.basis import Basis
+from byroad.models.boost.blending import fit_blend
+from byroad.models.boost.columns import Columns
+from byroad.models.boost.hedonic import fit_hedonic
+from byroad.models.boost.neighbourhood import fit_neighbourhood
+from byroad.models.boost.numerics import weighted_medians
+from byroad.models.boost.perceptron import fit_perceptron
+from byroad.models.boost.traits import Traits
+from byroad.models.boost.weighing import Pairs
+from byroad.models.training import gather_training
+
+
+def scattered(count, groups=None):
+    xy = np.random.default_rng(0).uniform(0, 700, (count, 2))
+    return gather_training(toys.network(*toys.block_lines()), toys.points(*xy), np.zeros(count), groups), xy
+
+
+def test_categories_match_whatever_their_case_or_number_type():
+    columns = Columns.describe(pd.DataFrame({"zone": ["98115", "Flat", "flat", "flat", None]}))
+    encoded = columns.encode(pd.DataFrame({"zone": [98115.0, 98115, "FLAT ", "barn", None]}))
+    assert columns.each[0].levels == ("flat", "98115")
+    np.testing.assert_array_equal(encoded[:, 0], [1, 1, 0, np.nan, np.nan])
+
+
+def test_each_kind_of_column_comes_back_as_it_went_in():
+    cells = {"rooms": 3, "height": 2.5, "lift": True, "built": pd.Timestamp("1650-03-01"), "kind": "flat"}
+    table = pd.DataFrame([cells, dict.fromkeys(cells)])
+    columns = Columns.describe(table)
+    first, gaps = ([c.decode(v) for c, v in zip(columns.each, row, strict=True)] for row in columns.encode(table))
+    assert (first, gaps) == (list(cells.values()), [None] * 5)
+
+
+def test_attribute_takes_no_credit_for_the_district_where_it_is_common():
+    training, xy = scattered(600)
+    rng, rows = np.random.default_rng(1), np.arange(600)
+    garden = (rng.random(600) < xy[:, 0] / 700).astype(float)[:, None]
+    values = 0.3 * garden[:, 0] + xy[:, 0] / 200 + rng.normal(0, 0.1, 600)
+    values[:6] = -20
+    basis = Basis.describe(garden, np.array([False]), dated=False)
+    hedonic, _ = fit_hedonic(basis, garden, values, rows, training.others(rows, 20))
+    assert np.diff(hedonic.predict(np.array([[0.0], [1.0]])))[0] == pytest.approx(0.3, abs=0.07)
+
+
+def test_weights_and_their_gradient_follow_the_formula():
+    rng = np.random.default_rng(0)
+    known = rng.integers(0, 3, (9, 2)).astype(np.float32)
+    neighbours = np.array([[1, 2, 3], [4, 5, -1]])
+    rarity, distance = rng.random((2, 2), np.float32), 100 * rng.random((2, 3), np.float32)
+    differences = Pairs(known[7:], rarity, neighbours, distance, distance / 2).differences(known, 50.0)
+    gaps = np.abs(known[neighbours] - known[7:, None])
+    phi = np.concatenate([differences.far.mT, gaps, -rarity[:, None] * (gaps == 0)], axis=2)
+    slopes, levels = rng.random((3, phi.shape[2]), np.float32) / 4, rng.random(3, np.float32)
+    weights = np.exp(levels[:, None] - np.einsum("hf,nkf->nhk", slopes, phi)) * (neighbours >= 0)[:, None]
+    assert differences.weights(slopes, levels) == pytest.approx(weights, rel=1e-4)
+    assert differences.total(weights) == pytest.approx(np.einsum("nhk,nkf->hf", weights, phi), rel=1e-4)
+
+
+@pytest.mark.parametrize(("grouped", "lowest", "highest"), [(False, 0, 0.3), (True, 0.95, 1.1)])
+def test_lookalikes_are_found_across_town_but_never_in_the_own_group(grouped, lowest, highest):
+    rng, rows = np.random.default_rng(1), np.arange(900)
+    landlord = rows % 150
+    training, _ = scattered(900, landlord if grouped else None)
+    attributes = np.column_stack([landlord, rng.random(900)])
+    residuals = rng.normal(size=150)[landlord] + rng.normal(0, 0.05, 900)
+    traits = Traits.describe(attributes, np.array([False, False]))
+    _, verdict = fit_neighbourhood(training, traits, residuals, rows, residuals, training.others(rows, 48))
+    assert lowest < np.abs(verdict.median - residuals).mean() / np.abs(residuals).mean() < highest
+
+
+def test_weighted_median_ignores_outliers_and_rows_without_weight():
+    values = np.array([[3, 1000, 1, 2, 2.9], [1, 5, 3, 3, 3]], np.float32)
+    weights = np.array([[3, 1, 1, 1, 0], [1, 1, 0, 0, 0]], np.float32)
+    assert weighted_medians(values, weights) == pytest.approx([3, 3])
+
+
+def test_blend_takes_the_useful_correction_unless_held_to_its_prior():
+    rng = np.random.default_rng(0)
+    corrections = rng.normal(size=(500, 2))
+    errors, prior = 0.8 * corrections[:, 0] + 0.1 * rng.standard_cauchy(500), np.array([0.3, 0.3])
+    assert fit_blend(corrections, errors, np.ones(500), prior, 1) == pytest.approx([0.8, 0], abs=0.03)
+    assert fit_blend(corrections, errors, np.ones(500), prior, 1e7) == pytest.approx(prior, abs=0.01)
+
+
+def test_perceptron_learns_an_interaction():
+    inputs = np.random.default_rng(0).normal(size=(4000, 2)).astype(np.float32)
+    target = inputs.prod(axis=1).astype(float)
+    perceptron = fit_perceptron(inputs[:3000], target[:3000], np.ones(3000), seed=0)
+    assert np.abs(perceptron.predict(inputs[3000:]) - target[3000:]).mean() < 0.3 * np.abs(target).mean()
