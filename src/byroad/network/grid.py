@@ -14,7 +14,7 @@ import numpy as np
 from byroad.support.arrays import Floats, Ints
 from byroad.support.kernels import group_by, kernel, subkernel
 
-_SMALLEST_CELL = 25.0  # metres; however finely roads are drawn, they are seldom closer together
+_SMALLEST_CELL = 64.0  # metres; however finely roads are drawn, they are seldom closer together
 _MOST_CELLS_PER_SEGMENT = 2
 
 
@@ -45,12 +45,11 @@ class SegmentGrid(NamedTuple):
 
 def index_segments(cells: Cells, xy: Floats, lengths: Floats) -> SegmentGrid:
     """Index the segments from vertex i to i + 1 whose length is positive."""
-    starts = np.zeros(cells.width * cells.height + 2, np.int32)
-    _rasterise(cells, xy, lengths, starts, starts[:0])
-    np.cumsum(starts, out=starts)
-    segments = np.empty(starts[-1], np.int32)
-    _rasterise(cells, xy, lengths, starts, segments)
-    return SegmentGrid(cells, starts[:-1], segments)
+    most = int(2 * lengths.sum() * cells.per_metre) + 3 * len(lengths)
+    crossed, segments = np.empty((2, most), np.int32)
+    count = _rasterise(cells, xy, lengths, crossed, segments)
+    starts, order = group_by(crossed[:count], cells.width * cells.height)
+    return SegmentGrid(cells, starts, segments.take(order))
 
 
 def lay_out_cells(xy: Floats, lengths: Floats) -> Cells:
@@ -102,8 +101,9 @@ def _cell_keys(cells: Cells, xy: Floats, coarseness: int, keys: Ints) -> None:
 
 
 @kernel
-def _rasterise(cells: Cells, xy: Floats, lengths: Floats, starts: Ints, segments: Ints) -> None:
-    """Count each cell's segments where `segments` is empty; else place them."""
+def _rasterise(cells: Cells, xy: Floats, lengths: Floats, crossed: Ints, segments: Ints) -> int:
+    """List each segment beside each cell that it crosses."""
+    count = 0
     for segment in range(len(lengths)):
         if lengths[segment] == 0:
             continue
@@ -118,10 +118,7 @@ def _rasterise(cells: Cells, xy: Floats, lengths: Floats, starts: Ints, segments
             left = column_at(cells, exit_x)
             low, high = (entered, left) if entered < left else (left, entered)
             for column in range(low, high + 1):
-                cell = cell_at(cells, column, row)
-                if len(segments) == 0:
-                    starts[cell + 2] += 1
-                else:
-                    segments[starts[cell + 1]] = segment
-                    starts[cell + 1] += 1
+                crossed[count], segments[count] = cell_at(cells, column, row), segment
+                count += 1
             entered = left
+    return count

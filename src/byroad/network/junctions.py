@@ -62,9 +62,9 @@ def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, 
         vertices, segments = _find_gaps(joined, vertices, levels, tolerance)
         if not len(vertices):
             break
-        lines, moved, split = _move_across(joined, vertices, segments, tolerance)
+        lines, moved, vertices = _move_across(joined, vertices, segments, tolerance)
         joined, closed = join_shared_vertices(lines), closed + moved
-        vertices = np.unique(joined.twin[vertices + np.searchsorted(np.sort(split), vertices)]).astype(np.int64)
+        vertices = np.unique(joined.twin[vertices]).astype(np.int64)
     return joined, closed
 
 
@@ -109,7 +109,7 @@ def _find_gaps(joined: Joined, vertices: Ints, levels: Ints, tolerance: float) -
 
 
 def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: float) -> tuple[Lines, int, Ints]:
-    """Move each vertex to its segment; give the lines, how many moved, and the segments that gained a vertex.
+    """Move each vertex to its segment; give the lines, how many moved, and the vertices' new numbers.
 
     What others move to stays put, so that moves never chain.
     """
@@ -128,11 +128,14 @@ def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: floa
             moves[vertex] = gap
             anchors.add(target)
     gaps = np.array(list(moves.values()))
-    moved = xy.copy()
-    moved[vertices[gaps]] = goals[gaps]
     inserted = gaps[~at_vertex[gaps]]
-    lines = replace(joined.lines, xy=moved.take(twin, axis=0))
-    return lines.with_vertices(segments[inserted], goals[inserted]), len(gaps), segments[inserted]
+    lines = joined.lines.with_vertices(segments[inserted], goals[inserted])
+    split = np.sort(segments[inserted])
+    does_move = np.zeros(len(twin), bool)
+    does_move[vertices[gaps]] = True
+    movers = np.flatnonzero(does_move.take(twin))
+    lines.xy[movers + np.searchsorted(split, movers)] = goals[np.searchsorted(vertices, twin[movers])]
+    return lines, len(gaps), vertices + np.searchsorted(split, vertices)
 
 
 @kernel

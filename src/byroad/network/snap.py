@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 ON_MOTORWAY = 5.0  # metres from the centre line within which a point lies on the carriageway
 FRAGMENT_DETOUR = 100.0  # how much further away a connected street may be, and still win over a fragment
+_ROUNDING = 1 + 1e-12
 _FRAGMENT_LENGTH = 250.0
 _FRAGMENT_SHARE = 0.1  # of the largest piece, so that a small network isn't all fragments
 
@@ -83,7 +84,7 @@ def _snap(
                     for slot in range(starts[cell], starts[cell + 1]):
                         segment = segments[slot]
                         squared, share = nearest_on_segment(xy, segment, x, y)
-                        if squared > reach * reach or segment_edge[segment] < 0:
+                        if squared > reach * reach * _ROUNDING or segment_edge[segment] < 0:
                             continue
                         score, flags = math.sqrt(squared), handicaps[segment_edge[segment]]
                         if flags:
@@ -91,7 +92,7 @@ def _snap(
                                 score += max_access
                             if flags & _FRAGMENT:
                                 score += FRAGMENT_DETOUR
-                        if score < best:
+                        if score < best or (score == best and segment < chosen):  # so that no tie depends on the grid
                             chosen, best, best_share, best_squared = segment, score, share, squared
                             reach = score if score < reach else reach
             to_west, to_east, to_south, to_north = across - west, east + 1 - across, up - south, north + 1 - up
