@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import shapely
@@ -20,7 +22,7 @@ from byroad.network.grid import (
 )
 from byroad.network.lines import Lines
 from byroad.support.arrays import Bools, Floats, Ints
-from byroad.support.kernels import at_once, in_chunks, kernel
+from byroad.support.kernels import in_chunks, in_parallel, kernel
 
 # A vertex in mid-line joins a near vertex only if its segment is this many metres long.
 # Finely drawn lines would otherwise join by chance wherever one passes over the other.
@@ -42,7 +44,8 @@ def join_shared_vertices(lines: Lines) -> Joined:
     lengths = segment_lengths(lines.xy)
     lengths[lines.starts[1:] - 1] = 0
     cells = lay_out_cells(lines.xy, lengths)
-    grid, twin = at_once(lambda: index_segments(cells, lines.xy, lengths), lambda: _twins(cells, lines))
+    jobs: list[Callable[[], Any]] = [lambda: index_segments(cells, lines.xy, lengths), lambda: _twins(cells, lines)]
+    grid, twin = in_parallel(jobs)
     return Joined(lines, twin, lengths, grid)
 
 

@@ -1,11 +1,12 @@
 """Compile Numba kernels, and run them on all cores."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,7 +17,6 @@ from byroad.support.compiling import mention_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
-Other = TypeVar("Other")
 
 _ALL_CORES = int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 _CHUNKS_PER_CORE = 4
@@ -66,19 +66,30 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_ALL_CORES, thread_name_prefix="byroad")
 
 
+def in_parallel(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+    """Run jobs on all cores. This thread takes its share, so short jobs don't wait for another to wake."""
+    results: dict[int, Result] = {}
+    waiting = enumerate(jobs)
+
+    def drain() -> None:
+        for number, job in waiting:
+            results[number] = job()
+
+    helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(cores(), len(jobs)) - 1)]
+    try:
+        drain()
+    finally:
+        deque(waiting, maxlen=0)  # after an error or Ctrl-C, start no more
+    for helper in helpers:
+        if not helper.cancel():  # one that never started is not waited for, so jobs may call this too
+            helper.result()
+    return [results[number] for number in range(len(jobs))]
+
+
 def in_chunks(work: Callable[[int, int], Result], count: int, smallest: int = 1000) -> list[Result]:
-    """Call `work(start, stop)` over `range(count)` on all cores. `work` must not call `in_chunks`."""
+    """Call `work(start, stop)` over `range(count)` on all cores."""
     size = min(max(smallest, -(-count // (cores() * _CHUNKS_PER_CORE))), _LARGEST_CHUNK)
-    if count <= size:
-        return [work(0, count)]
-    run_all = map if cores() == 1 else _pool(os.getpid()).map
-    return list(run_all(lambda start: work(start, min(start + size, count)), range(0, count, size)))
-
-
-def at_once(one: Callable[[], Result], other: Callable[[], Other]) -> tuple[Result, Other]:
-    """Run two jobs on two cores. `other` must not call `in_chunks`."""
-    started = _pool(os.getpid()).submit(other)
-    return one(), started.result()
+    return in_parallel([partial(work, start, min(start + size, count)) for start in range(0, count or 1, size)])
 
 
 def group_by(keys: Ints, n_keys: int) -> tuple[Ints, Ints]:
