@@ -169,3 +169,22 @@ def test_memory_grows_with_rows_times_neighbours():
 def test_bad_settings_and_targets_get_a_message(settings, target, message):
     with pytest.raises(ByroadError, match=message):
         RoadKNN(ROADS, **settings).fit(HOMES, target)
+
+
+def test_the_training_table_is_known_again_though_some_of_its_rows_were_left_out(caplog):
+    model = RoadKNN(ROADS).fit(HOMES, HOMES.price.where(HOMES["area"] > 100))
+    for ask in (model.predict, model.predict_table):
+        caplog.clear()
+        ask(toys.town(seed=1)[1])
+        assert not caplog.text
+        ask(HOMES)
+        assert caplog.text.count("--held-out") == 1
+
+
+def test_a_table_of_one_column_serves_as_the_target_or_the_groups():
+    expected = RoadKNN(ROADS).fit(HOMES, HOMES.price, HOMES["area"]).held_out_predictions()
+    model = RoadKNN(ROADS).fit(HOMES.geometry.values, HOMES[["price"]], HOMES[["area"]].to_numpy())
+    np.testing.assert_array_equal(model.held_out_predictions(), expected)
+    assert model.training_.target == "price"
+    with pytest.raises(ByroadError, match="groups must be one column"):
+        RoadKNN(ROADS).fit(HOMES, HOMES.price, HOMES[["area", "price"]])

@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 SAMPLED_ROWS = 20_000  # enough for tuning and calibration, however many rows there are
 _BATCH = 250_000  # rows estimated at once, which bounds the memory that neighbours and features take
 _SEEN_ROWS_WORTH_A_WORD = 20
+_SEEN_ROWS = (
+    "These rows stand where the training rows do. If they are the training rows, they saw their own "
+    "values and look too good: use `byroad fit --held-out FILE` (held_out_predictions) for honest ones."
+)
 
 Fitted = TypeVar("Fitted")
 Statistic: TypeAlias = Literal["median", "mean"]
@@ -100,6 +104,8 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         if statistic != "median":
             return np.asarray(self.predict_table(X, statistic=statistic, as_of=as_of)["prediction"])
         places = self._places(X, as_of)
+        if self.training_.came_from(places):
+            log.warning(_SEEN_ROWS)
         values = np.full(len(places), np.nan)
         for rows, batch in _batches(places):
             values[rows] = self._predict(batch)
@@ -203,11 +209,9 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def _mention_seen_rows(self, places: Places, nearest: Floats) -> None:
         """Say so when the rows asked about are the training rows."""
         seen, usable = np.count_nonzero(nearest == 0), np.count_nonzero(places.locations.on_network)
-        if seen >= min(_SEEN_ROWS_WORTH_A_WORD, len(self.training_)) and seen >= 0.99 * usable:
-            log.warning(
-                "These rows stand where the training rows do. If they are the training rows, they saw their own "
-                "values and look too good: use `byroad fit --held-out FILE` (held_out_predictions) for honest ones."
-            )
+        are_among = seen >= min(_SEEN_ROWS_WORTH_A_WORD, len(self.training_)) and seen >= 0.99 * usable
+        if are_among or self.training_.came_from(places):
+            log.warning(_SEEN_ROWS)
 
 
 def _batches(places: Places) -> list[tuple[Ints | slice, Places]]:

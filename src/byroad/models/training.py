@@ -77,6 +77,10 @@ class Training:
         spread[self.rows] = values
         return spread
 
+    def came_from(self, places: Places) -> bool:
+        """Whether these places are those of the caller's whole table, with any rows that were left out."""
+        return len(places) == self.n_rows and np.array_equal(places.locations.xy[self.rows], self.locations.xy)
+
     @cached_property
     def index(self) -> RoadIndex:
         return RoadIndex(self.network, self.locations)
@@ -112,12 +116,12 @@ def gather_training(network: Network, points: Points, target: ArrayLike, groups:
     """Locate the rows, and leave out those that can't be used, counting them by reason."""
     if not isinstance(network, Network):
         raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
-    places, values = Places.locate(network, points), as_numbers(target)
+    places, target = Places.locate(network, points), _one_column(target, "target")
+    values = as_numbers(target)
     numbered = np.arange(len(places), dtype=np.int32) if groups is None else _number_groups(groups)
     for name, given in (("targets", values), ("groups", numbered)):
         if len(given) != len(places):
             raise ByroadError(f"There are {len(places):,} points but {len(given):,} {name}. Give one for each point.")
-    target_name = getattr(target, "name", None)
     everything = places, values, numbered, np.arange(len(values)), len(values)
     located, has_target = places.locations, np.abs(values) < _LARGEST_TARGET
     usable = located.on_network & has_target
@@ -132,7 +136,7 @@ def gather_training(network: Network, points: Points, target: ArrayLike, groups:
     counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     if not usable.any():
         raise ByroadError(f"None of the {len(values):,} rows can be learned from ({counts or 'the table is empty'}).")
-    training = Training(network, *everything, left_out, None if target_name is None else str(target_name))
+    training = Training(network, *everything, left_out, None if target.name is None else str(target.name))
     if not left_out:
         return training
     log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
@@ -146,11 +150,17 @@ def _as_date(date: Any) -> pd.Timestamp:
     return parsed.tz_localize(None)
 
 
-def as_numbers(target: Any) -> Floats:
+def _one_column(given: Any, role: str) -> pd.Series:
+    """Take a table or an array with a single column as that column, as scikit-learn does."""
+    if np.ndim(given) == 2 and np.shape(given)[1] == 1:
+        return given.iloc[:, 0] if isinstance(given, pd.DataFrame) else pd.Series(np.ravel(given))
+    if np.ndim(given) != 1:
+        raise ByroadError(f'The {role} must be one column with a value for each point, such as table["name"].')
+    return pd.Series(given, copy=False)
+
+
+def as_numbers(column: pd.Series) -> Floats:
     """Give a target as floats, with NaN for its gaps."""
-    if target is None or np.ndim(target) != 1:
-        raise ByroadError("The target must be one column of numbers, with a value for each point.")
-    column = pd.Series(target, copy=False)
     numbers = column if column.dtype.kind in "fiub" else pd.to_numeric(column.astype(object), errors="coerce")
     if numbers is not column and len(text := column[numbers.isna() & column.notna()]):
         name = "" if column.name is None else f" {column.name!r}"
@@ -164,6 +174,6 @@ def as_numbers(target: Any) -> Floats:
 
 def _number_groups(groups: Any) -> Ints:
     """Number the groups from 0. A row with no group is in one of its own."""
-    codes, labels = pd.factorize(pd.Series(groups, copy=False))
+    codes, labels = pd.factorize(_one_column(groups, "groups"))
     codes[codes < 0] = len(labels) + np.arange(np.count_nonzero(codes < 0))
     return np.asarray(codes, np.int32)

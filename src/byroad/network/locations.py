@@ -60,7 +60,7 @@ def coordinates(points: Any, array_crs: CRS) -> tuple[Floats, CRS]:
         return _from_array(points), array_crs
     if points.crs is None:
         raise ByroadError("The points have no CRS. Give it with --crs, or in Python with points.set_crs(...).")
-    shapes = np.asarray(points.geometry.values)
+    shapes = np.asarray(getattr(points, "geometry", points))  # points_from_xy gives a bare array of shapes
     xy = shapely.get_coordinates(shapes)
     if len(xy) != len(shapes) or shapely.get_type_id(shapes).any():
         xy = np.ascontiguousarray(shapely.bounds(shapely.point_on_surface(shapes))[:, :2])
@@ -84,7 +84,8 @@ def _from_array(points: Any) -> Floats:
         xy = np.empty(0)
     if xy.ndim != 2 or xy.shape[1] != 2:
         raise ByroadError(
-            "Points must be a GeoDataFrame (see byroad.read_points), or an n × 2 array of x and y in the roads' CRS."
+            "Points must be a GeoDataFrame (see byroad.read_points), or an n × 2 array of x and y in the roads' CRS. "
+            "For one point, give points.iloc[[row]] or [[x, y]]."
         )
     return _without_infinities(xy)
 
