@@ -75,3 +75,9 @@ def test_points_that_miss_the_network_name_the_cause(spoil, cause):
     roads, homes = toys.town(40)
     with pytest.raises(byroad.ByroadError, match=cause):
         byroad.RoadKNN(roads).fit(spoil(homes), homes["price"])
+
+
+def test_routes_keep_the_index_of_the_table_that_they_pair_with():
+    roads, homes = network([(0, 0), (1000, 0)]), points((100, 0), (300, 0)).set_axis([7, 3])
+    assert roads.route(homes, points((0, 0), (0, 0))).length.to_dict() == {7: 100, 3: 300}
+    assert roads.route(points((0, 0)), homes).length.to_dict() == {7: 100, 3: 300}

@@ -93,7 +93,7 @@ class Network:
             node_ids: One whole number for each vertex, in the order of `shapely.get_coordinates`.
                 Lines then join at equal ids and nowhere else, as in OpenStreetMap.
         """
-        if not hasattr(lines, "crs"):
+        if not hasattr(lines, "geometry"):
             raise ByroadError("The roads must be a GeoDataFrame of lines. To read a file, use byroad.read_network.")
         built = build(lines, node_ids, mode, tolerance, simplify, join_crossings)
         edges, flat = built.edges, built.joined.lines
@@ -119,7 +119,11 @@ class Network:
 
     def route(self, origins: Points, destinations: Points) -> gpd.GeoSeries:
         """Give the shortest route along the streets, row by row, in the roads' CRS; None where there is none."""
-        return self.to_geoseries(routes_between(self, self.locate(origins), self.locate(destinations)))
+        routes = self.to_geoseries(routes_between(self, self.locate(origins), self.locate(destinations)))
+        for ends in (destinations, origins):  # so that the routes can be assigned to either table, the origins first
+            if isinstance(ends, pd.DataFrame | pd.Series) and len(ends) == len(routes):
+                routes.index = ends.index
+        return routes
 
     def to_networkx(self, points: Points | None = None) -> nx.MultiGraph:
         """Give the paper's graph: road nodes and edges, with a target node and a connector for each place."""
