@@ -63,3 +63,18 @@ def test_a_place_that_cannot_be_explained_gets_a_message(files):
     assert "too far from every road" in refusal("explain", model, "--at", "10,10")
     assert "0 rows have '9'" in refusal("explain", model, folder / "new.csv", "--row", "9")
     assert "location alone" in refusal("explain", model, "--at", at, "--set", "area=3")
+
+
+def test_a_place_may_be_given_in_another_crs(files):
+    x, y = toys.points((320, 290)).get_coordinates().iloc[0]
+    line = "explain", files[0] / "knn.byroad", "--at"
+    assert run(*line, f"{x},{y}", "--crs", toys.CRS).out == run(*line, files[1]).out
+
+
+def test_the_value_builds_up_from_the_parts_that_change_it(files):
+    def parts(*changes):
+        lines = run("explain", files[0] / "boost.byroad", "--at", files[1], *changes).out.splitlines()
+        return {line.split()[0] for line in lines if line.strip()} & {"location", "time", "area"}
+
+    assert parts() == {"location"}
+    assert parts("--set", "area=60") == {"location", "area"}

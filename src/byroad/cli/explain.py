@@ -22,7 +22,9 @@ def explain(
     model: ModelFile,
     point_options: PointOptions,
     points: Annotated[Path | None, typer.Argument(metavar="[POINTS]", help="A table that holds the row.")] = None,
-    at: Annotated[str | None, typer.Option(metavar="LON,LAT", help="Value a typical property here.")] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="LON,LAT", help="Value a typical property here (or in --crs).")
+    ] = None,
     row: Annotated[str | None, typer.Option(metavar="ID", help="Value this row of POINTS.")] = None,
     id: Annotated[str | None, typer.Option("--id", metavar="COLUMN", help=_ID)] = None,
     changes: Annotated[
@@ -54,7 +56,7 @@ def explain(
     fitted, changed = load(model), parse_changes(changes or [])
     attributes = subject_attributes(fitted, changed)
     if points is None:
-        subject = _point_at(str(at)).assign(**attributes)
+        subject = _point_at(str(at), point_options.crs).assign(**attributes)
     else:
         table = point_options.read(points, needed=list(attributes))
         subject = _row_of(table, str(row), id, fitted).assign(**{name: attributes[name] for name in changed})
@@ -73,14 +75,16 @@ def explain(
         _show(word(explanation, count))
 
 
-def _point_at(text: str) -> "gpd.GeoDataFrame":
+def _point_at(text: str, crs: str | None) -> "gpd.GeoDataFrame":
     import geopandas as gpd
+
+    from byroad.io.tables.coordinates import parse_crs
 
     try:
         lon, lat = map(float, text.split(","))
     except ValueError:
         raise ByroadError(f"--at must be a longitude and a latitude, such as 4.35,50.85, not {text!r}.") from None
-    return gpd.GeoDataFrame(geometry=gpd.points_from_xy([lon], [lat]), crs=4326)
+    return gpd.GeoDataFrame(geometry=gpd.points_from_xy([lon], [lat]), crs=parse_crs(crs or 4326))
 
 
 def _row_of(table: "gpd.GeoDataFrame", row: str, column: str | None, model: "RoadRegressor[Any]") -> "gpd.GeoDataFrame":

@@ -39,7 +39,7 @@ def check_misses(network: Network, xy: Floats, crs: CRS, missed: int, given: int
     xy = xy[sample_rows(len(xy), _SAMPLE)]
     gap = _gap(network, reproject(xy, crs, WGS84))
     if _fit(network, reproject(xy[:, ::-1].copy(), crs, network.crs)):
-        cause = "They would fit with the two coordinates swapped: --x must name the longitude or easting."
+        cause = "They would fit with the two coordinates swapped: the first (--x) must be the longitude or easting."
     elif _fit(network, reproject(xy, WGS84, network.crs)):
         cause = "They would fit as longitude and latitude: give their CRS as EPSG:4326 (--crs)."
     elif _fit(network, reproject(xy, network.source_crs, network.crs)):

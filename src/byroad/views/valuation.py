@@ -11,6 +11,7 @@ from byroad.views.formatting import MISSING, cell, metres, number, percent
 _MOST_ATTRIBUTES = 4
 _MOST_PARTS = 8
 _WIDEST_CELL = 24
+_NO_EFFECT = 1e-9  # from a factor of 1, or an amount of 0
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,12 @@ def _effect(part: float, multiplies: bool) -> str:
 
 
 def _parts(explanation: Explanation, effects: list[str]) -> list[tuple[str, str, str]]:
-    """Build the value up from a typical property, with the smallest effects as one line."""
+    """Build the value up from a typical property, with the smallest effects as one line and no line for none."""
     if (contributions := explanation.contributions) is None:
         return []
     multiplies, total = contributions.multiplies, contributions.base
-    named = [name for name in contributions.parts if name in ("location", "time")]
+    effects = [name for name in effects if abs(contributions.parts[name] - multiplies) > _NO_EFFECT]
+    named = [name for name in ("location", "time") if name in effects]
     named += [name for name in effects if name not in named][: _MOST_PARTS - len(named)]
     lines = [("typical value", "", number(total))]
     for name in named:
@@ -95,7 +97,8 @@ def _table(
     def column(name: str) -> list[Any]:
         return [each[name] for each in comparables]
 
-    columns = [("", [str(at + 1) for at in range(len(comparables))]), ("id", [_short(id_) for id_ in column("id")])]
+    ids = str(explanation.model.training_.places.table.index.name or "id")  # "row", where the command numbered them
+    columns = [("", [str(at + 1) for at in range(len(comparables))]), (ids, [_short(id_) for id_ in column("id")])]
     if explanation.date_column is not None:
         columns.append(("date", [cell(date) for date in column("date")]))
     columns += [(name, [_short(each[name]) for each in column("attributes")]) for name in attributes]
