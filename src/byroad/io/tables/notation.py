@@ -109,6 +109,7 @@ def read_numbers(cells: Cells, decimal: str) -> Cells:
     mark, gap = _MARKS[decimal]
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{gap}\d{{3}})+|[1-9]\d?(?:{gap}\d\d)+{gap}\d{{3}})"  # the last is India's way
     number = rf"(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?"
+    cells = pc.replace_substring_regex(cells, rf"(\d){mark}[-–]+", r"\1")  # a round price, such as 250.000,-
     shaped = pc.match_substring_regex(cells, rf"^(?:[+-]?(?:{_CURRENCY} ?)?|{_CURRENCY} ?-){number}(?: ?{_UNIT})?$")
     digits = pc.replace_substring_regex(only(shaped, cells), rf"{_UNIT}|{gap}", "")
     return pc.replace_substring(digits, ",", ".").cast(pa.float64())
