@@ -150,6 +150,12 @@ def test_negative_targets_have_contributions_that_add_up(network, sales, new):
     assert model.contributions(new).sum(axis=1).to_numpy() == pytest.approx(model.predict(new), abs=1e-12)
 
 
+def test_blunder_in_the_target_and_cells_of_lists_do_no_harm(network, sales, new):
+    known, asked = (rows.drop(columns="price").assign(tags=[["a"], []] * 100) for rows in (sales[:200], new))
+    model = byroad.RoadBoost(network).fit(known, [-1e15, *np.log(sales["price"][1:200])])
+    assert np.abs(model.predict(asked) - np.log(new["price"])).mean() < 0.1
+
+
 def test_target_with_many_zeros_is_never_predicted_below_zero(network, sales, new):
     def excess(rows):
         return np.maximum(rows.geometry.x - toys.ORIGIN[0] - 450, 0)

@@ -122,6 +122,8 @@ def _refuse_unread(cells: pd.Series, read: pd.Series, expected: str) -> None:
 
 def _labels(cells: pd.Series) -> tuple[Ints, list[str]]:
     """Factorise as text, so that 7, 7.0 and "7" are one category whichever way a file was read."""
+    if cells.dtype == object:  # cells such as lists can't be hashed
+        cells = cells.map(lambda cell: cell if isinstance(cell, float) else str(cell), na_action="ignore")
     codes, uniques = pd.factorize(cells)
     labels = [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip() for cell in uniques]
     return codes, labels

@@ -12,6 +12,7 @@ from byroad.models.screening import screen_columns
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Bools, Floats, sample_rows
 from byroad.support.errors import ByroadError
+from byroad.support.progress import log
 
 _MOST_ATTRIBUTES = 500
 
@@ -40,15 +41,21 @@ class Inputs:
     def encode_training(self, training: Training) -> Floats:
         """A training row with no date counts as of the middle one, where it bends the trend least."""
         numbers = self.encode(training.places)
-        if self.date is not None and (is_dated := training.places.table[self.date].notna().to_numpy()).any():
+        if (is_dated := ~np.isnan(self._own_days(training.places))).any():
             numbers[~is_dated, -1] = np.median(numbers[is_dated, -1])
         return numbers
 
     def valuation_days(self, places: Places) -> Floats:
         """Give each row's own day, or else that of `as_of`, or else the last one that was seen."""
         default = self.last_day if places.as_of is None else days(pd.Series([places.as_of]))[0]
-        given = days(places.table[self.date]) if self.date in places.table else np.full(len(places), np.nan)
-        return np.where(np.isnan(given), default, given)
+        own = self._own_days(places)
+        return np.where(np.isnan(own), default, own)
+
+    def _own_days(self, places: Places) -> Floats:
+        names = list(map(str, places.table.columns))
+        if self.date not in names:
+            return np.full(len(places), np.nan)
+        return days(places.table.iloc[:, names.index(self.date)])
 
 
 def choose_inputs(training: Training, date: str | None) -> Inputs:
@@ -68,6 +75,8 @@ def choose_inputs(training: Training, date: str | None) -> Inputs:
     sample = columns.encode(table.iloc[sample_rows(len(table), 20_000)])
     typical = [_typical(cells, category) for cells, category in zip(sample.T, columns.is_category, strict=True)]
     if screening.date is None:
+        if dates := [column.name for column in columns.each if column.kind == "date"]:
+            log.warning(f"No column is taken as the sale date. For a price index, name it: {' or '.join(dates)}.")
         return Inputs(columns, None, 0.0, 0.0, np.array(typical, float))
     sold = days(table[screening.date])
     if np.isnan(sold).all():

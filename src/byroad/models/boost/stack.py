@@ -19,6 +19,7 @@ from byroad.support.arrays import Bools, Floats, Ints, sample_rows
 
 _LEARNED_CELLS = 6_000_000  # at most 100,000 rows; the rest still serve as neighbours, and in the field
 _IMPORTANCE = 0.7  # an error in logs costs more on a dear row: this is the power of the value that rows weigh by
+_BLUNDER = 30.0  # usual sizes
 _BLOCK = 20_000  # rows whose evidence is held at once
 
 
@@ -67,7 +68,8 @@ def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated:
     scale = Scale.choose(training.values)
     scaled = scale.forward(training.values)
     centre, unit = float(np.median(scaled)), usual_size(scaled)
-    values, rows = (scaled - centre) / unit, sample_rows(len(training), _LEARNED_CELLS // max(len(is_category), 60))
+    values = _without_blunders((scaled - centre) / unit)
+    rows = sample_rows(len(training), _LEARNED_CELLS // max(len(is_category), 60))
     # The matrices are small, so threads only slow them down, and would change their rounding.
     with threadpool_limits(1, "blas"):
         groundwork, evidence = fit_groundwork(training, attributes, is_category, dated, values, rows, roads)
@@ -76,3 +78,9 @@ def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated:
         lesson = values[rows], importance / importance.mean(), training.groups[rows]
         learners = fit_learners(evidence, start, groundwork.hedonic.basis, is_category, *lesson)
     return Stack(scale, centre, unit, 0.0 if training.values.min() >= 0 else -np.inf, groundwork, learners)
+
+
+def _without_blunders(values: Floats) -> Floats:
+    """Rein in the odd value such as -999999, which would swamp even a robust fit's first round."""
+    limit = max(_BLUNDER, np.quantile(np.abs(values), 0.99, method="lower"))
+    return values.clip(-limit, limit)
