@@ -87,10 +87,14 @@ def test_a_rate_is_left_out_where_the_target_is_logged():
     assert left_out(table.assign(rate=price / table.area), np.log(price)) == ["rate"]
 
 
-def test_the_rate_goes_and_the_area_stays_where_neither_is_rounded():
-    table, price, rng = homes()
-    table["area"] += rng.random(len(table))
-    assert left_out(table.assign(rate=price / table.area), price) == ["rate"]
+@pytest.mark.parametrize("count", [60, 400])
+@pytest.mark.parametrize("area_decimals", [0, 1, 12])
+@pytest.mark.parametrize("rate_decimals", [-1, 0, 2, 12])
+def test_the_rate_goes_and_the_area_stays_however_each_is_rounded(count, area_decimals, rate_decimals):
+    table, price, rng = homes(count)
+    table["area"] += rng.random(count).round(area_decimals)
+    table.insert(0, "rate", (price / table.area).round(rate_decimals))
+    assert left_out(table, price) == ["rate"]
 
 
 def test_copies_of_the_area_stay_beside_a_rate():
@@ -151,8 +155,8 @@ def test_dates_as_objects_or_iso_text_are_dates_and_not_ids(write):
 
 def test_ids_are_left_out_where_every_home_has_sold_twice():
     table, price, _ = homes()
-    table = table.assign(parcel=[f"P{row}" for row in table.index], number=table.index + 10**8)
-    assert left_out(pd.concat([table, table]), np.tile(price, 2)) == ["parcel", "number"]
+    table = table.assign(parcel=[f"P{row}" for row in table.index], number=table.index + 10**8, count=table.index)
+    assert left_out(pd.concat([table, table]), np.tile(price, 2)) == ["parcel", "number", "count"]
 
 
 @pytest.mark.parametrize("target", [np.zeros(400), np.full(400, np.nan), np.linspace(-1, 1, 400)])

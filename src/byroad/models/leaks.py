@@ -18,13 +18,15 @@ _FEWEST_ROWS = 10
 _MANY_VALUES = 20
 _PAIRED_ROWS = 200
 _ROUNDING = 0.15  # an identity may miss by this share of its smallest term
+_USUAL_MISS = 0.4  # of the last digit; rounding misses by a quarter of it, at the median
+_MOST_DIGITS = 5
+_DIGITS_PER_CORRELATION = 4
 _LARGEST_LOG = 30
 _LARGEST_MULTIPLE = 10_000
 
 
 class _Term(NamedTuple):
     name: str
-    position: int
     values: Floats
 
 
@@ -43,7 +45,7 @@ def find_leaks(columns: dict[str, pd.Series], target: Floats) -> dict[str, str]:
         elif _follows_in_step(values[known], target[known]):
             leaks[name] = "the target in another form"
         elif not is_text and len(np.unique(values[known])) > 2:
-            terms.append(_Term(name, len(terms), values))
+            terms.append(_Term(name, values))
     for derived, other in _derived_with_another(terms, target):
         leaks.setdefault(derived.name, f"with {other.name}, it gives the target away")
     return {term.name: "a multiple of the target" for term in terms if _is_multiple(term.values, target)} | leaks
@@ -85,7 +87,7 @@ def _derived_with_another(terms: list[_Term], target: Floats) -> Iterator[tuple[
     factors = [term._replace(values=logs) for term in terms for logs in _as_logs(term.values)]
     for logs in _as_logs(target):
         for first, second, divides in _sums(factors, logs):
-            if divides or _evidence_of_rate(first, second, logs) > _evidence_of_rate(second, first, logs):
+            if divides or _evidence_of_rate(first, second, logs) >= _evidence_of_rate(second, first, logs):
                 yield first, second  # revenue ÷ nights, or price per m² × area
     for first, second, _ in _sums(terms, target):
         yield first, second  # total − fees; or land + building, where nothing tells the parts apart and both go
@@ -117,13 +119,21 @@ def _sums(terms: list[_Term], target: Floats) -> Iterator[tuple[_Term, _Term, bo
                     yield term, terms[at], subtracts
 
 
-def _evidence_of_rate(term: _Term, other: _Term, target: Floats) -> tuple[bool, int, int]:
-    """A rate can be worked out again to its last digit, has more values than an area, and is added later.
+def _evidence_of_rate(term: _Term, other: _Term, target: Floats) -> tuple[bool, float]:
+    """A rate can be worked out again to its last digit, has more digits than an area, and follows the target less.
 
     The arguments are logarithms.
     """
     known = np.isfinite(term.values + other.values + target)
-    values, residual = np.exp(term.values[known]), (target - other.values - term.values)[known]
-    distinct = np.unique(values)
-    miss = np.median(np.abs(values * np.expm1(residual - np.median(residual))))
-    return bool(miss <= np.diff(distinct).min(initial=np.inf) / 2), len(distinct), term.position
+    values, residual, target = term.values[known], (target - other.values - term.values)[known], target[known]
+    digits, miss = _digits(np.exp(values)), np.median(np.abs(residual - np.median(residual)))
+    is_exact = miss <= _USUAL_MISS * 10 ** -min(digits, _digits(np.exp(target)))
+    digits_that_fit = -np.log10(max(10**-digits, miss / _USUAL_MISS))
+    return bool(is_exact), digits_that_fit - _DIGITS_PER_CORRELATION * np.corrcoef(values, target)[0, 1]
+
+
+def _digits(values: Floats) -> float:
+    """Give the significant digits that numbers are written with: log10 of the middle one over the last digit's unit."""
+    scaled = values * 10.0 ** -np.floor(np.log10(np.median(values)))
+    decimals = next((at for at in range(_MOST_DIGITS) if np.allclose(scaled, scaled.round(at), 1e-10)), _MOST_DIGITS)
+    return min(decimals + float(np.log10(np.median(scaled))), _MOST_DIGITS)

@@ -123,12 +123,12 @@ def _are_names(column: pd.Series) -> bool:
 
 
 def _are_serial(column: pd.Series) -> bool:
-    """Numbers that were handed out are long, or repeat far less often than measured ones so close together would."""
+    """Numbers that were handed out are long, skip none, or repeat far less than measured ones so close would."""
     numbers = np.sort(plain_values(column).dropna().to_numpy())
     is_new = np.diff(numbers) > 0
     if is_new.mean() < _DISTINCT_SHARE:
         return False
-    if np.median(numbers) >= _LONG_NUMBER:
+    if np.median(numbers) >= _LONG_NUMBER or np.diff(numbers).max() == 1:
         return True
     spans = np.maximum(np.diff(numbers[::_WINDOW]), 1)
     by_chance = np.sum(_WINDOW + spans * np.expm1(-_WINDOW / spans))  # the birthday problem, window by window
