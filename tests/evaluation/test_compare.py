@@ -179,3 +179,11 @@ def test_a_model_that_fails_is_reported_and_the_others_still_run(town, caplog):
 def test_bad_options_are_explained(town, options, message):
     with pytest.raises(ByroadError, match=message):
         byroad.compare(*town, "price", **options)
+
+
+def test_a_named_feature_that_gives_the_target_away_reaches_no_model(town, caplog):
+    roads, homes = town
+    homes = homes.assign(rate=homes.price / homes["area"])
+    result = byroad.compare(roads, homes, "price", features=["area", "rate"], models=["LightGBM"], quick=True)
+    assert result.to_json()["data"]["features"] == ["area"]
+    assert "rate (with area, it gives the target away)" in caplog.text

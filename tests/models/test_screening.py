@@ -205,3 +205,8 @@ def test_what_airbnb_works_out_from_the_price_is_left_out(real_data):
     added = {"revenue": price * occupancy, "quote_total": price * nights, "quote_per_night": price}
     table = table[entry["features"]].assign(occupancy=occupancy, **added)
     assert sorted(left_out(table, price)) == sorted(added)
+
+
+def test_ids_are_left_out_of_a_very_small_table():
+    table, price, _ = homes(12)
+    assert left_out(table.assign(ref=[f"S{row}" for row in table.index]), price) == ["ref"]

@@ -16,6 +16,7 @@ from byroad.evaluation.task import Task, prepare
 from byroad.evaluation.trials import Experiment, Failure, Trial, run_trials
 from byroad.evaluation.verdict import judge
 from byroad.models.boost.columns import days
+from byroad.models.screening import screen_columns
 from byroad.models.training import gather_training
 from byroad.network.graph import Network
 from byroad.support.errors import ByroadError
@@ -64,8 +65,9 @@ def compare(
         seed: Seeds the split and the bootstrap.
         level: The share of true values that the intervals should hold.
     """
-    if not hasattr(points, "set_geometry") or not isinstance(target, str):
-        raise ByroadError("compare takes the network, a GeoDataFrame of points, and the name of the target column.")
+    named = (target, *(name for name in (date, group, id, per) if name is not None))
+    if not hasattr(points, "set_geometry") or not all(isinstance(name, str) for name in named):
+        raise ByroadError("compare takes the network, a GeoDataFrame of points, and the names of its columns.")
     task = prepare(points, target, features, date, group, id, per)
     splitting = {"split": split, "folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
     return conduct(design(network, task, models, estimators or {}, level, **splitting))
@@ -82,7 +84,10 @@ def design(
     """Locate the rows, choose the models and make the folds, by `plan_folds` with the options in `splitting`."""
     if not 0 < level < 1:
         raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level}.")
-    training = gather_training(network, task.X, task.y, task.groups)
+    # RoadBoost would leave a leak out by itself, and so lose to any model that was handed it.
+    screening = screen_columns(task.X.drop(columns=task.X.geometry.name), task.y.to_numpy(), task.date)
+    screening.announce()
+    training = gather_training(network, task.X.drop(columns=list(screening.left_out)), task.y, task.groups)
     entrants = choose_entrants(network, task.date, models, estimators)
     dates = days(training.places.table[task.date]) if task.date else None
     plan = plan_folds(training, days=dates, **splitting)

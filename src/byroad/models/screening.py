@@ -17,7 +17,7 @@ IDS = "ids"
 
 _SAMPLED_ROWS = 2000
 _ROWS_FOR_IDS = 100_000  # in a run, since a sample of serial numbers has gaps
-_FEW_LABELS = 20  # a column with no more values than this is never an id or free text
+_FEW_LABELS = 20  # a column with no more values than this is no id or free text, unless none repeats
 _MANY_LABELS = 150
 _DISTINCT_SHARE = 0.45  # of ids, even where every home has sold twice
 _LONGEST_LABEL = 60  # characters, on average
@@ -97,7 +97,7 @@ def _useless(column: pd.Series, sample: pd.Series, values: Floats) -> str | None
         if column.isna().all():
             return "empty"
         return "the same in every row" if _is_constant(column) else None
-    if labels <= _FEW_LABELS or sample.dtype.kind == "M":
+    if (labels <= _FEW_LABELS and labels < len(sample)) or sample.dtype.kind == "M":
         return None
     mostly_distinct, column = labels > _DISTINCT_SHARE * sample.count(), column.iloc[:_ROWS_FOR_IDS]
     if sample.dtype.kind == "f":
