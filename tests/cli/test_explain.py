@@ -78,3 +78,11 @@ def test_the_value_builds_up_from_the_parts_that_change_it(files):
 
     assert parts() == {"location"}
     assert parts("--set", "area=60") == {"location", "area"}
+
+
+def test_a_row_is_valued_as_predict_values_it_in_any_letter_case(files, tmp_path):
+    model, new = files[0] / "boost.byroad", tmp_path / "new.csv"
+    new.write_text(f"lon,lat,AREA,Date\n{files[1]},80,2020-03-01\n")
+    answer = json.loads(run("explain", model, new, "--row", "1", "--json").out)
+    assert answer["date"].startswith("2020-03-01")
+    assert f",{answer['prediction']!r}," in run("predict", model, new).out

@@ -52,3 +52,9 @@ def test_boost_picks_like_properties_once_each_and_adjusts_them_to_the_subject()
     misses = found[["value", "adjusted_value"]].sub(subjects["prediction"], axis=0).abs().mean()
     assert misses["adjusted_value"] < misses["value"]
     assert model.comparables(points((0, 9000), area=[50])).empty
+
+
+def test_a_column_named_by_a_number_can_be_explained():
+    homes = HOMES.rename(columns={"area": 2024})
+    model = byroad.RoadBoost(ROADS).fit(homes[:40], homes["price"][:40])
+    assert byroad.explain(model, homes[-1:]).to_json()["attributes"] == {"2024": homes[2024].iloc[-1]}

@@ -58,7 +58,10 @@ def explain(
     if points is None:
         subject = _point_at(str(at), point_options.crs).assign(**attributes)
     else:
-        table = point_options.read(points, needed=list(attributes))
+        needed = [*attributes, *filter(None, [getattr(fitted, "date_", None)])]
+        table = point_options.read(points, needed)
+        spellings = {name.casefold(): name for name in needed if name not in table}
+        table = table.rename(columns=lambda name: spellings.get(name.casefold(), name))
         subject = _row_of(table, str(row), id, fitted).assign(**{name: attributes[name] for name in changed})
     # kNN's value is made of all its neighbours, so none may be left out of the sum.
     wanted = None if isinstance(fitted, RoadKNN) else count

@@ -68,9 +68,9 @@ def coordinates(points: Any, array_crs: CRS) -> tuple[Floats, CRS]:
 
 
 def other_columns(table: Any, count: int) -> pd.DataFrame:
-    """Give what a GeoDataFrame holds beside its geometry; for bare geometry or an array, just an index."""
+    """Give a GeoDataFrame's other columns, with text for names; for bare geometry or an array, just an index."""
     if isinstance(table, pd.DataFrame):
-        return pd.DataFrame(table).drop(columns=table.columns[table.dtypes == "geometry"])
+        return pd.DataFrame(table).drop(columns=table.columns[table.dtypes == "geometry"]).rename(columns=str)
     return pd.DataFrame(index=table.index if isinstance(table, pd.Series) else pd.RangeIndex(count))
 
 
