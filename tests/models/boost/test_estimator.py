@@ -110,6 +110,21 @@ def test_trend_is_flat_after_the_last_date_and_says_so(model, new):
     assert (later["status"] == "extrapolated").all()
 
 
+def test_number_far_beyond_those_seen_is_extrapolated(model, new):
+    table = model.predict_table(new.iloc[[0, 0]].drop(columns="sold").assign(size=[210, 5000]))
+    assert table["status"].tolist() == ["ok", "extrapolated"]
+
+
+def test_dates_under_another_name_are_mentioned(model, new, caplog):
+    model.predict(new[:1].rename(columns={"sold": "Sold"}))
+    assert "To use 'Sold', rename it 'sold'" in caplog.text
+
+
+def test_adjusted_comparables_keep_their_own_noise(model, new):
+    found = model.comparables(new[:30])
+    assert 0.03 < relative_error(found["adjusted_value"], model.predict(new[:30])[found["query"]]) < 0.07
+
+
 def test_contributions_multiply_to_the_prediction_and_credit_the_right_columns(model, new):
     parts = model.contributions(new)
     assert model.multiplies_
@@ -190,9 +205,10 @@ def test_doubled_rows_of_pure_noise_teach_it_nothing(network, sales):
 
 def test_fit_says_what_it_left_out_and_shows_the_index(network, sales, caplog):
     table = sales[:60].assign(per_metre=sales["price"] / sales["size"], code=[f"S{at}" for at in range(60)])
+    table["home"] = [f"H{at % 20}" for at in range(60)]
     with caplog.at_level(logging.INFO, "byroad"):
-        model = byroad.RoadBoost(network).fit(table, table["price"])
-    assert not {"price", "per_metre", "code"} & set(model.attributes_)
+        model = byroad.RoadBoost(network).fit(table, table["price"], groups=table["home"])
+    assert not {"price", "per_metre", "code", "home"} & set(model.attributes_)
     assert all(words in caplog.text for words in ("per_metre", "code", "Price index: 100 on 2020-"))
 
 

@@ -30,7 +30,7 @@ def valuers_choice(model: RoadBoost, subjects: Places, count: int) -> Choice:
     rows, candidate = np.unique(np.where(exists, found.rows, found.rows[:, :1]), return_inverse=True)
     differences = _parts(model, subjects)[:, None]
     # A comparable's own price must not decide its adjustments.
-    differences = differences - _parts(model, training.places[rows], training.groups[rows])[candidate]
+    differences = differences - _parts(model, training.places[rows], rows)[candidate]
 
     cost = _relative(np.abs(differences).sum(axis=2)) + _NEARNESS * _relative(np.where(exists, found.distances, 0))
     if model.date_ is not None:
@@ -50,9 +50,9 @@ def valuers_choice(model: RoadBoost, subjects: Places, count: int) -> Choice:
     return Choice(chosen, shares(1 / (cost + 0.1)), adjustments)
 
 
-def _parts(model: RoadBoost, places: Places, groups: Ints | None = None) -> Floats:
+def _parts(model: RoadBoost, places: Places, own: Ints | None = None) -> Floats:
     """Give the contributions on the scale where they add up."""
-    parts = split_predictions(model.training_, model.fitted_.inputs, model.fitted_.stack, places, groups)
+    parts = split_predictions(model.training_, model.fitted_.inputs, model.fitted_.stack, places, own)
     return np.log(parts) if model.multiplies_ else parts
 
 

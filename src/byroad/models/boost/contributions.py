@@ -15,15 +15,16 @@ _INDEX_DATES = 60
 _MENTIONED_DATES = 6
 
 
-def split_predictions(training: Training, inputs: Inputs, stack: Stack, places: Places, groups: Ints | None) -> Floats:
+def split_predictions(training: Training, inputs: Inputs, stack: Stack, places: Places, own: Ints | None) -> Floats:
     """Give rows × (base, location, time, each attribute), for places that are all on the network.
 
     Location is what the typical property would fetch there. The date and each attribute then get what
     the regression makes of their difference from the typical, and share the rest in proportion to that.
+    With `own`, the places are those training rows, and their own values play no part.
     """
     actual, twice = inputs.encode(places), np.tile(np.arange(len(places)), 2)
     typical = np.broadcast_to(inputs.typical, actual.shape)
-    own = None if groups is None else groups[twice]
+    own = None if own is None else own[twice]
     values = stack.estimate(training, np.vstack([typical, actual]), places.locations[twice], own).value
     here, predicted = np.split(np.log(values) if stack.scale.is_log else values, 2)
 

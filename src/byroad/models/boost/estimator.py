@@ -118,8 +118,7 @@ class RoadBoost(RoadRegressor[Boosted]):
         return fitted
 
     def _estimate(self, places: Places) -> Estimate:
-        if places.as_of is not None and self.date_ is None:
-            log.warning("The model was fitted without dates, so the valuation date changes nothing.")
+        self.fitted_.inputs.mention_unused_dates(places)
         return self.fitted_.estimate(self.training_, places)
 
     def _calibration_rows(self) -> Ints:
@@ -146,8 +145,7 @@ class RoadBoost(RoadRegressor[Boosted]):
         return Estimate(value[rows], spread[rows])
 
     def _unfamiliar(self, places: Places) -> Bools:
-        inputs, days = self.fitted_.inputs, self.valuation_days(places)
-        return (inputs.date is not None) & ((days < inputs.first_day) | (days > inputs.last_day))
+        return self.fitted_.inputs.is_unfamiliar(places)
 
     def _choose_comparables(self, places: Places, count: int | None) -> Choice:
         return valuers_choice(self, places, count or USUAL_COUNT)

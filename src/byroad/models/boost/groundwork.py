@@ -13,11 +13,10 @@ import pandas as pd
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import blend, fit_blend
 from byroad.models.boost.hedonic import Hedonic, fit_hedonic
-from byroad.models.boost.likeness import Likeness, fit_likeness
 from byroad.models.boost.neighbourhood import Neighbourhood, Verdict, fit_neighbourhood, nearest_count
-from byroad.models.boost.numerics import in_batches, usual_size
+from byroad.models.boost.numerics import in_batches
+from byroad.models.boost.surfaces import Surfaces, fit_surfaces
 from byroad.models.boost.traits import Traits
-from byroad.models.field.fitting import FittedField, fit_field
 from byroad.models.training import Training
 from byroad.network.features import measure_streets
 from byroad.network.locations import Locations
@@ -25,8 +24,6 @@ from byroad.network.search import Neighbours
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.progress import step
 
-_MOST_ROWS_FOR_LIKENESS = 25_000  # beyond, the trees have enough rows to learn what streets are worth
-_WILDEST = 8.0  # usual residuals
 _PRIOR = np.array([0.4, 0.15, 0.15])  # of the neighbours' median, the field and like streets, beside their mean
 _FIRMNESS = 20
 
@@ -40,7 +37,7 @@ class Evidence:
     streets: pd.DataFrame
     worth: Floats  # of the attributes and the date
     verdict: Verdict
-    kriged: Floats  # rows × the road models' residuals
+    kriged: Floats  # rows × the surfaces' residuals
     variance: Floats  # of the road field
 
     @property
@@ -51,38 +48,30 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Groundwork:
-    """Without `field`, roads play no part."""
+    """The fitted first stage."""
 
+    roads: bool
     hedonic: Hedonic
     level: float
     neighbourhood: Neighbourhood
-    field: FittedField | None
-    likeness: Likeness | None
+    surfaces: Surfaces
     weights: Floats  # of the evidence's rivals
 
-    def examine(self, training: Training, attributes: Floats, locations: Locations, groups: Ints | None) -> Evidence:
-        """With `groups`, the rows are training rows, and no neighbour is of their own group."""
-        roads = self.field is not None
-        worth = self.level + self.hedonic.predict(attributes)
-        nearest = _nearest(training, locations, groups, attributes.shape[1], roads)
+    def examine(self, training: Training, attributes: Floats, locations: Locations, own: Ints | None) -> Evidence:
+        """With `own`, the locations are those training rows', and each one's group is left out."""
+        worth, groups = self.level + self.hedonic.predict(attributes), None if own is None else training.groups[own]
+        nearest = _nearest(training, locations, groups, attributes.shape[1], self.roads)
         verdict = self.neighbourhood.judge(_with_worth(attributes, worth), locations.xy, nearest, groups)
-        streets, kriged, variance = _streets(training, locations, roads), [], np.zeros(len(worth))
-        if self.field is not None:
-            mean, variance = self.field.predict(locations)
-            kriged.append(mean)
-        if self.likeness is not None:
-            kriged.append(self.likeness.predict(training.network, locations, streets))
-        return Evidence(attributes, locations.xy, streets, worth, verdict, _columns(kriged, len(worth)), variance)
+        streets = _streets(training, locations, self.roads)
+        kriged = self.surfaces.at(training.network, locations, streets) if own is None else self.surfaces.held_out(own)
+        return Evidence(attributes, locations.xy, streets, worth, verdict, *kriged)
 
     def estimate(self, evidence: Evidence) -> Floats:
         return evidence.worth + evidence.verdict.mean + blend(evidence.rivals, self.weights)
 
     def check(self, training: Training, n_attributes: int) -> None:
         self.neighbourhood.check(training, n_attributes + (n_attributes > 0))
-        if self.field is not None:
-            self.field.check(training.network)
-        if self.likeness is not None:
-            self.likeness.check(training)
+        self.surfaces.check(training)
 
 
 def fit_groundwork(
@@ -101,22 +90,13 @@ def fit_groundwork(
         traits = Traits.describe(compared, np.append(is_category, False)[: compared.shape[1]])
         neighbourhood, verdict = fit_neighbourhood(training, traits, residuals, rows, residuals[rows] + pulls, nearest)
 
-    streets, kriged, variance = _streets(training, locations[rows], roads), [], np.zeros(len(rows))
-    field, likeness = None, None
-    tame = residuals.clip(*_WILDEST * usual_size(residuals) * np.array([-1, 1]))
-    if roads:
-        field, held_out = fit_field(training.network, locations, tame, training.groups)
-        kriged, variance = [held_out.mean[rows]], held_out.variance[rows]
-    if len(rows) == len(training) <= _MOST_ROWS_FOR_LIKENESS:
-        with step("Comparing streets"):
-            likeness = fit_likeness(training, tame, streets)
-        kriged.append(likeness.held_out)
-
-    found = worth[rows] - pulls, verdict, _columns(kriged, len(rows)), variance
+    streets = _streets(training, locations[rows], roads)
+    surfaces = fit_surfaces(training, residuals, streets, roads)
+    found = worth[rows] - pulls, verdict, *surfaces.held_out(rows)
     evidence = Evidence(attributes[rows], locations.xy[rows], streets, *found)
-    errors, prior = residuals[rows] + pulls - verdict.mean, _PRIOR[: 1 + len(kriged)]
-    weights = fit_blend(evidence.rivals, errors, np.ones(len(rows)), prior, _FIRMNESS)
-    return Groundwork(hedonic, level, neighbourhood, field, likeness, weights), evidence
+    errors, rivals = residuals[rows] + pulls - verdict.mean, evidence.rivals
+    weights = fit_blend(rivals, errors, np.ones(len(rows)), _PRIOR[: rivals.shape[1]], _FIRMNESS)
+    return Groundwork(roads, hedonic, level, neighbourhood, surfaces, weights), evidence
 
 
 def _nearest(training: Training, queries: Locations, groups: Ints | None, n_attributes: int, roads: bool) -> Neighbours:
@@ -133,7 +113,3 @@ def _streets(training: Training, locations: Locations, roads: bool) -> pd.DataFr
 def _with_worth(attributes: Floats, worth: Floats) -> Floats:
     """Rows that are worth about the same are alike too."""
     return np.column_stack([attributes, worth]) if attributes.shape[1] else attributes
-
-
-def _columns(columns: list[Floats], count: int) -> Floats:
-    return np.reshape(columns, (-1, count)).T

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,12 @@ import pandas as pd
 from byroad.models.boost.columns import Columns, days
 from byroad.models.screening import screen_columns
 from byroad.models.training import Places, Training
-from byroad.support.arrays import Bools, Floats, sample_rows
+from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 _MOST_ATTRIBUTES = 500
+_FAR_BEYOND = 0.5  # of the range that was seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Inputs:
     first_day: float
     last_day: float
     typical: Floats  # one such row, on the last day
+    familiar: Floats  # 2 × attributes: the least and the greatest numbers that are not far beyond those seen
 
     @property
     def is_category(self) -> Bools:
@@ -51,6 +53,20 @@ class Inputs:
         own = self._own_days(places)
         return np.where(np.isnan(own), default, own)
 
+    def is_unfamiliar(self, places: Places) -> Bools:
+        """Mark the rows with a date or a number beyond those that were seen."""
+        attributes, day = self.columns.encode(places.table), self.valuation_days(places)
+        is_beyond = ((attributes < self.familiar[0]) | (attributes > self.familiar[1])).any(axis=1)
+        return is_beyond | (self.date is not None) & ((day < self.first_day) | (day > self.last_day))
+
+    def mention_unused_dates(self, places: Places) -> None:
+        if self.date is None and places.as_of is not None:
+            log.warning("The model was fitted without dates, so the valuation date changes nothing.")
+        dates = [str(name) for name, dtype in places.table.dtypes.items() if dtype.kind == "M"]
+        unused = [name for name in dates if name not in self.columns.names]
+        if unused and places.as_of is None and self.date not in (None, *map(str, places.table.columns)):
+            log.warning(f"The rows are valued at the last date. To use {unused[0]!r}, rename it {self.date!r}.")
+
     def _own_days(self, places: Places) -> Floats:
         names = list(map(str, places.table.columns))
         if self.date not in names:
@@ -70,24 +86,37 @@ def choose_inputs(training: Training, date: str | None) -> Inputs:
             "Choose those that matter, and give a category as one column of text."
         )
     screening = screen_columns(table, training.values, date, training.locations.xy)
-    screening.announce()
-    columns = Columns.describe(table[list(screening.kept)])
-    sample = columns.encode(table.iloc[sample_rows(len(table), 20_000)])
-    typical = [_typical(cells, category) for cells, category in zip(sample.T, columns.is_category, strict=True)]
+    labels = {name: "the groups" for name in screening.kept if _labels_groups(table[name], training.groups)}
+    replace(screening, left_out=screening.left_out | labels).announce()
+    columns = Columns.describe(table[[name for name in screening.kept if name not in labels]])
+    known = [cells[~np.isnan(cells)] for cells in columns.encode(table).T]
+    typical = [_typical(*each, len(table)) for each in zip(known, columns.is_category, strict=True)]
+    familiar = np.reshape(list(map(_familiar_range, known)), (-1, 2)).T
     if screening.date is None:
         if dates := [column.name for column in columns.each if column.kind == "date"]:
             log.warning(f"No column is taken as the sale date. For a price index, name it: {' or '.join(dates)}.")
-        return Inputs(columns, None, 0.0, 0.0, np.array(typical, float))
+        return Inputs(columns, None, 0.0, 0.0, np.array(typical, float), familiar)
     sold = days(table[screening.date])
     if np.isnan(sold).all():
         raise ByroadError(f"The date column {screening.date!r} is empty. Name another, or none.")
     first, last = float(np.nanmin(sold)), float(np.nanmax(sold))
-    return Inputs(columns, screening.date, first, last, np.array([*typical, last]))
+    return Inputs(columns, screening.date, first, last, np.array([*typical, last]), familiar)
 
 
-def _typical(cells: Floats, is_category: bool) -> float:
+def _labels_groups(cells: pd.Series, groups: Ints) -> bool:
+    """Only text counts: a measure such as the area may well differ between all homes too."""
+    if cells.dtype.kind != "O" or (count := cells.astype(str).nunique()) != groups.max() + 1:
+        return False
+    return bool(len(pd.DataFrame({"cell": cells.astype(str), "group": groups}).drop_duplicates()) == count)
+
+
+def _familiar_range(known: Floats) -> tuple[float, float]:
+    low, high = (known.min(), known.max()) if len(known) else (-np.inf, np.inf)
+    return low - _FAR_BEYOND * (high - low), high + _FAR_BEYOND * (high - low)
+
+
+def _typical(known: Floats, is_category: bool, n_rows: int) -> float:
     """Give the commonest category or the middle number; a gap where most rows have one."""
-    known = cells[~np.isnan(cells)]
-    if len(known) < len(cells) / 2:
+    if len(known) < n_rows / 2:
         return np.nan
     return 0.0 if is_category else float(np.quantile(known, 0.5, method="lower"))

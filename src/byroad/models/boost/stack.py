@@ -35,14 +35,14 @@ class Stack:
     learners: Learners
 
     def estimate(
-        self, training: Training, attributes: Floats, locations: Locations, groups: Ints | None = None
+        self, training: Training, attributes: Floats, locations: Locations, own: Ints | None = None
     ) -> Estimate:
-        """With `groups`, the rows are training rows, and no neighbour is of their own group."""
+        """With `own`, the locations are those training rows', and the first stage leaves each one's group out."""
         value, doubt = np.empty((2, len(locations)))
         for first in range(0, len(locations), _BLOCK):
             rows = slice(first, first + _BLOCK)
-            own = None if groups is None else groups[rows]
-            evidence = self.groundwork.examine(training, attributes[rows], locations[rows], own)
+            own_rows = None if own is None else own[rows]
+            evidence = self.groundwork.examine(training, attributes[rows], locations[rows], own_rows)
             start = self.groundwork.estimate(evidence)
             corrections = self.learners.corrections(evidence, start, self.groundwork.hedonic.basis)
             value[rows] = start + blend(corrections, self.learners.weights)
