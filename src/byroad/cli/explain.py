@@ -128,5 +128,6 @@ def _show(valuation: "Valuation") -> None:
     console.print(harmless(f"At {valuation.place}{subject}.\nStatus {valuation.status}. {valuation.status_meaning}"))
     if valuation.parts:
         show_table(["how it builds up", "effect", "value"], valuation.parts)
-    show_table(valuation.headings, valuation.rows)
+    rows = [[*figures, *own.values()] for figures, own in zip(valuation.rows, valuation.attributes, strict=True)]
+    show_table([*valuation.headings, *valuation.attributes[0]], rows)
     console.print(valuation.method)

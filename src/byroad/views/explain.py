@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 ADJUSTMENTS = ("time_adjustment", "location_adjustment", "attribute_adjustment")
 STATUS_MEANINGS = {
     "ok": "The place is like those that the model learned from.",
-    "extrapolated": "The place or its date is unlike the known rows, so treat the value with care.",
+    "extrapolated": "The place, its date or an attribute is unlike the known rows, so treat the value with care.",
     "no_route": "No known point can be reached by road, so straight-line neighbours stand in.",
     "off_network": "The place is too far from every road to be valued.",
     "no_coordinates": "The row has no coordinates.",

@@ -28,6 +28,7 @@ class Valuation:
     parts: list[tuple[str, str, str]]  # name, effect, and the value so far
     headings: list[str]
     rows: list[list[str]]
+    attributes: list[dict[str, str]]  # of each row; kept apart, as they could push its figures off the page
     method: str
 
 
@@ -39,7 +40,8 @@ def word(explanation: Explanation, shown: int) -> Valuation:
         map(str, explanation.attribute_columns)
     )
     attributes = attributes[:_MOST_ATTRIBUTES]
-    headings, rows = _table(explanation, facts["comparables"][:shown], attributes)
+    comparables = facts["comparables"][:shown]
+    headings, rows = _table(explanation, comparables)
     result, date = explanation.result, explanation.valuation_date
     subject = {name: _short(facts["attributes"][name]) for name in attributes if name in facts["attributes"]}
     return Valuation(
@@ -53,6 +55,7 @@ def word(explanation: Explanation, shown: int) -> Valuation:
         parts=_parts(explanation, effects),
         headings=headings,
         rows=rows,
+        attributes=[{name: _short(each["attributes"][name]) for name in attributes} for each in comparables],
         method=_method(explanation, shown),
     )
 
@@ -77,7 +80,7 @@ def _parts(explanation: Explanation, effects: list[str]) -> list[tuple[str, str,
         return []
     multiplies, total = contributions.multiplies, contributions.base
     effects = [name for name in effects if abs(contributions.parts[name] - multiplies) > _NO_EFFECT]
-    named = [name for name in ("location", "time") if name in effects]
+    named = [name for name in contributions.parts if name in ("location", "time") and name in effects]
     named += [name for name in effects if name not in named][: _MOST_PARTS - len(named)]
     lines = [("typical value", "", number(total))]
     for name in named:
@@ -91,9 +94,7 @@ def _parts(explanation: Explanation, effects: list[str]) -> list[tuple[str, str,
     return lines
 
 
-def _table(
-    explanation: Explanation, comparables: list[dict[str, Any]], attributes: list[str]
-) -> tuple[list[str], list[list[str]]]:
+def _table(explanation: Explanation, comparables: list[dict[str, Any]]) -> tuple[list[str], list[list[str]]]:
     def column(name: str) -> list[Any]:
         return [each[name] for each in comparables]
 
@@ -101,7 +102,6 @@ def _table(
     columns = [("", [str(at + 1) for at in range(len(comparables))]), (ids, [_short(id_) for id_ in column("id")])]
     if explanation.date_column is not None:
         columns.append(("date", [cell(date) for date in column("date")]))
-    columns += [(name, [_short(each[name]) for each in column("attributes")]) for name in attributes]
     columns += [
         ("by road", ["no route" if distance is None else metres(distance) for distance in column("road_distance")]),
         ("straight", [metres(distance) for distance in column("straight_distance")]),
@@ -110,7 +110,7 @@ def _table(
     if (contributions := explanation.contributions) is None:
         columns.append(("weight", [percent(weight, 1) for weight in column("weight")]))
     else:
-        applies = (explanation.date_column is not None, True, bool(attributes))
+        applies = (explanation.date_column is not None, True, bool(explanation.attribute_columns))
         for name, heading, is_used in zip(ADJUSTMENTS, ("time", "location", "attributes"), applies, strict=True):
             if is_used:
                 columns.append((heading, [_effect(step, contributions.multiplies) for step in column(name)]))
