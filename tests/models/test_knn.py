@@ -188,3 +188,10 @@ def test_a_table_of_one_column_serves_as_the_target_or_the_groups():
     assert model.training_.target == "price"
     with pytest.raises(ByroadError, match="groups must be one column"):
         RoadKNN(ROADS).fit(HOMES, HOMES.price, HOMES[["area", "price"]])
+
+
+def test_a_row_without_coordinates_does_not_spoil_the_score():
+    model, asked = RoadKNN(ROADS).fit(HOMES, HOMES.price), toys.town(40, seed=1)[1]
+    errors = (asked.price - model.predict(asked))[1:]
+    asked.loc[0, "geometry"] = None
+    assert model.score(asked, asked.price) == pytest.approx(1 - (errors**2).mean() / asked.price[1:].var(ddof=0))

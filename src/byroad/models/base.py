@@ -145,6 +145,15 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         }
         return pd.DataFrame(columns, index=places.table.index)
 
+    def score(self, X: Points, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give R² over the rows that `fit` could use, so that one stray row doesn't spoil a grid search."""
+        from sklearn.metrics import r2_score
+
+        predicted, truth = self.predict(X), np.asarray(y, float).ravel()
+        known = np.isfinite(predicted + truth)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(r2_score(truth[known], predicted[known], sample_weight=weights))
+
     def comparables(self, X: Points | Places, n: int | None = None, *, as_of: Any = None) -> gpd.GeoDataFrame:
         """Give the `n` training rows that stand behind each prediction, with the route to each as the geometry.
 

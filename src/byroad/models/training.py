@@ -116,8 +116,8 @@ def gather_training(network: Network, points: Points, target: ArrayLike, groups:
     """Locate the rows, and leave out those that can't be used, counting them by reason."""
     if not isinstance(network, Network):
         raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
-    places, target = Places.locate(network, points), _one_column(target, "target")
-    values = as_numbers(target)
+    places, column = Places.locate(network, points), _one_column(target, "target")
+    values = as_numbers(column)
     numbered = np.arange(len(places), dtype=np.int32) if groups is None else _number_groups(groups)
     for name, given in (("targets", values), ("groups", numbered)):
         if len(given) != len(places):
@@ -136,7 +136,7 @@ def gather_training(network: Network, points: Points, target: ArrayLike, groups:
     counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     if not usable.any():
         raise ByroadError(f"None of the {len(values):,} rows can be learned from ({counts or 'the table is empty'}).")
-    training = Training(network, *everything, left_out, None if target.name is None else str(target.name))
+    training = Training(network, *everything, left_out, None if column.name is None else str(column.name))
     if not left_out:
         return training
     log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
