@@ -146,3 +146,7 @@ def test_cut_off_gzip_is_refused(read):
     whole = gzip.compress(("lon,lat\n" + "".join(f"4.{n},51.{n}\n" for n in range(50_000))).encode())
     with pytest.raises(ByroadError, match="Can't read"):
         read(whole[:-2000], "points.csv.gz")
+
+
+def test_one_column_saved_with_the_index_of_pandas_keeps_its_header_and_first_row(read):
+    assert read(",geometry\n0,POINT (4.4 51.2)\n1,POINT (4.5 51.2)\n").geometry.x.tolist() == [4.4, 4.5]

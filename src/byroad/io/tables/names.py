@@ -28,6 +28,8 @@ def is_address(name: str) -> bool:
 def header_row(rows: Sequence[Sequence[str]]) -> int:
     """Pass over titles and notes: the header is the first row that names coordinates, or else is mostly filled."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    # pandas leaves the name of its index blank, which is half the header of a table with one column.
+    filled = [2 if len(row) == 2 and row[1].strip() else count for row, count in zip(rows, filled, strict=True)]
     full = [number for number, count in enumerate(filled) if 2 * count > max(filled)]
     with_coordinates = (n for n in full if pairs(rows[n], LONGITUDE, LATITUDE) or pairs(rows[n], EASTING, NORTHING))
     return next(with_coordinates, full[0] if full else 0)
