@@ -1,6 +1,7 @@
 import errno
 import io
 import logging
+import os
 import subprocess
 import sys
 from contextlib import redirect_stderr
@@ -82,3 +83,10 @@ def test_a_pipe_gets_the_messages_once_and_no_progress():
         log.info("Read it.")
     assert pipe.getvalue() == "Read it.\n"
     assert (log.handlers, log.level) == ([], logging.NOTSET)
+
+
+def test_results_are_written_in_utf8_whatever_the_code_page():
+    script = "from byroad.cli import app; app.run = lambda _: print(chr(0x2264)); app.main()"
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, env=environment, check=True)
+    assert done.stdout.decode().strip() == "≤"

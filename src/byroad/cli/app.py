@@ -1,6 +1,7 @@
 """The `byroad` command."""
 
 import gc
+import io
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated, NoReturn
@@ -71,6 +72,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     """Run the process's own command line."""
     stop_promptly()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would redirect it in a code page that lacks ≤ and −
+        sys.stdout.reconfigure(encoding="utf-8")
     # Importing the libraries makes many objects and little garbage. Collecting it took a quarter of a small job.
     gc.set_threshold(100_000)
     code = run(sys.argv[1:])
