@@ -24,9 +24,9 @@ def on_cluster(address: str | None, shared: Sequence[object] = ()) -> Iterator[N
         return
     try:
         from distributed import Client, KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError as error:
-        raise ByroadError("--scheduler needs Dask. Install it with: pip install 'byroad[dask]'") from error
+        raise ByroadError("--scheduler needs Dask. In a clone of byroad, run: pip install '.[dask]'") from error
     try:
         client = Client(address, timeout=_PATIENCE)
     except (OSError, ValueError) as error:

@@ -102,7 +102,8 @@ def _write_parquet(batches: Iterator[pa.Table], path: Path, geometry: Geometry |
     first = next(batches)
     metadata = {}
     if geometry:
-        about = {"encoding": "WKB", "geometry_types": [], "crs": geometry.crs and geometry.crs.to_json_dict()}
+        crs = geometry.crs and geometry.crs.to_json_dict()
+        about: dict[str, object] = {"encoding": "WKB", "geometry_types": [], "crs": crs}
         geo = {"version": "1.0.0", "primary_column": geometry.column, "columns": {geometry.column: about}}
         metadata["geo"] = json.dumps(geo)
     measured = [field.name for field in first.schema if pa.types.is_floating(field.type)]  # these seldom repeat

@@ -102,7 +102,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def predict(self, X: Points | Places, *, statistic: Statistic = "median", as_of: Any = None) -> Floats:
         """Predict each row; NaN where it has no coordinates or is off the network."""
         if statistic != "median":
-            return np.asarray(self.predict_table(X, statistic=statistic, as_of=as_of)["prediction"])
+            return np.array(self.predict_table(X, statistic=statistic, as_of=as_of)["prediction"])
         places = self._places(X, as_of)
         if self.training_.came_from(places):
             log.warning(_SEEN_ROWS)
@@ -114,7 +114,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def predict_interval(self, X: Points | Places, level: float = 0.9, *, as_of: Any = None) -> tuple[Floats, Floats]:
         """Give the lower and upper ends of the interval that holds the true value with chance `level`."""
         table = self.predict_table(X, level, as_of=as_of)
-        return np.asarray(table["lower"]), np.asarray(table["upper"])
+        return np.array(table["lower"]), np.array(table["upper"])
 
     def predict_table(
         self, X: Points | Places, level: float = 0.9, *, statistic: Statistic = "median", as_of: Any = None

@@ -42,7 +42,7 @@ class Familiar:
 def statuses(locations: Locations, nearest: Floats, extrapolated: Bools) -> NDArray[Any]:
     """Give each row the last of STATUSES that applies to it."""
     applies = [~locations.has_coordinates, ~locations.on_network, np.isinf(nearest), extrapolated]
-    return np.array(STATUSES, object)[np.select(applies, [4, 3, 2, 1], 0)]
+    return np.array(STATUSES, object).take(np.select(applies, [4, 3, 2, 1], 0))
 
 
 def _limit(metres: Floats) -> float:

@@ -88,10 +88,10 @@ def build(
     with_lines[lines.row] = with_edges[joined.lines.row[edges.line]] = True
     dropped = {
         **classified.dropped,
-        "not lines": np.count_nonzero(classified.keep & ~with_lines),
-        "duplicate or without length": np.count_nonzero(with_lines & ~with_edges),
+        "not lines": int(np.sum(classified.keep & ~with_lines)),
+        "duplicate or without length": int(np.sum(with_lines & ~with_edges)),
     }
-    summary = BuildSummary(len(roads), classified.scheme, {why: int(n) for why, n in dropped.items() if n}, gaps)
+    summary = BuildSummary(len(roads), classified.scheme, {why: n for why, n in dropped.items() if n}, gaps)
     return Built(crs, joined, edges, attributes, classified.roles, summary)
 
 

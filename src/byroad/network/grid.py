@@ -56,7 +56,7 @@ def lay_out_cells(xy: Floats, lengths: Floats) -> Cells:
     """Choose cells about as wide as a segment is long."""
     sample = xy[:: max(1, len(xy) // 2000)].T.copy()
     (west, south), span = sample.min(axis=1), np.ptp(sample, axis=1)
-    count = max(1, np.count_nonzero(lengths > 0))
+    count = max(1, int(np.count_nonzero(lengths > 0)))
     size = max(lengths.sum() / count, min(_SMALLEST_CELL, span.max() / math.sqrt(count)), 1e-3)
     width, height = (1 << int(extent / size).bit_length() for extent in span)
     while width * height > _MOST_CELLS_PER_SEGMENT * count + 1024:

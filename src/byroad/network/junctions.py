@@ -59,7 +59,8 @@ def segment_lengths(xy: Floats) -> Floats:
 
 def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, int]:
     """Move line ends onto the lines that they nearly touch, and count them. `levels` has one entry a line."""
-    closed, vertices = 0, np.flatnonzero(joined.twin == np.arange(len(joined.twin), dtype=np.int32))
+    closed = 0
+    vertices: Ints = np.flatnonzero(joined.twin == np.arange(len(joined.twin), dtype=np.int32))
     # A second round joins the clusters that the first one formed, as where four ends all miss each other.
     for _ in range(2):
         vertices, segments = _find_gaps(joined, vertices, levels, tolerance)

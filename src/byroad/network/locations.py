@@ -34,9 +34,7 @@ class Locations:
         return len(self.edge)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Locations:
-        return Locations(
-            *(np.ascontiguousarray(array[rows]) for array in (self.xy, self.edge, self.offset, self.access))
-        )
+        return Locations(self.xy[rows], self.edge[rows], self.offset[rows], self.access[rows])
 
     @property
     def on_network(self) -> Bools:

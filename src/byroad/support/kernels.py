@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 _ALL_CORES = int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}  # a wrapper less to compile
 _CHUNKS_PER_CORE = 4
 _LARGEST_CHUNK = 100_000  # keeps Ctrl-C prompt: a running kernel can't be interrupted
 
@@ -33,7 +34,7 @@ def kernel(function: Function) -> Function:
     It releases the GIL and is run by `in_chunks`, since Numba's own thread pool aborts when
     several threads enter it. Each new mix of argument types compiles again, so keep them fixed.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written to
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -41,8 +42,8 @@ def kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """Compile a small function that only kernels call, and that allocates nothing."""
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    options: dict[str, Any] = _OPTIONS | {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def cores() -> int:

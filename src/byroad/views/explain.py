@@ -74,9 +74,9 @@ class Explanation:
 
     @property
     def date_column(self) -> str | None:
-        if isinstance(self.model, Itemising):
-            return self.model.date_
-        return next((name for name, kind in self.model.training_.places.table.dtypes.items() if kind.kind == "M"), None)
+        dates = (name for name, kind in self.model.training_.places.table.dtypes.items() if kind.kind == "M")
+        column: str | None = self.model.date_ if isinstance(self.model, Itemising) else next(dates, None)
+        return column
 
     @property
     def valuation_date(self) -> pd.Timestamp | None:
@@ -91,7 +91,7 @@ class Explanation:
     def attribute_columns(self) -> list[str]:
         """The columns that describe a property."""
         if isinstance(self.model, Itemising):
-            return self.model.attributes_
+            return list(self.model.attributes_)
         training = self.model.training_
         return [name for name in training.places.table if name not in ("id", training.target, self.date_column)]
 

@@ -36,10 +36,8 @@ def word(explanation: Explanation, shown: int) -> Valuation:
     """Write out the first `shown` comparables, and the attributes that matter most."""
     facts = explanation.to_json()
     effects = _largest_effects(explanation)
-    attributes = [name for name in effects if name in facts["attributes"]] or list(
-        map(str, explanation.attribute_columns)
-    )
-    attributes = attributes[:_MOST_ATTRIBUTES]
+    by_effect = [name for name in effects if name in facts["attributes"]]
+    attributes = (by_effect or [str(name) for name in explanation.attribute_columns])[:_MOST_ATTRIBUTES]
     comparables = facts["comparables"][:shown]
     headings, rows = _table(explanation, comparables)
     result, date = explanation.result, explanation.valuation_date
@@ -115,9 +113,8 @@ def _table(explanation: Explanation, comparables: list[dict[str, Any]]) -> tuple
             if is_used:
                 columns.append((heading, [_effect(step, contributions.multiplies) for step in column(name)]))
         columns.append(("adjusted", [number(value) for value in column("adjusted_value")]))
-    return [heading for heading, _ in columns], [
-        list(row) for row in zip(*(cells for _, cells in columns), strict=True)
-    ]
+    headings, cells = zip(*columns, strict=True)
+    return list(headings), [list(row) for row in zip(*cells, strict=True)]
 
 
 def _method(explanation: Explanation, shown: int) -> str:

@@ -57,9 +57,7 @@ def draw_routes(axes: Axes, explanation: Explanation, shown: int) -> None:
     for number, (spot, label) in enumerate(zip(spots, labels, strict=True), 1):
         axes.plot(*np.transpose([spot, label]), color=drawing.ACCENT, linewidth=0.6)
         axes.plot(*label, "o", color=drawing.ACCENT, markersize=14, markeredgecolor="white", zorder=5)
-        axes.text(
-            *label, str(number), color="white", weight="bold", size=8, ha="center", va="center_baseline", zorder=6
-        )
+        axes.annotate(str(number), label, color="white", weight="bold", ha="center", va="center_baseline", zorder=6)
     axes.plot(*subject, "*", color=drawing.WARM, markersize=19, markeredgecolor="white", zorder=7)
     drawing.draw_scale_bar(axes)
     drawing.draw_credits(axes, credit_line(road_credits(network)))

@@ -152,7 +152,7 @@ class _Layout:
     def _put_back(self, ragged: deque[tuple[int, str]], batch: pa.Table, done: int) -> pa.Table:
         """Arrow can only skip a row with too few or too many cells; pad it and return it to its place."""
         places: list[int] = []
-        rows = []
+        rows: list[dict[str, str | None]] = []
         while ragged and ragged[0][0] <= done + len(batch) + len(rows):
             number, text = ragged.popleft()
             places.append(number - done - len(rows))

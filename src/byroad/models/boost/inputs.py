@@ -56,7 +56,7 @@ class Inputs:
     def is_unfamiliar(self, places: Places) -> Bools:
         """Mark the rows with a date or a number beyond those that were seen."""
         attributes, day = self.columns.encode(places.table), self.valuation_days(places)
-        is_beyond = ((attributes < self.familiar[0]) | (attributes > self.familiar[1])).any(axis=1)
+        is_beyond: Bools = ((attributes < self.familiar[0]) | (attributes > self.familiar[1])).any(axis=1)
         return is_beyond | (self.date is not None) & ((day < self.first_day) | (day > self.last_day))
 
     def mention_unused_dates(self, places: Places) -> None:

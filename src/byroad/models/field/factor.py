@@ -42,7 +42,8 @@ class Factor:
         rank = np.argsort(order)
         one, other = (rank[indices] for indices in pattern.tocoo().coords)
         inverse = csc_array((below, lower.indices, lower.indptr), lower.shape)
-        return np.where(one == other, diagonal[one], inverse[np.maximum(one, other), np.minimum(one, other)])
+        entries: Floats = np.where(one == other, diagonal[one], inverse[np.maximum(one, other), np.minimum(one, other)])
+        return entries
 
 
 @kernel

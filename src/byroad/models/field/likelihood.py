@@ -87,7 +87,7 @@ def _minimise(cost: Callable[[Floats], float], start: Floats, lowest: Floats, hi
                 return point
         gain = here - there
         if gain < _GOOD_ENOUGH or (abs(gain - promised) < _GOOD_ENOUGH and np.abs(step).max() < _SHORT_STEP):
-            return trial
+            return np.asarray(trial)
         # The deviance flattens as κ nears 0, and Newton's steps then fall short.
         while gain > promised and (beyond := cost(further := (trial + step * [1, 0]).clip(lowest, highest))) < there:
             trial, there = further, beyond

@@ -110,7 +110,7 @@ def _link_ends(split: SplitGraph, smoothness: int) -> csr_array:
     free = np.flatnonzero(has_next | (np.diff(starts)[node[ends]] == 1))
     slope, arrives = split.n_nodes + np.arange(len(free)), has_next[free]
     end = np.concatenate([ends[free], ends[free[arrives] + 1]])
-    outward = np.repeat([1.0, -1.0], [len(free), np.count_nonzero(arrives)])
+    outward = np.repeat([1.0, -1.0], [len(free), int(arrives.sum())])
     signs = np.concatenate([values.data, np.where(end % 2, -outward, outward)])
     rows = np.concatenate([2 * np.arange(len(node)), 2 * end + 1])
     return csr_array((signs, (rows, np.concatenate([node, slope, slope[arrives]]))))

@@ -25,7 +25,8 @@ def sample_region(network: Network, locations: Locations) -> tuple[Ints, Bools]:
     for centre in locations.xy[sample_rows(len(locations), _PATCHES)]:
         to_row = np.hypot(*(locations.xy - centre).T)
         to_edge = np.minimum(*np.hypot(*(network.node_xy - centre).T)[network.edge_nodes.T])
-        radius = np.clip(_smallest(to_edge, _PATCH_EDGES), *(_smallest(to_row, count) for count in _PATCH_ROWS))
+        least, most = (_smallest(to_row, count) for count in _PATCH_ROWS)
+        radius = np.clip(_smallest(to_edge, _PATCH_EDGES), least, most)
         rows |= to_row <= radius
         near |= to_edge <= _MARGIN * radius
     near[locations.edge[rows]] = True
