@@ -125,6 +125,11 @@ def test_adjusted_comparables_keep_their_own_noise(model, new):
     assert 0.03 < relative_error(found["adjusted_value"], model.predict(new[:30])[found["query"]]) < 0.07
 
 
+def test_own_sale_needs_no_adjustment(model, sales):
+    first = model.comparables(sales[:1]).iloc[0]
+    assert (first["row"], first["adjusted_value"]) == (0, sales["price"][0])
+
+
 def test_contributions_multiply_to_the_prediction_and_credit_the_right_columns(model, new):
     parts = model.contributions(new)
     assert model.multiplies_

@@ -28,9 +28,7 @@ def valuers_choice(model: RoadBoost, subjects: Places, count: int) -> Choice:
     found = training.neighbours(subjects.locations, count * _CANDIDATES_PER_COMPARABLE)
     exists = found.rows >= 0
     rows, candidate = np.unique(np.where(exists, found.rows, found.rows[:, :1]), return_inverse=True)
-    differences = _parts(model, subjects)[:, None]
-    # A comparable's own price must not decide its adjustments.
-    differences = differences - _parts(model, training.places[rows], rows)[candidate]
+    differences = _differences(model, subjects, rows, candidate, found.distances)
 
     cost = _relative(np.abs(differences).sum(axis=2)) + _NEARNESS * _relative(np.where(exists, found.distances, 0))
     if model.date_ is not None:
@@ -48,6 +46,19 @@ def valuers_choice(model: RoadBoost, subjects: Places, count: int) -> Choice:
         **dict(zip(("time_adjustment", "location_adjustment", "attribute_adjustment"), steps, strict=True)),
     }
     return Choice(chosen, shares(1 / (cost + 0.1)), adjustments)
+
+
+def _differences(model: RoadBoost, subjects: Places, rows: Ints, candidate: Ints, distances: Floats) -> Floats:
+    """Give subjects × candidates × contributions. What is equal needs no adjustment."""
+    inputs, sales = model.fitted_.inputs, model.training_.places[rows]
+    # A comparable's own price must not decide its adjustments.
+    differences: Floats = _parts(model, subjects)[:, None] - _parts(model, sales, rows)[candidate]
+    equal = np.isclose(inputs.encode(subjects)[:, None], inputs.encode(sales)[candidate], 0, 0, equal_nan=True)
+    count = len(model.attributes_)
+    differences[distances == 0, _LOCATION] = 0
+    differences[equal[..., count:].all(axis=2), _TIME] = 0
+    differences[..., _FIRST_ATTRIBUTE:][equal[..., :count]] = 0
+    return differences
 
 
 def _parts(model: RoadBoost, places: Places, own: Ints | None = None) -> Floats:
