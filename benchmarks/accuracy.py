@@ -1,11 +1,9 @@
 """RoadBoost on the real data sets: its error, what each part adds, its intervals, leaks and the future.
 
-It prints the tables of docs/accuracy.md, and takes about half an hour of processor time. To run some
-of them: python -m benchmarks.accuracy errors coverage roads leaks future
+`python -m benchmarks.accuracy` prints the figures of docs/accuracy.md, in about half an hour of processor time.
 """
 
 import json
-import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -93,11 +91,12 @@ def stages(model, points):
 
 @cache
 def errors_by_stage(name, task, fold):
+    """Also give the fold's intervals, where they are judged."""
     case = next(case for case in cases(name) if case.task == task)
     asked = case.folds == fold
     model = case.fit(~asked)
     intervals = None
-    if case is cases(name)[-1] and fold in case.some_folds and "coverage" in TABLES:
+    if case is cases(name)[-1] and fold in case.some_folds:
         intervals = model.predict_table(case.points[asked]).assign(truth=case.target[asked])
     return stages(model, case.points[asked]).sub(case.target[asked], axis=0).abs(), intervals
 
@@ -183,9 +182,6 @@ def future():
         )
 
 
-TABLES = {"errors": errors, "coverage": intervals, "roads": roads, "leaks": leaks, "future": future}
-
 if __name__ == "__main__":
-    TABLES = {name: TABLES[name] for name in sys.argv[1:] or TABLES}
-    for table in TABLES.values():
+    for table in errors, roads, intervals, leaks, future:
         table()

@@ -22,7 +22,9 @@ _REACH = 10  # usual distances to a neighbour, which count as much as one unit o
 _DETOUR = 1.25  # of a route over the straight line; the routes to lookalikes are not searched
 _FAR = 1e6  # metres
 _WILDEST = 8.0  # usual residuals
-_COUNTS = (3, 10, 30)
+_COUNTS = (3, 10, 30)  # of neighbours in the plain means, besides the mean of all
+_N_OTHERS = 1 + (len(_COUNTS) + 1) + 3  # the heaviest neighbour's residual, the plain means, and three quantiles
+_CLOSE = 20  # neighbours
 _UNKNOWN = np.linspace(0.05, 0.95, 9)  # quantiles of all residuals, which stand for knowing nothing
 
 
@@ -99,7 +101,7 @@ class Neighbourhood:
             return np.column_stack([*self._weigh_up(weights, seen), *_survey(some, seen, count)]).astype(float)
 
         mean, median, doubt, lead, weight, *rest = in_batches(judge, len(pairs.neighbours)).T
-        others, layout = np.split(np.column_stack([*rest, weight]), [len(_COUNTS) + 5], axis=1)
+        others, layout = np.split(np.column_stack([*rest, weight]), [_N_OTHERS], axis=1)
         return Verdict(self.size * mean, self.size * median, lead, self.size * doubt, self.size * others, layout)
 
     def _weigh_up(self, weights: Singles, seen: Singles) -> list[Singles]:
@@ -118,14 +120,11 @@ def fit_neighbourhood(
 ) -> tuple[Neighbourhood, Verdict]:
     """Learn to predict some training `rows`' `own` residuals from the `nearest` of other groups, and judge them."""
     xy, size = training.locations.xy, usual_size(residuals)
-    scaled, known, profile = (
-        (residuals / size).astype(np.float32),
-        traits.known,
-        traits.profile(traits.known[rows], True),
-    )
+    scaled, known = (residuals / size).astype(np.float32), traits.known
+    profile = traits.profile(known[rows], are_known=True)
     tame, aims = scaled.clip(-_WILDEST, _WILDEST), (own / size).astype(np.float32)
     pairs = _pair_up(profile, xy[rows], nearest, xy)
-    unit = float(np.median(pairs.distance[:, :20][pairs.neighbours[:, :20] >= 0]).clip(20))
+    unit = float(np.median(pairs.distance[:, :_CLOSE][pairs.neighbours[:, :_CLOSE] >= 0]).clip(20))
     weighing = Weighing.first_guess(pairs, known, unit).improved(pairs, known, tame, aims, _PILOT_STEPS)
 
     # What the pilot found to matter says where to look for lookalikes.
@@ -156,7 +155,7 @@ def _survey(pairs: Pairs, seen: Singles, count: int) -> list[Singles]:
     tame, nearness = seen[:, :count].clip(-_WILDEST, _WILDEST) * exists, 1 / (distance + 20)
     last = [min(k, count) - 1 for k in (*_COUNTS, count)]
     means = np.cumsum(nearness * tame, axis=1)[:, last] / np.cumsum(nearness, axis=1)[:, last]
-    low, middle, high = np.sort(tame[:, :20], axis=1)[:, [min(count, 20) * tenths // 10 for tenths in (1, 5, 9)]].T
-    detour = np.log((distance[:, :20] + 10).sum(axis=1) / (straight[:, :20] + 10).sum(axis=1))
+    quantiles = np.sort(tame[:, :_CLOSE], axis=1)[:, [min(count, _CLOSE) * tenths // 10 for tenths in (1, 5, 9)]]
+    detour = np.log((distance[:, :_CLOSE] + 10).sum(axis=1) / (straight[:, :_CLOSE] + 10).sum(axis=1))
     spacing = np.log1p(np.sort(straight, axis=1)[:, [0, *last]])
-    return [*means.T, low, middle, high, *spacing.T, detour]
+    return [*means.T, *quantiles.T, *spacing.T, detour]
