@@ -45,11 +45,25 @@ class SegmentGrid(NamedTuple):
 
 def index_segments(cells: Cells, xy: Floats, lengths: Floats) -> SegmentGrid:
     """Index the segments from vertex i to i + 1 whose length is positive."""
-    most = int(2 * lengths.sum() * cells.per_metre) + 3 * len(lengths)
-    crossed, segments = np.empty((2, most), np.int32)
-    count = _rasterise(cells, xy, lengths, crossed, segments)
-    starts, order = group_by(crossed[:count], cells.width * cells.height)
+    crossed, segments = _crossings(cells, xy, lengths, np.flatnonzero(lengths > 0))
+    starts, order = group_by(crossed, cells.width * cells.height)
     return SegmentGrid(cells, starts, segments.take(order))
+
+
+def with_segments(grid: SegmentGrid, xy: Floats, lengths: Floats, redrawn: Ints) -> SegmentGrid:
+    """Add a few segments that are new or have moved. Their old entries do no harm."""
+    crossed, segments = _crossings(grid.cells, xy, lengths, redrawn)
+    added, order = group_by(crossed, len(grid.starts) - 1)
+    segments = np.insert(grid.segments, grid.starts[crossed[order]], segments[order])
+    return SegmentGrid(grid.cells, grid.starts + added, segments)
+
+
+def _crossings(cells: Cells, xy: Floats, lengths: Floats, wanted: Ints) -> tuple[Ints, Ints]:
+    """List each cell that a segment crosses, and beside it that segment."""
+    most = int(2 * lengths.take(wanted).sum() * cells.per_metre) + 3 * len(wanted)
+    crossed, segments = np.empty((2, most), np.int32)
+    count = _rasterise(cells, xy, wanted, crossed, segments)
+    return crossed[:count], segments[:count]
 
 
 def lay_out_cells(xy: Floats, lengths: Floats) -> Cells:
@@ -101,12 +115,10 @@ def _cell_keys(cells: Cells, xy: Floats, coarseness: int, keys: Ints) -> None:
 
 
 @kernel
-def _rasterise(cells: Cells, xy: Floats, lengths: Floats, crossed: Ints, segments: Ints) -> int:
-    """List each segment beside each cell that it crosses."""
+def _rasterise(cells: Cells, xy: Floats, wanted: Ints, crossed: Ints, segments: Ints) -> int:
     count = 0
-    for segment in range(len(lengths)):
-        if lengths[segment] == 0:
-            continue
+    for i in range(len(wanted)):
+        segment = wanted[i]
         x, y, end_x, end_y = xy[segment, 0], xy[segment, 1], xy[segment + 1, 0], xy[segment + 1, 1]
         if y > end_y:
             x, y, end_x, end_y = end_x, end_y, x, y

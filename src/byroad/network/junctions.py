@@ -19,6 +19,7 @@ from byroad.network.grid import (
     lay_out_cells,
     nearest_on_segment,
     row_at,
+    with_segments,
 )
 from byroad.network.lines import Lines
 from byroad.support.arrays import Bools, Floats, Ints
@@ -34,15 +35,14 @@ class Joined:
     """Lines whose vertices know which of them are one point."""
 
     lines: Lines
-    twin: Ints  # for each vertex, the first vertex that is the same point
+    twin: Ints  # for each vertex, one vertex that stands for all at that point
     lengths: Floats  # of the segment that starts at each vertex; 0 at a line's end
     grid: SegmentGrid
 
 
 def join_shared_vertices(lines: Lines) -> Joined:
     """Join vertices that have the same node id or, without ids, the same coordinates."""
-    lengths = segment_lengths(lines.xy)
-    lengths[lines.starts[1:] - 1] = 0
+    lengths = _line_lengths(lines)
     cells = lay_out_cells(lines.xy, lengths)
     jobs: list[Callable[[], Any]] = [lambda: index_segments(cells, lines.xy, lengths), lambda: _twins(cells, lines)]
     grid, twin = in_parallel(jobs)
@@ -66,8 +66,8 @@ def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, 
         vertices, segments = _find_gaps(joined, vertices, levels, tolerance)
         if not len(vertices):
             break
-        lines, moved, vertices = _move_across(joined, vertices, segments, tolerance)
-        joined, closed = join_shared_vertices(lines), closed + moved
+        joined, moved, vertices = _move_across(joined, vertices, segments, tolerance)
+        closed += moved
         vertices = np.unique(joined.twin[vertices]).astype(np.int64)
     return joined, closed
 
@@ -88,6 +88,12 @@ def join_at_crossings(joined: Joined, levels: Ints) -> Joined:
     one, other, xy = find_crossings(joined, levels)
     lines = replace(joined.lines, node_ids=None)
     return join_shared_vertices(lines.with_vertices(np.concatenate([one, other]), np.concatenate([xy, xy])))
+
+
+def _line_lengths(lines: Lines) -> Floats:
+    lengths = segment_lengths(lines.xy)
+    lengths[lines.starts[1:] - 1] = 0
+    return lengths
 
 
 def _twins(cells: Cells, lines: Lines) -> Ints:
@@ -112,8 +118,8 @@ def _find_gaps(joined: Joined, vertices: Ints, levels: Ints, tolerance: float) -
     return vertices[across >= 0], across[across >= 0]
 
 
-def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: float) -> tuple[Lines, int, Ints]:
-    """Move each vertex to its segment; give the lines, how many moved, and the vertices' new numbers.
+def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: float) -> tuple[Joined, int, Ints]:
+    """Move each vertex to its segment; give the result, how many moved, and the vertices' new numbers.
 
     What others move to stays put, so that moves never chain.
     """
@@ -134,12 +140,27 @@ def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: floa
     gaps = np.array(list(moves.values()))
     inserted = gaps[~at_vertex[gaps]]
     lines = joined.lines.with_vertices(segments[inserted], goals[inserted])
-    split = np.sort(segments[inserted])
+    is_old = np.insert(np.ones(len(twin), bool), segments[inserted] + 1, False)
+    renumbered = np.flatnonzero(is_old).astype(np.int32)
     does_move = np.zeros(len(twin), bool)
     does_move[vertices[gaps]] = True
     movers = np.flatnonzero(does_move.take(twin))
-    lines.xy[movers + np.searchsorted(split, movers)] = goals[np.searchsorted(vertices, twin[movers])]
-    return lines, len(gaps), vertices + np.searchsorted(split, vertices)
+    lines.xy[renumbered[movers]] = goals[np.searchsorted(vertices, twin[movers])]
+    changed = np.concatenate([renumbered[movers], np.flatnonzero(~is_old)])
+    fixed = renumbered[twin[nearer_end[gaps[at_vertex[gaps]]]]]
+    return _rejoin(joined, lines, renumbered, fixed, changed), len(gaps), renumbered[vertices]
+
+
+def _rejoin(before: Joined, lines: Lines, renumbered: Ints, fixed: Ints, changed: Ints) -> Joined:
+    """Update the joins for a few `changed` vertices, which now lie on each other or on the `fixed` ones."""
+    twin = np.empty(len(lines.xy), np.int32)
+    twin[renumbered] = renumbered.take(before.twin)
+    touched = np.concatenate([fixed, changed])
+    _, first, same = np.unique(lines.xy[touched].view(complex).ravel(), return_index=True, return_inverse=True)
+    twin[touched] = touched[first[same]]
+    lengths, redrawn = _line_lengths(lines), np.union1d(changed, changed[changed > 0] - 1)
+    grid = before.grid._replace(segments=renumbered.take(before.grid.segments))
+    return Joined(lines, twin, lengths, with_segments(grid, lines.xy, lengths, redrawn[lengths[redrawn] > 0]))
 
 
 @kernel
@@ -187,7 +208,7 @@ def _nearest_foreign_segments(
                     if beside | (twin[segment] == vertex) | (twin[segment + 1] == vertex):
                         continue
                     squared, share = nearest_on_segment(xy, segment, x, y)
-                    if squared > best or level[segment] != level[vertex]:
+                    if not squared <= best or level[segment] != level[vertex]:
                         continue
                     end = segment + 1 if share > 0.5 else segment
                     to_end = math.hypot(xy[end, 0] - x, xy[end, 1] - y)

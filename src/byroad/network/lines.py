@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,15 @@ import shapely
 from numpy.typing import NDArray
 
 from byroad.support.arrays import Bools, Floats, Ints, ranges, starts_of
+from byroad.support.kernels import in_parallel
 
 _LINE_TYPES = (shapely.GeometryType.LINESTRING, shapely.GeometryType.LINEARRING)
+
+
+def _describe(geometry: NDArray[Any]) -> list[NDArray[Any]]:
+    """Give the types, the vertex counts and the vertices. Shapely locks the array it reads, so each has a view."""
+    readers = shapely.get_type_id, shapely.get_num_coordinates, shapely.get_coordinates
+    return in_parallel([partial(read, geometry[:]) for read in readers])
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +35,10 @@ class Lines:
     def from_geometry(cls, geometry: NDArray[Any], node_ids: Ints | None = None) -> Lines:
         """Take the lines out of Shapely geometries, those inside collections too."""
         rows = np.arange(len(geometry))
-        types = shapely.get_type_id(geometry)
+        types, counts, xy = _describe(geometry)
         while (types >= shapely.GeometryType.MULTIPOINT).any():
             geometry, whole = shapely.get_parts(geometry, return_index=True)
-            rows, types = rows[whole], shapely.get_type_id(geometry)
-        xy, counts = shapely.get_coordinates(geometry), shapely.get_num_coordinates(geometry)
+            rows, (types, counts, xy) = rows[whole], _describe(geometry)
         if node_ids is not None and len(node_ids) != len(xy):
             raise ValueError(f"There are {len(node_ids):,} node ids for {len(xy):,} vertices; give one for each.")
         lines = cls(xy, starts_of(counts), rows, node_ids)

@@ -68,7 +68,7 @@ def coordinates(points: Any, array_crs: CRS) -> tuple[Floats, CRS]:
 def other_columns(table: Any, count: int) -> pd.DataFrame:
     """Give a GeoDataFrame's other columns, with text for names; for bare geometry or an array, just an index."""
     if isinstance(table, pd.DataFrame):
-        return pd.DataFrame(table).drop(columns=table.columns[table.dtypes == "geometry"]).rename(columns=str)
+        return pd.DataFrame(table).select_dtypes(exclude="geometry").rename(columns=str)
     return pd.DataFrame(index=table.index if isinstance(table, pd.Series) else pd.RangeIndex(count))
 
 

@@ -63,7 +63,8 @@ class RoadIndex:
             # Searching may settle about as many nodes as would fit in the sweep's time.
             budget = network.n_nodes * k * cores() if network.n_nodes * k <= _MOST_LABELS else math.inf
             probe = order[:: len(order) // _PROBED_QUERIES + 1].copy()
-            hopeful = len(probe) == len(order) or self._search(queries, probe, found, budget * len(probe) / len(order))
+            is_large = len(order) > 20 * _PROBED_QUERIES
+            hopeful = not is_large or self._search(queries, probe, found, budget * len(probe) / len(order))
             if hopeful and self._search(queries, order, found, budget + 4 * len(order)):
                 return found
             labels = self._labels = sweep(network, self._sorted, k)
@@ -97,7 +98,7 @@ class RoadIndex:
             scratch = np.zeros(network.n_nodes, np.int32), np.empty(slots), np.empty(slots, np.int32)
             _search(*fixed, *asked, *scratch, left, *found)
 
-        in_chunks(work, len(order), smallest=500)
+        in_chunks(work, len(order), smallest=200)
         return bool(left[0] >= 0)
 
 
