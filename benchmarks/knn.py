@@ -100,10 +100,12 @@ def _race(job, tools, rounds):
 
 
 def _cities():
+    quick, slow = {"byroad": by_road, "straight": straight_line}, {"pandarm": with_pandarm, "scipy": with_scipy}
     for name in ("seattle", "barcelona"):
         job = city_job(name)
-        times = _race(job, {"byroad": by_road, "straight": straight_line}, rounds=15)
-        times |= _race(job, {"pandarm": with_pandarm, "scipy": with_scipy}, rounds=2)
+        # The quick tools run many times between the slow ones' turns, so that all meet the same drift.
+        races = [_race(job, tools, rounds) for _ in range(3) for tools, rounds in ((quick, 10), (slow, 1))]
+        times = {tool: min(race[tool] for race in races if tool in race) for tool in quick | slow}
         ours = times["byroad"]
         report(f"{name}: byroad", f"{ours * 1000:.1f} ms")
         report(

@@ -41,6 +41,7 @@ def reading(folder, rows):
     points = with_points(rows)
     bare = {
         "points.csv": (rows, "pandas, then points_from_xy", lambda path: with_points(pd.read_csv(path))),
+        "plain.csv": (rows, "pandas alone, which makes no geometry", pd.read_csv),
         "points.parquet": (rows, "pandas, then points_from_xy", lambda path: with_points(pd.read_parquet(path))),
         "shapes.parquet": (points, "GeoPandas", gpd.read_parquet),
         "shapes.gpkg": (points, "GeoPandas with Arrow", lambda path: gpd.read_file(path, use_arrow=True)),
@@ -88,6 +89,6 @@ def run():
         folder, town = Path(name), generate_town()
         model = saved_model(folder, town)
         starting(folder, model, sales(100, town.sales))
-        streaming(folder, model, sales(100_000, town.sales))  # first, as a child's peak memory counts its parent's
+        streaming(folder, model, sales(100_000, town.sales))
         reading(folder, sales(1_000_000, town.sales))
     reading_roads.run()
