@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import product
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
@@ -19,7 +20,7 @@ from byroad.network.locations import Locations
 from byroad.network.split import split_edges
 from byroad.support.arrays import Ints, sample_rows
 from byroad.support.errors import ByroadError
-from byroad.support.kernels import in_chunks
+from byroad.support.kernels import in_chunks, in_parallel
 
 Auto = Literal["auto"]
 MOST_BINS = 100
@@ -112,10 +113,14 @@ class RoadLabelPropagation(RoadRegressor[Labels]):
         """A row's own label comes back to it along every loop, so each fold spreads afresh without it."""
         training, folds = self.training_, deal_folds(self.training_.groups, _HELD_OUT_FOLDS)
         estimate = Estimate(*np.full((2, len(rows)), np.nan))
-        for fold in np.unique(folds[rows]) if folds.any() else ():
+
+        def hold_out(fold: int) -> None:
             rest, held = training.subset(np.flatnonzero(folds != fold)), folds[rows] == fold
             labels, locations = spread_labels(rest, self.fitted_.settings), training.locations[rows[held]]
             estimate.value[held], estimate.spread[held] = labels.read(locations, _nearest_rows(rest, locations))
+
+        if folds.any():
+            in_parallel([partial(hold_out, fold) for fold in np.unique(folds[rows])])
         return estimate
 
     def _grid(self) -> dict[str, Sequence[Any]]:

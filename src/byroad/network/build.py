@@ -71,10 +71,10 @@ def build(
     xy, crs = to_metres(lines.xy, roads.crs)
     levels = classified.roles.level[lines.row]
 
-    joined, gaps = join_shared_vertices(replace(lines, xy=xy)), 0
+    joined, gaps = join_shared_vertices(replace(lines, xy=xy), tolerance), 0
     _check_scale(joined, roads.crs)
     if join_crossings:
-        joined = join_at_crossings(joined, levels)
+        joined = join_at_crossings(joined, levels, tolerance)
     if tolerance and node_ids is None:
         joined, gaps = close_gaps(joined, levels, tolerance)
     edges = cut_edges(joined)

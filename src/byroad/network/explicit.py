@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from byroad.network.locations import SAME_PLACE, Locations
 from byroad.network.shapes import cut_shapes, positions
 from byroad.network.split import split_edges
 from byroad.support.arrays import Ints
+from byroad.support.garbage import collector_paused
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -35,12 +37,20 @@ class ExplicitGraph:
         import networkx as nx
 
         graph = nx.MultiGraph(crs=self.crs, point_node=self.point_node.tolist())
-        graph.add_nodes_from(enumerate(self.nodes.to_dict("records")))
-        for row, node in enumerate(self.point_node.tolist()):
-            if node >= 0:
-                graph.nodes[node].setdefault("rows", []).append(row)
-        graph.add_edges_from((edge.pop("u"), edge.pop("v"), edge) for edge in self.edges.to_dict("records"))
+        with collector_paused():
+            graph.add_nodes_from(enumerate(_records(self.nodes)))
+            for row, node in enumerate(self.point_node.tolist()):
+                if node >= 0:
+                    graph.nodes[node].setdefault("rows", []).append(row)
+            for edge in _records(self.edges):
+                graph.add_edge(edge.pop("u"), edge.pop("v"), **edge)
         return graph
+
+
+def _records(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Do as `to_dict("records")`, a column at a time, which is several times quicker."""
+    columns = {name: cells.tolist() for name, cells in table.items()}
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
 def explicit_graph(network: Network, points: Locations) -> ExplicitGraph:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,15 +39,19 @@ class Joined:
     twin: Ints  # for each vertex, one vertex that stands for all at that point
     lengths: Floats  # of the segment that starts at each vertex; 0 at a line's end
     grid: SegmentGrid
+    crowded: Ints  # the vertices that may have another within the tolerance
 
 
-def join_shared_vertices(lines: Lines) -> Joined:
-    """Join vertices that have the same node id or, without ids, the same coordinates."""
+def join_shared_vertices(lines: Lines, tolerance: float = 0.0) -> Joined:
+    """Join vertices that have the same node id or, without ids, the same coordinates, and note near misses."""
     lengths = _line_lengths(lines)
     cells = lay_out_cells(lines.xy, lengths)
-    jobs: list[Callable[[], Any]] = [lambda: index_segments(cells, lines.xy, lengths), lambda: _twins(cells, lines)]
-    grid, twin = in_parallel(jobs)
-    return Joined(lines, twin, lengths, grid)
+    jobs: list[Callable[[], Any]] = [
+        partial(index_segments, cells, lines.xy, lengths),
+        partial(_twins, cells, lines, tolerance),
+    ]
+    grid, (twin, crowded) = in_parallel(jobs)
+    return Joined(lines, twin, lengths, grid, crowded)
 
 
 def segment_lengths(xy: Floats) -> Floats:
@@ -59,8 +64,9 @@ def segment_lengths(xy: Floats) -> Floats:
 
 def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, int]:
     """Move line ends onto the lines that they nearly touch, and count them. `levels` has one entry a line."""
-    closed = 0
-    vertices: Ints = np.flatnonzero(joined.twin == np.arange(len(joined.twin), dtype=np.int32))
+    closed, is_wanted = 0, _ends(joined)
+    is_wanted[joined.crowded[joined.lengths[joined.crowded] >= _COARSELY_DRAWN]] = True
+    vertices: Ints = np.flatnonzero(is_wanted)
     # A second round joins the clusters that the first one formed, as where four ends all miss each other.
     for _ in range(2):
         vertices, segments = _find_gaps(joined, vertices, levels, tolerance)
@@ -83,11 +89,11 @@ def find_crossings(joined: Joined, levels: Ints) -> tuple[Ints, Ints, Floats]:
     return segments[one], segments[other], shapely.get_coordinates(shapely.intersection(shapes[one], shapes[other]))
 
 
-def join_at_crossings(joined: Joined, levels: Ints) -> Joined:
+def join_at_crossings(joined: Joined, levels: Ints, tolerance: float) -> Joined:
     """Give crossing lines a shared vertex."""
     one, other, xy = find_crossings(joined, levels)
-    lines = replace(joined.lines, node_ids=None)
-    return join_shared_vertices(lines.with_vertices(np.concatenate([one, other]), np.concatenate([xy, xy])))
+    lines = replace(joined.lines, node_ids=None).with_vertices(np.concatenate([one, other]), np.concatenate([xy, xy]))
+    return join_shared_vertices(lines, tolerance)
 
 
 def _line_lengths(lines: Lines) -> Floats:
@@ -96,24 +102,31 @@ def _line_lengths(lines: Lines) -> Floats:
     return lengths
 
 
-def _twins(cells: Cells, lines: Lines) -> Ints:
-    if lines.node_ids is not None:
+def _twins(cells: Cells, lines: Lines, tolerance: float) -> tuple[Ints, Ints]:
+    """Give each vertex's twin, and the crowded vertices."""
+    is_crowded = np.zeros(len(lines.xy), bool)
+    if lines.node_ids is None:
+        twin, latest = np.empty(len(lines.xy), np.int32), np.full(cells.width * cells.height, -1, np.int32)
+        _match_vertices(cells, lines.xy, float(tolerance), latest, np.empty_like(twin), twin, is_crowded)
+    else:
         _, first, same = np.unique(lines.node_ids, return_index=True, return_inverse=True)
-        return first[same].astype(np.int32)
-    twin, latest = np.empty(len(lines.xy), np.int32), np.full(cells.width * cells.height, -1, np.int32)
-    _match_vertices(cells, lines.xy, latest, np.empty_like(twin), twin)
-    return twin
+        twin = first[same].astype(np.int32)
+    return twin, np.flatnonzero(is_crowded)
+
+
+def _ends(joined: Joined) -> Bools:
+    """Mark the vertices that stand for the end of some line."""
+    is_end, starts = np.zeros(len(joined.twin), bool), joined.lines.starts
+    is_end[joined.twin[starts[:-1]]] = is_end[joined.twin[starts[1:] - 1]] = True
+    return is_end
 
 
 def _find_gaps(joined: Joined, vertices: Ints, levels: Ints, tolerance: float) -> tuple[Ints, Ints]:
     """Give those of the vertices that nearly touch a line, and that line's nearest segment."""
     lines, twin = joined.lines, joined.twin
     level = np.repeat(levels, np.diff(lines.starts)) if levels.any() else np.zeros(len(twin), levels.dtype)
-    is_end = np.zeros(len(twin), bool)
-    is_end[twin[lines.starts[:-1]]] = is_end[twin[lines.starts[1:] - 1]] = True
-    vertices = vertices[(is_end | (joined.lengths >= _COARSELY_DRAWN))[vertices]]
     across = np.full(len(vertices), -1, np.int32)
-    arrays = joined.grid, lines.xy, twin, joined.lengths, level, is_end, float(tolerance)
+    arrays = joined.grid, lines.xy, twin, joined.lengths, level, _ends(joined), float(tolerance)
     in_chunks(lambda i, j: _nearest_foreign_segments(*arrays, vertices[i:j], across[i:j]), len(vertices), 5000)
     return vertices[across >= 0], across[across >= 0]
 
@@ -160,22 +173,32 @@ def _rejoin(before: Joined, lines: Lines, renumbered: Ints, fixed: Ints, changed
     twin[touched] = touched[first[same]]
     lengths, redrawn = _line_lengths(lines), np.union1d(changed, changed[changed > 0] - 1)
     grid = before.grid._replace(segments=renumbered.take(before.grid.segments))
-    return Joined(lines, twin, lengths, with_segments(grid, lines.xy, lengths, redrawn[lengths[redrawn] > 0]))
+    grid = with_segments(grid, lines.xy, lengths, redrawn[lengths[redrawn] > 0])
+    return Joined(lines, twin, lengths, grid, renumbered[before.crowded])
 
 
 @kernel
-def _match_vertices(cells: Cells, xy: Floats, latest: Ints, earlier: Ints, twin: Ints) -> None:
+def _match_vertices(
+    cells: Cells, xy: Floats, reach: float, latest: Ints, earlier: Ints, twin: Ints, is_crowded: Bools
+) -> None:
     """Chain each cell's distinct vertices from `latest` through `earlier`."""
     for vertex in range(len(xy)):
         x, y = xy[vertex, 0], xy[vertex, 1]
         cell = cell_at(cells, column_at(cells, x), row_at(cells, y))
         other = latest[cell]
-        while other >= 0 and (xy[other, 0] != x or xy[other, 1] != y):
+        while other >= 0:
+            if (abs(xy[other, 0] - x) <= reach) & (abs(xy[other, 1] - y) <= reach):
+                if xy[other, 0] == x and xy[other, 1] == y:
+                    break
+                is_crowded[other] = is_crowded[vertex] = True
             other = earlier[other]
         if other >= 0:
-            twin[vertex] = other
+            twin[vertex], is_crowded[vertex] = other, False
         else:
             twin[vertex], earlier[vertex], latest[cell] = vertex, latest[cell], vertex
+            # Near a cell's rim, the other may lie in the next cell.
+            is_crowded[vertex] |= column_at(cells, x - reach) != column_at(cells, x + reach)
+            is_crowded[vertex] |= row_at(cells, y - reach) != row_at(cells, y + reach)
 
 
 @kernel

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -66,13 +67,13 @@ class Explanation:
     contributions: Contributions | None
     comparables: gpd.GeoDataFrame
 
-    @property
+    @cached_property
     def known(self) -> Places:
         """The comparables' own rows and locations."""
         training = self.model.training_
         return training.places[np.searchsorted(training.rows, self.comparables["row"])]
 
-    @property
+    @cached_property
     def date_column(self) -> str | None:
         dates = (name for name, kind in self.model.training_.places.table.dtypes.items() if kind.kind == "M")
         column: str | None = self.model.date_ if isinstance(self.model, Itemising) else next(dates, None)
@@ -87,7 +88,7 @@ class Explanation:
         """Whether the model's prediction is its comparables' weighted mean."""
         return isinstance(self.model, RoadKNN)
 
-    @property
+    @cached_property
     def attribute_columns(self) -> list[str]:
         """The columns that describe a property."""
         if isinstance(self.model, Itemising):
