@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from byroad.cli.console import say
-from byroad.cli.options import Level, PointOptions, PointsFile, RoadOptions, Roads, TaskOptions
+from byroad.cli.options import Level, PointOptions, PointsFile, RoadOptions, Roads, TaskOptions, read_inputs
 from byroad.support.errors import ByroadError
 from byroad.support.terminal import harmless
 
@@ -50,9 +50,8 @@ def compare(
         if output.suffix.lower() not in (".html", ".htm"):
             raise ByroadError(f"The report is a web page, so name it .html, not {output.name!r}. For data, use --json.")
         check_output(output, [points, roads])
-    table, task = columns.read(points, point_options)
+    _, task, network = read_inputs(points, roads, columns, point_options, road_options)
     names = None if models is None else [name for name in models.split(",") if name.strip()]
-    network = road_options.read(roads, table)
     experiment = design(
         network, task, names, {}, level, split=split, folds=folds, repeats=repeats, quick=quick, seed=seed
     )

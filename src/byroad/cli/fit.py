@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from byroad.cli.options import PointOptions, PointsFile, RoadOptions, Roads, TaskOptions
+from byroad.cli.options import PointOptions, PointsFile, RoadOptions, Roads, TaskOptions, read_inputs
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log, step
 
@@ -39,11 +39,11 @@ def fit(
     if smoothness is not None and kind != "kriging":
         raise ByroadError("--smoothness is a setting of kriging. Add --model kriging, or leave it out.")
     _check_outputs(output, held_out, [points, roads])
-    table, task = columns.read(points, point_options)
+    table, task, network = read_inputs(points, roads, columns, point_options, road_options)
     if kind != "boost" and task.X.shape[1] > 1:
         log.warning(f"--model {kind} learns from location alone. Features and dates are only shown with comparables.")
     settings = {"date": task.date} if kind == "boost" else {"smoothness": smoothness} if smoothness else {}
-    model = estimator_class(kind)(road_options.read(roads, table), **settings)
+    model = estimator_class(kind)(network, **settings)
     with step(f"Fitting {type(model).__name__}"):
         model.fit(task.X, task.y, task.groups)
     summarise(model)

@@ -111,3 +111,15 @@ class TaskOptions:
         points.index = pd.RangeIndex(1, len(points) + 1, name="row")  # the rows' names, unless --id gives others
         features = "all" if [name.casefold() for name in named] == ["all"] else named
         return points, prepare(points, self.target, features, self.date, self.group, self.id, self.per)
+
+
+def read_inputs(
+    points: Path, roads: str, columns: TaskOptions, point_options: PointOptions, road_options: RoadOptions
+) -> "tuple[gpd.GeoDataFrame, Task, Network]":
+    """Read the points, their task and the roads."""
+    from byroad.io.roads import is_clipped_to_points
+
+    # With the roads first, the memory of their shapes is free again for the points' shapes.
+    network = None if is_clipped_to_points(roads) else road_options.read(roads, None)
+    table, task = columns.read(points, point_options)
+    return table, task, network or road_options.read(roads, table)

@@ -87,10 +87,19 @@ def read_network(
     return network
 
 
+def is_clipped_to_points(source: str) -> bool:
+    """Tell whether `read_network` uses `around` for this source."""
+    return source.lower() == "osm" or _suffix(Path(source)) in _OSM
+
+
+def _suffix(path: Path) -> str:
+    return Path(re.sub(r"\.(gz|bz2)$", "", path.name.lower())).suffix
+
+
 def _read_file(path: Path, layer: str | None, crs: CRS | None, around: Points | None, margin: float) -> RoadLines:
     if not path.exists():
         raise ByroadError(f"There is no file {path}. Give a road file, or 'osm' to download the roads.")
-    suffix = Path(re.sub(r"\.(gz|bz2)$", "", path.name.lower())).suffix
+    suffix = _suffix(path)
     if suffix in _OSM and around is not None:  # streamed, so of any size
         return _read_osm(path, around, margin)
     check_size(path, size=path.stat().st_size)
