@@ -117,7 +117,7 @@ def _twins(cells: Cells, lines: Lines, tolerance: float) -> tuple[Ints, Ints]:
 def _ends(joined: Joined) -> Bools:
     """Mark the vertices that stand for the end of some line."""
     is_end, starts = np.zeros(len(joined.twin), bool), joined.lines.starts
-    is_end[joined.twin[starts[:-1]]] = is_end[joined.twin[starts[1:] - 1]] = True
+    is_end[joined.twin.take(np.concatenate([starts[:-1], starts[1:] - 1])).astype(np.intp)] = True
     return is_end
 
 

@@ -169,9 +169,11 @@ def _search(
                         offer(distances, rows, query, distance + label_distances[node, label], label_rows[node, label])
                 continue
             for slot in range(starts[node], starts[node + 1]):
-                offer_from_end(points, ends[slot], lengths[slot], distance, groups, group, distances, rows, query)
-                if settled[neighbours[slot]] != i + 1 and distance + lengths[slot] <= distances[query, k - 1]:
-                    size = push(keys, heap, size, distance + lengths[slot], neighbours[slot])
+                end, other, onward = ends[slot], neighbours[slot], distance + lengths[slot]
+                if points.starts[end >> 1] != points.starts[(end >> 1) + 1]:
+                    offer_from_end(points, end, lengths[slot], distance, groups, group, distances, rows, query)
+                if (settled[other] != i + 1) & (onward <= distances[query, k - 1]):
+                    size = push(keys, heap, size, onward, other)
 
         # Threads share the budget without a lock: a lost update changes only which search runs.
         if spent > 1000:
