@@ -3,8 +3,15 @@
 import sys
 from importlib import import_module
 
+from benchmarks.timing import DATA, report
+
 USUAL = ("knn", "reading", "streets", "models", "comparing", "maps", "everything")
 
 for name in sys.argv[1:] or USUAL:
     print(f"\n### {name}\n\n| What | Measured | Target |\n|---|---|---|", flush=True)
-    import_module(f"benchmarks.{name}").run()
+    try:
+        import_module(f"benchmarks.{name}").run()
+    except FileNotFoundError:
+        if DATA.is_dir():
+            raise
+        report(name, "skipped: it needs the real cities, whose folder BYROAD_DATA names")
