@@ -134,8 +134,9 @@ def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> Non
     """Say what the predictions are, and how many rows got each status."""
     counts = ", ".join(f"{outcome.statuses[status]:,} {status}" for status in STATUSES if outcome.statuses[status])
     rows, target = outcome.statuses.total(), model.training_.target or "value"
+    statistic = "mean " if asked.statistic == "mean" else ""  # by default not always a median: kNN averages
     log.info(
-        f"Predicted the {asked.statistic} {target} of {rows:,} row{'s' * (rows != 1)}, "
+        f"Predicted the {statistic}{target} of {rows:,} row{'s' * (rows != 1)}, "
         f"with {asked.level * 100:g}% intervals: {counts}."
     )
     if " per " in target:
