@@ -13,7 +13,8 @@ from pyproj import CRS
 from byroad.network.classes import Mode, classify
 from byroad.network.crs import to_metres
 from byroad.network.edges import Edges, cut_edges
-from byroad.network.junctions import Joined, close_gaps, find_crossings, join_at_crossings, join_shared_vertices
+from byroad.network.gaps import close_gaps
+from byroad.network.junctions import Joined, find_crossings, join_at_crossings, join_shared_vertices
 from byroad.network.lines import Lines
 from byroad.network.locations import other_columns
 from byroad.network.roles import Roles
