@@ -2,9 +2,9 @@
 
 import byroad
 from benchmarks.timing import real_city
-from byroad.evaluation.roster import PAPER
+from byroad.evaluation.candidates import PAPER
 from byroad.evaluation.verdict import p_in_words
-from byroad.views.formatting import number, percent
+from byroad.support.formatting import number, percent
 
 # Each set, and the column that its target is divided by.
 SETS = {

@@ -11,7 +11,7 @@ import byroad
 from benchmarks import reading_roads
 from benchmarks.timing import in_fresh_process, report, side_by_side
 from byroad.demo.town import generate_town
-from byroad.io.table_writing import write_table
+from byroad.io.writing.table import write_table
 
 COMMAND = "-m", "byroad"
 

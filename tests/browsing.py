@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
-from byroad.views.server import address_of, listen, web_server
+from byroad.views.server.app import address_of, listen, web_server
 
 DESKTOP, PHONE = {"width": 900, "height": 600}, {"width": 375, "height": 700}
 MARKUP = "</script><b>$x^$"  # breaks a page, or a picture, that takes it for more than text

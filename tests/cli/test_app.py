@@ -63,7 +63,7 @@ def test_a_fault_of_the_machine_gets_one_line(fault, message, monkeypatch, tmp_p
         raise fault
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("byroad.io.roads.read_network", fail)
+    monkeypatch.setattr("byroad.io.roads.read.read_network", fail)
     assert refusal(*FIT).startswith(message)
 
 

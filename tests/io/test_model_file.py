@@ -18,8 +18,8 @@ from sklearn.exceptions import NotFittedError
 
 import byroad
 from byroad import ByroadError
-from byroad.io.model_file_values import decode, encode
-from byroad.models.kinds import KINDS, estimator_class
+from byroad.io.model_file.values import decode, encode
+from byroad.models.registry import KINDS, estimator_class
 from byroad.support.arrays import Floats
 
 SAVED = Path(__file__).parent / "saved_models"

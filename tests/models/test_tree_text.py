@@ -4,7 +4,7 @@ import lightgbm
 import numpy as np
 import pytest
 
-from byroad.models.tree_text import bare_trees, check_trees
+from byroad.models.boost.stage2.tree_text import bare_trees, check_trees
 
 RNG = np.random.default_rng(0)
 X = np.column_stack([RNG.normal(size=(400, 2)), RNG.integers(0, 40, 400)])

@@ -4,8 +4,8 @@ import pytest
 import toys
 
 from byroad import ByroadError, Network
-from byroad.network.classes import classify, credit
-from byroad.network.roles import Frontage, Kind
+from byroad.network.classes.recognise import classify, credit
+from byroad.network.classes.roles import Frontage, Kind
 
 STREET, MOTORWAY, NONE = Frontage
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import byroad
-from byroad.network.search import RoadIndex
-from byroad.network.sweep import sweep
+from byroad.network.search.nearest import RoadIndex
+from byroad.network.search.sweep import sweep
 from byroad.support import kernels
 
 seeds = st.integers(0, 2**31)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from byroad.views.colours import NO_VALUE, STEPS, Scale
+from byroad.views.map.colours import NO_VALUE, STEPS, Scale
 
 # The share of light that each kind of eye takes from linear red, green and blue, roughly.
 EYES = {"usual": (0.21, 0.72, 0.07), "no red cones": (0.11, 0.81, 0.08), "no green cones": (0.29, 0.67, 0.04)}

@@ -9,9 +9,9 @@ from browsing import MARKUP
 from PIL import Image
 
 import byroad
-from byroad.views.map_options import MapOptions
-from byroad.views.street_map import compose_map
-from byroad.views.street_values import value_streets
+from byroad.predicting.map_options import MapOptions
+from byroad.predicting.street_values import value_streets
+from byroad.views.map.street_map import compose_map
 
 SEA = (222, 235, 245)
 

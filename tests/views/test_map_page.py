@@ -12,7 +12,7 @@ from browsing import MARKUP, PHONE, serving, settle, visit
 from PIL import Image
 
 import byroad
-from byroad.views.server import create_app
+from byroad.views.server.app import create_app
 
 MARGIN = 24  # pixels around the map at first
 

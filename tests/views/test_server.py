@@ -8,9 +8,9 @@ import toys
 from browsing import MARKUP, serving
 
 from byroad import ByroadError
-from byroad.views.api_schema import MOST_POINTS
-from byroad.views.guard import MOST_BODY_BYTES
-from byroad.views.server import create_app, listen
+from byroad.views.server.app import create_app, listen
+from byroad.views.server.guard import MOST_BODY_BYTES
+from byroad.views.server.schema import MOST_POINTS
 
 HOMES = toys.points((120, 310), (640, 90), (5000, 0))
 PLACES = [{"lon": point.x, "lat": point.y} for point in HOMES.to_crs(4326).geometry]

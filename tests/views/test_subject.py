@@ -3,7 +3,7 @@ import pytest
 from browsing import MARKUP
 
 from byroad import ByroadError
-from byroad.views.subject import parse_changes, subject_attributes, with_changes
+from byroad.predicting.subject import parse_changes, subject_attributes, with_changes
 
 TYPICAL = {"rooms": 4.0, "lift": False, "zip": "01234", "built": pd.Timestamp("1990-01-01")}
 

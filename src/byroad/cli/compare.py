@@ -62,7 +62,7 @@ def compare(
     else:
         _print_ranking(comparison)
     if output:
-        from byroad.views.report import write_report
+        from byroad.views.report.page import write_report
 
         write_report(comparison, output)
         say(f"Wrote {output}.")
@@ -72,7 +72,7 @@ def _print_ranking(comparison: "Comparison") -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from byroad.views.report_table import ranking_notes, ranking_rows
+    from byroad.views.report.table import ranking_notes, ranking_rows
 
     console, rows = Console(markup=False, emoji=False, highlight=False), list(ranking_rows(comparison))
     name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))

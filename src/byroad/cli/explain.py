@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import geopandas as gpd
 
     from byroad.models.base import RoadRegressor
-    from byroad.views.valuation import Valuation
+    from byroad.views.valuation.text import Valuation
 
 _ID = "The column that --row looks in. By default the model's own, else 'id', else the row number from 1."
 
@@ -45,11 +45,11 @@ def explain(
         raise ByroadError(f"The valuation is a web page, so {output.name} must end in .html. Print that for a PDF.")
 
     from byroad.io.atomic import check_output
-    from byroad.io.model_file import load
-    from byroad.models.knn import RoadKNN
-    from byroad.views import explain as explaining
-    from byroad.views.subject import parse_changes, subject_attributes
-    from byroad.views.valuation import word
+    from byroad.io.model_file.archive import load
+    from byroad.models.knn.estimator import RoadKNN
+    from byroad.predicting import explain as explaining
+    from byroad.predicting.subject import parse_changes, subject_attributes
+    from byroad.views.valuation.text import word
 
     if output is not None:
         check_output(output, [model, points])
@@ -69,7 +69,7 @@ def explain(
     if explanation.comparables.empty:
         raise ByroadError(f"{explaining.STATUS_MEANINGS[explanation.result['status']]} Check its coordinates.")
     if output is not None:
-        from byroad.views.valuation_page import write_valuation
+        from byroad.views.valuation.page import write_valuation
 
         write_valuation(explanation, output, count)
     if as_json:

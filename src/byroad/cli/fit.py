@@ -33,8 +33,8 @@ def fit(
 ) -> None:
     """Learn from known values, and write a model file."""
     from byroad.cli.fit_summary import list_suspects, suggest_columns, summarise
-    from byroad.io.model_file import save
-    from byroad.models.kinds import estimator_class
+    from byroad.io.model_file.archive import save
+    from byroad.models.registry import estimator_class
 
     if smoothness is not None and kind != "kriging":
         raise ByroadError("--smoothness is a setting of kriging. Add --model kriging, or leave it out.")
@@ -62,7 +62,7 @@ def _check_outputs(output: Path, held_out: Path | None, inputs: list[Path | str]
 
     check_output(output, inputs)
     if held_out is not None:
-        from byroad.io.table_writing import check_table_output
+        from byroad.io.writing.table import check_table_output
 
         check_table_output(held_out, inputs)
         if held_out.resolve() == output.resolve():
@@ -72,7 +72,7 @@ def _check_outputs(output: Path, held_out: Path | None, inputs: list[Path | str]
 def _write_held_out(model: "RoadRegressor[Any]", task: "Task", points: Path, reading: PointOptions, path: Path) -> None:
     import pandas as pd
 
-    from byroad.io.annotating import write_beside
+    from byroad.io.writing.annotating import write_beside
 
     with step("Holding out every row"):
         predictions = model.held_out_predictions()

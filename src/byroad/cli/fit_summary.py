@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from byroad.evaluation.review import review_unused, suspect_rows
+from byroad.evaluation.diagnostics import review_unused, suspect_rows
 from byroad.evaluation.task import Task
 from byroad.models.base import RoadRegressor
+from byroad.support.formatting import cell, number
 from byroad.support.progress import log
-from byroad.views.formatting import cell, number
 
 _MOST_SUSPECTS_LISTED = 5
 _MOST_COLUMNS_SUGGESTED = 8

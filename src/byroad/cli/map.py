@@ -19,8 +19,8 @@ def map_(
 ) -> None:
     """Colour every street by its predicted value."""
     from byroad.io.atomic import check_output
-    from byroad.io.model_file import load
-    from byroad.views.map_files import write_map
+    from byroad.io.model_file.archive import load
+    from byroad.views.map.files import write_map
 
     check_output(output, [model])
     write_map(load(model), output, **options.keywords())

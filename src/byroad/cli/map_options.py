@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from byroad.cli.options import AsOf, Level
+from byroad.predicting.map_options import Background, Method, Show
 from byroad.support.errors import ByroadError
-from byroad.views.map_options import Background, Method, Show
 
 
 def _look(description: str, *names: str, metavar: str | None = None) -> Any:
@@ -38,7 +38,7 @@ class StreetMapOptions:
 
     def keywords(self) -> dict[str, Any]:
         """Give the options as `write_map` takes them."""
-        from byroad.views.subject import parse_changes
+        from byroad.predicting.subject import parse_changes
 
         keywords = asdict(self)
         attributes = parse_changes(keywords.pop("changes") or [])

@@ -78,7 +78,7 @@ class RoadOptions:
 
     def read(self, source: str, around: "gpd.GeoDataFrame | None") -> "Network":
         """Read the roads that serve the points `around`."""
-        from byroad.io.roads import read_network
+        from byroad.io.roads.read import read_network
 
         keywords = {name.removeprefix("roads_"): value for name, value in asdict(self).items()}
         with step("Reading the roads"):
@@ -117,7 +117,7 @@ def read_inputs(
     points: Path, roads: str, columns: TaskOptions, point_options: PointOptions, road_options: RoadOptions
 ) -> "tuple[gpd.GeoDataFrame, Task, Network]":
     """Read the points, their task and the roads."""
-    from byroad.io.roads import is_clipped_to_points
+    from byroad.io.roads.read import is_clipped_to_points
 
     # With the roads first, the memory of their shapes is free again for the points' shapes.
     network = None if is_clipped_to_points(roads) else road_options.read(roads, None)

@@ -27,7 +27,7 @@ def predict(
 ) -> None:
     """Write every row of a table with its prediction, interval and status."""
     from byroad.io.atomic import check_output
-    from byroad.io.model_file import load
+    from byroad.io.model_file.archive import load
 
     request = point_options.keywords() | {
         "level": level,
@@ -36,7 +36,7 @@ def predict(
         "max_access": max_access,
     }
     if scheduler is None and (not points.is_dir() or points.suffix.lower() == ".gdb"):
-        from byroad.io.predicting import predict_file
+        from byroad.predicting.files import predict_file
 
         if output is not None:
             check_output(output, [model])
@@ -44,6 +44,6 @@ def predict(
     elif output is None:
         raise ByroadError("The predictions for a folder of Parquet files go to a new folder. Name it with -o.")
     else:
-        from byroad.io.predicting_folder import predict_folder
+        from byroad.predicting.folders import predict_folder
 
         predict_folder(load(model), points, output, scheduler, **request)

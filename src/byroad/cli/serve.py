@@ -20,8 +20,8 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the map as a local web app that values any place you click, with a JSON API."""
-    from byroad.io.model_file import load
-    from byroad.views.server import address_of, create_app, listen, web_server
+    from byroad.io.model_file.archive import load
+    from byroad.views.server.app import address_of, create_app, listen, web_server
 
     with listen(host, port) as listener:
         app = create_app(load(model), [host, *(allow_host or [])], **options.keywords())

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from byroad.evaluation.candidates import choose_entrants
 from byroad.evaluation.comparison import Comparison
-from byroad.evaluation.roster import choose_entrants
 from byroad.evaluation.scores import rank, weigh_roads
 from byroad.evaluation.significance import Resampling
 from byroad.evaluation.splits import Split, plan_folds
 from byroad.evaluation.task import Task, prepare
 from byroad.evaluation.trials import Experiment, Failure, Trial, run_trials
 from byroad.evaluation.verdict import judge
-from byroad.models.boost.columns import days
-from byroad.models.screening import screen_columns
+from byroad.models.columns.schema import days
+from byroad.models.columns.screening import screen_columns
 from byroad.models.training import gather_training
 from byroad.network.graph import Network
 from byroad.support.errors import ByroadError

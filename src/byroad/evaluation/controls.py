@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from byroad.evaluation.baselines.method import Method
 from byroad.evaluation.road_methods import KNN
 from byroad.evaluation.splits import FoldRows
-from byroad.models.baselines.method import Method
-from byroad.models.knn_tuning import decay_grid, mean_errors
+from byroad.models.knn.tuning import decay_grid, mean_errors
 from byroad.support.arrays import Floats
 
 

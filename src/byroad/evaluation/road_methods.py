@@ -7,14 +7,14 @@ from typing import Literal
 
 import numpy as np
 
-from byroad.models.baselines.method import Method, Settings, Tuned
-from byroad.models.knn import RoadKNN
-from byroad.models.knn_tuning import decay_grid, mean_errors
-from byroad.models.propagation import RoadLabelPropagation
+from byroad.evaluation.baselines.method import Method, Settings, Tuned
+from byroad.models.knn.estimator import RoadKNN
+from byroad.models.knn.tuning import decay_grid, mean_errors
+from byroad.models.knn.weights import Weighting, Weights, weigh, weighted_mean
+from byroad.models.propagation.estimator import RoadLabelPropagation
 from byroad.models.training import Places, Training
-from byroad.models.weights import Weighting, Weights, weigh, weighted_mean
 from byroad.network.graph import Network
-from byroad.network.search import Neighbours
+from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Floats
 
 # Wider than RoadKNN's own, so that uniform weights are not held back on sharp data, nor any on noisy data.

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from byroad.evaluation.baselines.method import Settings
+from byroad.evaluation.candidates import MEDIAN, Entrant
 from byroad.evaluation.metrics import Ratios, ratio_study
-from byroad.evaluation.roster import MEDIAN, Entrant
 from byroad.evaluation.significance import Difference, Measured, Resampling, holm
 from byroad.evaluation.trials import Trial
-from byroad.models.baselines.method import Settings
 from byroad.support.arrays import Floats
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from byroad.models.screening import screen_columns
+from byroad.models.columns.screening import screen_columns
 from byroad.models.training import as_numbers
 from byroad.support.arrays import Floats
 from byroad.support.columns import find_column

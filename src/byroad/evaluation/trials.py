@@ -10,9 +10,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from byroad.evaluation.roster import Entrant
+from byroad.evaluation.baselines.method import Settings
+from byroad.evaluation.candidates import Entrant
 from byroad.evaluation.splits import FoldRows, Plan
-from byroad.models.baselines.method import Settings
 from byroad.models.intervals import Estimate, Intervals
 from byroad.models.training import Training
 from byroad.support.arrays import Floats

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from byroad.evaluation.roster import MEDIAN
+from byroad.evaluation.candidates import MEDIAN
 from byroad.evaluation.scores import RoadTest, Score, unbeaten_median
 
 _MOST_NAMES = 4

@@ -14,7 +14,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from byroad.io.atomic import check_output, replacing
 from byroad.io.tables.source import unused_name
-from byroad.network.edges import label_pieces
+from byroad.network.build.edges import label_pieces
 from byroad.network.explicit import explicit_graph
 from byroad.network.graph import Network
 from byroad.network.health import point_risks

@@ -10,8 +10,8 @@ import pandas as pd
 
 from byroad.models.training import Places, Training
 from byroad.network.locations import Locations
-from byroad.network.routes import routes_between
-from byroad.network.search import Neighbours
+from byroad.network.search.nearest import Neighbours
+from byroad.network.search.routes import routes_between
 from byroad.support.arrays import Bools, Floats
 
 if TYPE_CHECKING:

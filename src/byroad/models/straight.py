@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from byroad.network.search import Neighbours
+from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Floats, Ints
 from byroad.support.kernels import cores
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from byroad.network.diagnose import check_on_network
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, other_columns
-from byroad.network.search import Neighbours, RoadIndex
+from byroad.network.search.nearest import Neighbours, RoadIndex
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log

@@ -9,7 +9,7 @@ from pyproj import CRS
 
 from byroad.network.crs import WGS84, reproject
 from byroad.network.locations import Locations, Points, coordinates
-from byroad.network.snap import snap
+from byroad.network.search.snap import snap
 from byroad.support.arrays import Floats, sample_rows
 from byroad.support.errors import ByroadError
 

@@ -13,18 +13,18 @@ import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 
-from byroad.network.build import BuildSummary, build
-from byroad.network.classes import Mode
+from byroad.network.build.edges import exact, label_pieces, measure_edges
+from byroad.network.build.junctions import segment_lengths
+from byroad.network.build.pipeline import BuildSummary, build
+from byroad.network.classes.recognise import Mode
+from byroad.network.classes.roles import Roles
 from byroad.network.crs import reproject
-from byroad.network.edges import exact, label_pieces, measure_edges
 from byroad.network.explicit import explicit_graph
-from byroad.network.grid import SegmentGrid, index_segments, lay_out_cells
-from byroad.network.junctions import segment_lengths
 from byroad.network.locations import Locations, Points, coordinates
-from byroad.network.roles import Roles
-from byroad.network.routes import distances_between, routes_between
+from byroad.network.search.grid import SegmentGrid, index_segments, lay_out_cells
+from byroad.network.search.routes import distances_between, routes_between
+from byroad.network.search.snap import snap
 from byroad.network.shapes import cut_shapes, positions
-from byroad.network.snap import snap
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.kernels import group_by

@@ -10,10 +10,10 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from byroad.network.build.edges import label_pieces
+from byroad.network.classes.roles import Frontage
 from byroad.network.diagnose import check_on_network
-from byroad.network.edges import label_pieces
 from byroad.network.locations import Locations, Points
-from byroad.network.roles import Frontage
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 

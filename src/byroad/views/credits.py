@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from byroad.network.classes import OSM_COPYRIGHT, credit
+from byroad.network.classes.recognise import OSM_COPYRIGHT, credit
 from byroad.network.graph import Network
 
 

@@ -19,9 +19,9 @@ from matplotlib.patheffects import withStroke
 from matplotlib.typing import ColorType
 
 from byroad.network.graph import Network
+from byroad.predicting.street_pieces import edges_near
 from byroad.support.arrays import Floats, Ints, ranges, starts_of
-from byroad.views.formatting import metres
-from byroad.views.street_pieces import edges_near
+from byroad.support.formatting import metres
 
 # The pages' colours (templates/base.css). Blue against orange is safe for colour-blind readers.
 INK, MUTED, RULE, ACCENT, WARM = "#1c2430", "#626c7a", "#e1e4e8", "#1f5fa8", "#c4500f"

@@ -5,7 +5,7 @@ import numpy as np
 from byroad.network.graph import Network
 from byroad.network.health import RISKS, Health, list_dropped
 from byroad.network.locations import Locations
-from byroad.views.formatting import metres, percent
+from byroad.support.formatting import metres, percent
 
 _MOST_PIECES, _MOST_ROWS = 5, 5
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from byroad.views import formatting
+from byroad.support import formatting
 
 _environment = Environment(
     loader=PackageLoader("byroad.views"),

@@ -12,7 +12,7 @@ import shapely
 
 import byroad
 from byroad.demo.town import generate_town
-from byroad.models.kinds import KINDS, estimator_class
+from byroad.models.registry import KINDS, estimator_class
 
 FOLDER = Path(__file__).parent
 

@@ -5,13 +5,13 @@ import toys
 
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import fit_blend
-from byroad.models.boost.columns import Columns
-from byroad.models.boost.hedonic import fit_hedonic
-from byroad.models.boost.neighbourhood import fit_neighbourhood
 from byroad.models.boost.numerics import weighted_medians
-from byroad.models.boost.perceptron import fit_perceptron
-from byroad.models.boost.traits import Traits
-from byroad.models.boost.weighing import Pairs
+from byroad.models.boost.stage1.hedonic import fit_hedonic
+from byroad.models.boost.stage1.neighbour_kernel import Pairs
+from byroad.models.boost.stage1.neighbourhood import fit_neighbourhood
+from byroad.models.boost.stage1.rank_encoding import RankEncoding
+from byroad.models.boost.stage2.mlp import fit_mlp
+from byroad.models.columns.schema import Columns
 from byroad.models.training import gather_training
 
 
@@ -67,7 +67,7 @@ def test_lookalikes_are_found_across_town_but_never_in_the_own_group(grouped, lo
     training, _ = scattered(900, landlord if grouped else None)
     attributes = np.column_stack([landlord, rng.random(900)])
     residuals = rng.normal(size=150)[landlord] + rng.normal(0, 0.05, 900)
-    traits = Traits.describe(attributes, np.array([False, False]))
+    traits = RankEncoding.describe(attributes, np.array([False, False]))
     _, verdict = fit_neighbourhood(training, traits, residuals, rows, residuals, training.others(rows, 48))
     assert lowest < np.abs(verdict.median - residuals).mean() / np.abs(residuals).mean() < highest
 
@@ -89,5 +89,5 @@ def test_blend_takes_the_useful_correction_unless_held_to_its_prior():
 def test_perceptron_learns_an_interaction():
     inputs = np.random.default_rng(0).normal(size=(4000, 2)).astype(np.float32)
     target = inputs.prod(axis=1).astype(float)
-    perceptron = fit_perceptron(inputs[:3000], target[:3000], np.ones(3000), seed=0)
+    perceptron = fit_mlp(inputs[:3000], target[:3000], np.ones(3000), seed=0)
     assert np.abs(perceptron.predict(inputs[3000:]) - target[3000:]).mean() < 0.3 * np.abs(target).mean()

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from byroad.models.boost.columns import days
 from byroad.models.boost.contributions import split_predictions
+from byroad.models.columns.schema import days
 from byroad.models.comparables import Choice, is_first_of_property, shares
 from byroad.models.training import Places
-from byroad.network.search import Neighbours
+from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:

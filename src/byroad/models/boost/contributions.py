@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from byroad.models.boost.columns import timestamp
 from byroad.models.boost.inputs import Inputs
 from byroad.models.boost.stack import Stack
+from byroad.models.columns.schema import timestamp
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Floats, Ints
 

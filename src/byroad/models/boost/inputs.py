@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from byroad.models.boost.columns import Columns, days
-from byroad.models.screening import screen_columns
+from byroad.models.columns.schema import Columns, days
+from byroad.models.columns.screening import screen_columns
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.errors import ByroadError

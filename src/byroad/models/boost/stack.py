@@ -8,11 +8,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from byroad.models.boost.blending import blend
-from byroad.models.boost.groundwork import Groundwork, fit_groundwork
-from byroad.models.boost.learners import Learners, fit_learners
 from byroad.models.boost.numerics import usual_size
+from byroad.models.boost.stage1.first_stage import FirstStage, fit_first_stage
+from byroad.models.boost.stage2.second_stage import SecondStage, fit_second_stage
 from byroad.models.intervals import Estimate
-from byroad.models.scale import Scale
+from byroad.models.target_transform import TargetTransform
 from byroad.models.training import Training
 from byroad.network.locations import Locations
 from byroad.support.arrays import Bools, Floats, Ints, sample_rows
@@ -27,12 +27,12 @@ _BLOCK = 20_000  # rows whose evidence is held at once
 class Stack:
     """The stages work on the target's scale, less `centre` and in units of `unit`."""
 
-    scale: Scale
+    scale: TargetTransform
     centre: float
     unit: float
     lowest: float  # 0 for a target that is never negative
-    groundwork: Groundwork
-    learners: Learners
+    groundwork: FirstStage
+    learners: SecondStage
 
     def estimate(
         self, training: Training, attributes: Floats, locations: Locations, own: Ints | None = None
@@ -65,18 +65,18 @@ class Stack:
 
 def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated: bool, roads: bool) -> Stack:
     """`attributes` has a row for each training row. With `dated`, its last column is the day."""
-    scale = Scale.choose(training.values)
+    scale = TargetTransform.choose(training.values)
     scaled = scale.forward(training.values)
     centre, unit = float(np.median(scaled)), usual_size(scaled)
     values = _without_blunders((scaled - centre) / unit)
     rows = sample_rows(len(training), _LEARNED_CELLS // max(len(is_category), 60))
     # The matrices are small, so threads only slow them down, and would change their rounding.
     with threadpool_limits(1, "blas"):
-        groundwork, evidence = fit_groundwork(training, attributes, is_category, dated, values, rows, roads)
+        groundwork, evidence = fit_first_stage(training, attributes, is_category, dated, values, rows, roads)
         start = groundwork.estimate(evidence)
         importance = np.exp(_IMPORTANCE * scale.is_log * (unit * start).clip(-2, 2))
         lesson = values[rows], importance / importance.mean(), training.groups[rows]
-        learners = fit_learners(evidence, start, groundwork.hedonic.basis, is_category, *lesson)
+        learners = fit_second_stage(evidence, start, groundwork.hedonic.basis, is_category, *lesson)
     return Stack(scale, centre, unit, 0.0 if training.values.min() >= 0 else -np.inf, groundwork, learners)
 
 

@@ -1,0 +1,1 @@
+"""The straight-line methods that the road models are compared with."""

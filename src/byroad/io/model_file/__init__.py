@@ -1,0 +1,1 @@
+"""Model files: a zip of JSON, arrays and tables."""

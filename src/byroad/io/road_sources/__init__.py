@@ -1,1 +1,0 @@
-"""One reader for each kind of road source. `byroad.io.roads` picks among them."""

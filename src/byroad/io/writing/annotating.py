@@ -1,0 +1,81 @@
+"""Write a table's rows as they were typed, with columns of results beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from byroad.io.tables.conventions import Conventions
+from byroad.io.tables.coordinates import Coordinates, find_coordinates
+from byroad.io.tables.formats import open_table
+from byroad.io.tables.notation import Cells, has_codes, plainly
+from byroad.io.tables.source import Geometry, Table, unused_name
+from byroad.io.writing.table import LAYERS, TEXT, extension, write_batches
+from byroad.support.progress import log
+
+
+def write_beside(
+    points: str | Path,
+    results: pd.DataFrame,
+    output: str | Path,
+    *,
+    x: str | None = None,
+    y: str | None = None,
+    crs: Any = None,
+    layer: str | None = None,
+) -> None:
+    """Write a file's rows with `results`, which has a row for each row that `read_points` gives."""
+    table, cells = open_table(points, layer).load()
+    write_annotated(table, find_coordinates(table, x, y, crs), [(cells, results)], output)
+
+
+def write_annotated(
+    table: Table, place: Coordinates, batches: Iterable[tuple[pa.Table, pd.DataFrame]], output: str | Path | None
+) -> None:
+    """Write each batch of a table with its results. A result named like one of the table's columns gives way."""
+    ending = extension(output)
+    types = _plain_types(table) if table.delimiter and ending not in TEXT else {}
+    geometry = table.geometry
+    if geometry and place.columns == (geometry.column,):
+        geometry = Geometry(geometry.column, place.crs, geometry.kind)
+    elif ending in LAYERS:
+        geometry = Geometry(unused_name("geometry", table.names), place.crs, "Unknown" if place.are_shapes else "Point")
+
+    def annotated() -> Iterator[pa.Table]:
+        renamed: dict[str, str] = {}
+        for cells, results in batches:
+            renamed = renamed or _result_names(results.columns, table.names)
+            columns = {name: cells[name].cast(types[name]) if name in types else cells[name] for name in table.names}
+            columns |= {renamed[name]: pa.array(column, from_pandas=True) for name, column in results.items()}
+            if geometry and geometry.column not in columns:
+                columns[geometry.column] = pa.array(place.shapes(cells).to_wkb(), pa.binary(), from_pandas=True)
+            yield pa.table(columns)
+
+    write_batches(annotated(), output, geometry)
+
+
+def _result_names(own: Iterable[str], taken: list[str]) -> dict[str, str]:
+    names = {name: unused_name(name, taken) for name in own}
+    if changed := [new for name, new in names.items() if new != name]:
+        log.warning(f"The input's columns keep their names, so the new ones are called {', '.join(changed)}.")
+    return names
+
+
+def _plain_types(table: Table) -> dict[str, pa.DataType]:
+    """Find a CSV file's columns that a format with types can hold as numbers or dates and lose nothing."""
+    conventions = Conventions(table)
+
+    def holds(kind: pa.DataType, name: str, cells: Cells) -> bool:
+        if plainly(cells, kind) is None or has_codes(cells) or pc.any(pc.starts_with(cells, "+")).as_py():
+            return False
+        return conventions.points_are_decimal(name, cells)  # 250.000 may be a quarter of a million
+
+    fitting = {name: [pa.int64(), pa.float64(), pa.date32()] for name in table.names}
+    for batch in table.batches():
+        fitting = {name: [kind for kind in kinds if holds(kind, name, batch[name])] for name, kinds in fitting.items()}
+    return {name: kinds[0] for name, kinds in fitting.items() if kinds}

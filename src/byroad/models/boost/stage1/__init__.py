@@ -1,0 +1,1 @@
+"""The first stage: estimates that can each leave a training row out."""

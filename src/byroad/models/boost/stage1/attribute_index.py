@@ -1,0 +1,56 @@
+"""Find rows that are much alike though not among the nearest: the same landlord's, or the same flat listed twice."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from byroad.models.boost.numerics import in_batches
+from byroad.models.boost.stage1.rank_encoding import APART, Profile, RankEncoding
+from byroad.support.arrays import Floats, Ints, Singles, sample_rows
+
+_COUNT = 56
+_DIMENSIONS = 10  # besides x and y; a k-d tree is slow with more
+_SLACK = 1.0  # a row found may be twice as far as the true one, which is several times quicker
+_CIRCLE = 0.6  # the radius that puts two random points on a circle about 1 apart
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Where rows that are alike lie close. An attribute gives a line for its rank, and a circle for its value."""
+
+    dimensions: Ints  # which of the lines, cosines and sines are used
+    stretch: Floats
+    reach: float  # metres that count as 1
+
+    @classmethod
+    def design(cls, traits: RankEncoding, differing: Singles, matching: Singles, n_groups: int, reach: float) -> Space:
+        """Keep the dimensions that matter most, given what differing and matching weigh for each attribute."""
+        sample = traits.profile(traits.known[sample_rows(len(traits.known), 2000)], are_known=True)
+        repeats = traits.n_distinct < n_groups / 2
+        radius = _CIRCLE * (repeats * matching * sample.rarity.mean(axis=0) + traits.is_category * APART * differing)
+        stretch = np.concatenate([~traits.is_category * differing, radius, radius]).astype(float)
+        dimensions = np.argsort(-stretch * _dimensions(sample).std(axis=0), kind="stable")[:_DIMENSIONS]
+        return cls(dimensions, stretch[dimensions], reach)
+
+    def place(self, profile: Profile, xy: Floats) -> Floats:
+        return np.hstack([_dimensions(profile)[:, self.dimensions] * self.stretch, xy / self.reach])
+
+
+class AttributeIndex:
+    """The known rows, ready for searching."""
+
+    def __init__(self, space: Space, traits: RankEncoding, xy: Floats) -> None:
+        placed = in_batches(lambda rows: space.place(traits.profile(traits.known[rows], True), xy[rows]), len(xy), 5000)
+        self._space, self._tree = space, cKDTree(placed, leafsize=32, balanced_tree=False)
+
+    def find(self, profile: Profile, xy: Floats) -> Ints:
+        """Give each query's known rows, the most alike first; -1 where there are no more."""
+        distances, rows = self._tree.query(self._space.place(profile, xy), _COUNT, eps=_SLACK)
+        return np.where(np.isfinite(distances), rows, -1)
+
+
+def _dimensions(profile: Profile) -> Singles:
+    return np.hstack([profile.position, np.cos(profile.angle), np.sin(profile.angle)])

@@ -1,0 +1,1 @@
+"""The second stage: learners that correct the first."""

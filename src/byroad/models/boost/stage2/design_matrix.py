@@ -1,0 +1,69 @@
+"""Lay the first stage's evidence out as a table for each kind of learner."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from byroad.models.boost.basis import Basis
+from byroad.models.boost.stage1.first_stage import Evidence
+from byroad.support.arrays import Bools, Floats, Singles
+
+_ANGLES = np.arange(4) * np.pi / 4  # trees cut the map along these directions
+PLAIN_COLUMNS = len(_ANGLES) + 1
+_STREET_VOICE = 0.4  # the street measures are many and mostly weak, so the networks hear them softly
+_FURTHEST = 4.0  # standard deviations
+
+
+class Tables(NamedTuple):
+    """The attributes come first in each."""
+
+    full: Singles  # for trees
+    smooth: Singles  # for networks
+    plain: Singles  # nothing of the neighbours or the streets
+
+
+@dataclass(frozen=True, eq=False)
+class DesignMatrix:
+    """How to standardise all that is known of a row besides its attributes."""
+
+    centre: Floats
+    stretch: Floats
+
+    @classmethod
+    def describe(cls, evidence: Evidence, start: Floats) -> DesignMatrix:
+        clues, is_class = np.ma.masked_invalid(_gather(evidence, start)), _is_road_class(evidence)
+        voice = np.pad(_STREET_VOICE * ~is_class, (clues.shape[1] - len(is_class), 0), constant_values=1)
+        spread = clues.std(axis=0).filled(0)
+        return cls(clues.mean(axis=0).filled(0), voice / np.where(spread > 1e-6, spread, np.inf))
+
+    def tables(self, evidence: Evidence, start: Floats, basis: Basis) -> Tables:
+        """`start` is the first stage's estimate."""
+        clues = _gather(evidence, start)
+        standard = np.nan_to_num((clues - self.centre) * self.stretch).clip(-_FURTHEST, _FURTHEST)
+        return Tables(
+            full=np.hstack([evidence.attributes, clues], dtype=np.float32),
+            smooth=np.hstack([basis.expand(evidence.attributes), standard], dtype=np.float32),
+            plain=np.hstack([evidence.attributes, clues[:, :PLAIN_COLUMNS]], dtype=np.float32),
+        )
+
+    def categories(self, evidence: Evidence, is_category: Bools) -> list[int]:
+        """List the full table's columns of categories, given which attributes are such."""
+        is_class = _is_road_class(evidence)
+        return np.flatnonzero([*is_category, *np.pad(is_class, (len(self.centre) - len(is_class), 0))]).tolist()
+
+
+def _gather(evidence: Evidence, start: Floats) -> Floats:
+    """The position and the attributes' worth come first, and the street measures last."""
+    verdict, located = evidence.verdict, start - evidence.worth
+    turned = evidence.xy[:, :1] * np.cos(_ANGLES) + evidence.xy[:, 1:] * np.sin(_ANGLES)
+    estimates = np.column_stack([verdict.mean, verdict.median, evidence.kriged, verdict.others]) - located[:, None]
+    trust = verdict.lead, verdict.doubt, evidence.variance, verdict.layout
+    streets = [cells.cat.codes if cells.dtype == "category" else cells for _, cells in evidence.streets.items()]
+    return np.column_stack([turned, evidence.worth, start, located, estimates, *trust, *streets])
+
+
+def _is_road_class(evidence: Evidence) -> Bools:
+    return np.array([dtype == "category" for dtype in evidence.streets.dtypes], bool)

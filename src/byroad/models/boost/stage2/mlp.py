@@ -1,0 +1,62 @@
+"""A small neural network. It errs differently from trees, and is much quicker to fit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from byroad.models.boost.numerics import Adam, times
+from byroad.support.arrays import Floats, Singles
+
+_HIDDEN = (96, 48)
+_EPOCHS, _BATCH = 12, 128
+_RATE, _DECAY, _DROPOUT = 2e-3, 2.0, 0.25
+_SMOOTHING = 0.4  # the loss is absolute for errors much over this
+
+
+@dataclass(frozen=True, eq=False)
+class MLP:
+    """Rectified linear layers. The last row of each matrix is its bias."""
+
+    layers: tuple[Singles, ...]
+
+    def predict(self, inputs: Singles) -> Floats:
+        for layer in self.layers[:-1]:
+            inputs = np.maximum(times(inputs, layer[:-1]) + layer[-1], 0)
+        return np.asarray(times(inputs, self.layers[-1][:-1])[:, 0] + self.layers[-1][-1], float)
+
+
+def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seed: int) -> MLP:
+    """The target is in units of its usual size. The network starts out predicting 0."""
+    rng, shapes = np.random.default_rng(seed), [(a + 1, b) for a, b in pairwise([inputs.shape[1], *_HIDDEN, 1])]
+    parameters, gradient = np.zeros((2, sum(a * b for a, b in shapes)), np.float32)
+    layers, gradients = _views(parameters, shapes), _views(gradient, shapes)
+    for layer in layers[:-1]:
+        layer[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape)
+    aims, shares = (np.asarray(column, np.float32)[:, None] for column in (target, importance / _BATCH))
+    kept = ((rng.random((16 * _BATCH, max(_HIDDEN))) > _DROPOUT) / (1 - _DROPOUT)).astype(np.float32)
+    steps = _EPOCHS * len(target) // _BATCH
+    adam = Adam(parameters, _RATE, steps)
+    for _ in range(steps):
+        rows = rng.integers(len(target), size=_BATCH)
+        signals, gates = [inputs[rows]], []
+        for layer, first in zip(layers, rng.integers(len(kept) - _BATCH, size=len(_HIDDEN)), strict=False):
+            sums = signals[-1] @ layer[:-1] + layer[-1]
+            gates.append((sums > 0) * kept[first : first + _BATCH, : sums.shape[1]])
+            signals.append(sums * gates[-1])
+        error = signals[-1] @ layers[-1][:-1] + layers[-1][-1] - aims[rows]
+        blame = error / np.hypot(error, _SMOOTHING) * shares[rows]
+        for depth in reversed(range(len(layers))):
+            gradients[depth][:-1], gradients[depth][-1] = signals[depth].T @ blame, blame.sum(axis=0)
+            if depth:
+                blame = blame @ layers[depth][:-1].T * gates[depth - 1]
+        parameters -= adam.step(gradient)
+        parameters *= 1 - adam.rate * _DECAY
+    return MLP(tuple(layer.copy() for layer in layers))
+
+
+def _views(flat: Singles, shapes: list[tuple[int, int]]) -> list[Singles]:
+    parts = np.split(flat, np.cumsum([a * b for a, b in shapes])[:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]

@@ -1,0 +1,156 @@
+"""Road kNN: a weighted mean of the nearest known values by road."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+
+from byroad.models.base import SAMPLED_ROWS, Estimate, RoadRegressor
+from byroad.models.comparables import Choice, shares
+from byroad.models.knn import tuning as grid
+from byroad.models.knn.weights import MOST_NEIGHBOURS, Weighting, Weights, weigh, weighted_mean
+from byroad.models.training import Places, Training
+from byroad.network.graph import Network
+from byroad.network.locations import Locations, Points
+from byroad.network.search.nearest import Neighbours
+from byroad.support.arrays import Floats, Ints, sample_rows
+from byroad.support.errors import ByroadError
+from byroad.support.kernels import in_chunks
+
+Auto = Literal["auto"]
+_KINDS: tuple[Weights, ...] = ("uniform", "power", "softmax")
+
+
+class RoadKNN(RoadRegressor[Weighting]):
+    """The paper's road kNN. Settings left at "auto" are tuned by leave-one-out MAE; `fitted_` has the choice.
+
+    Args:
+        network: The roads.
+        n_neighbors: How many neighbours to weigh.
+        weights: "uniform", "power" or "softmax".
+        power: The exponent of power weights.
+        temperature: The temperature of softmax weights; lower favours the nearest more.
+        decay: λ per metre for the PowerDecay and SoftmaxDecay variants, or None.
+        min_distance: For power weights, nearer neighbours count as this many metres away, so that
+            one at the same address doesn't take all the weight. 0 gives the paper's formula.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        n_neighbors: int | Auto = "auto",
+        weights: Weights | Auto = "auto",
+        power: float | Auto = "auto",
+        temperature: float | Auto = "auto",
+        decay: float | Auto | None = "auto",
+        min_distance: float = 10.0,
+    ) -> None:
+        self.network = network
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.power = power
+        self.temperature = temperature
+        self.decay = decay
+        self.min_distance = min_distance
+
+    @property
+    def settings_(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self.fitted_).items() if value is not None}
+
+    def kneighbors(self, X: Points, n_neighbors: int | None = None) -> tuple[Floats, Ints]:
+        """Give road distances in metres and training row numbers, nearest first; inf and -1 where none is in reach."""
+        locations = self._places(X).locations
+        k = self.fitted_.n_neighbors if n_neighbors is None else _checked_count(n_neighbors)
+        distances, rows = self.training_.index.nearest(locations, k)
+        return distances, np.where(rows < 0, -1, self.training_.rows[rows])
+
+    def candidates(self, decays: Sequence[float]) -> list[Weighting]:
+        """List the settings that tuning chooses between, with `decays` as the λ to try."""
+        return [setting for k in _or_grid(self.n_neighbors, grid.NEIGHBOUR_COUNTS) for setting in self._at(k, decays)]
+
+    def _at(self, k: int, decays: Sequence[float]) -> Iterator[Weighting]:
+        for kind in _or_grid(self.weights, _KINDS):
+            if kind == "uniform":
+                yield Weighting(int(k), kind)
+                continue
+            for each in _or_grid(self.decay, [None, *decays]):
+                decay = None if each is None else float(each)
+                if kind == "power":
+                    for power in _or_grid(self.power, grid.POWERS):
+                        yield Weighting(int(k), kind, decay, float(self.min_distance), power=float(power))
+                else:
+                    for temperature in _or_grid(self.temperature, grid.TEMPERATURES):
+                        yield Weighting(int(k), kind, decay, temperature=float(temperature))
+
+    def _fit(self, training: Training) -> Weighting:
+        self._check_settings()
+        training.index  # noqa: B018 (indexing is all that fixed settings need)
+        candidates = self.candidates(decays=[1.0])
+        if len(candidates) == 1:
+            return candidates[0]
+        rows = sample_rows(len(training), SAMPLED_ROWS)
+        found = training.others(rows, candidates[-1].n_neighbors)
+        candidates = self.candidates(grid.decay_grid(found.distances))
+        return candidates[np.argmin(grid.mean_errors(found, training.values, training.values[rows], candidates))]
+
+    def _predict(self, places: Places) -> Floats:
+        return self._weigh_up(self._neighbours(places.locations), with_spread=False).value
+
+    def _estimate(self, places: Places) -> Estimate:
+        return self._weigh_up(self._neighbours(places.locations))
+
+    def _held_out(self, rows: Ints) -> Estimate:
+        return self._weigh_up(self.training_.others(rows, self.fitted_.n_neighbors))
+
+    def _choose_comparables(self, places: Places, count: int | None) -> Choice:
+        distances, rows = self._neighbours(places.locations)
+        weights = shares(weigh(distances, self.fitted_))
+        return Choice(Neighbours(distances[:, :count], rows[:, :count]), weights[:, :count])
+
+    def _neighbours(self, locations: Locations) -> Neighbours:
+        return self.training_.neighbours(locations, self.fitted_.n_neighbors)
+
+    def _weigh_up(self, found: Neighbours, with_spread: bool = True) -> Estimate:
+        """The spread is the neighbours' weighted mean distance from their own mean."""
+        estimate = Estimate(*np.zeros((2, len(found.rows))))
+
+        def work(start: int, stop: int) -> None:
+            weights = weigh(found.distances[start:stop], self.fitted_)
+            values = self.training_.values.take(found.rows[start:stop])
+            mean = estimate.value[start:stop] = weighted_mean(values, weights)
+            if with_spread:
+                estimate.spread[start:stop] = weighted_mean(np.abs(values - mean[:, None]), weights)
+
+        in_chunks(work, len(found.rows), smallest=2000)
+        return estimate
+
+    def _check_settings(self) -> None:
+        if self.weights not in ("auto", *_KINDS):
+            raise ByroadError(f"weights must be 'uniform', 'power', 'softmax' or 'auto', not {self.weights!r}.")
+        if self.n_neighbors != "auto":
+            _checked_count(self.n_neighbors)
+        for name, words, may_be_zero in (
+            ("power", ["auto"], True),
+            ("temperature", ["auto"], False),
+            ("decay", ["auto", None], False),
+            ("min_distance", [], True),
+        ):
+            value = getattr(self, name)
+            is_number = isinstance(value, Real) and (0 < float(value) < np.inf or (may_be_zero and value == 0))
+            if not is_number and value not in words:
+                allowed = " or ".join(["a number from 0 up" if may_be_zero else "a number over 0", *map(repr, words)])
+                raise ByroadError(f"{name} must be {allowed}, not {value!r}.")
+
+
+def _or_grid(setting: Any, options: Sequence[Any]) -> Sequence[Any]:
+    return options if setting == "auto" else [setting]
+
+
+def _checked_count(n_neighbors: Any) -> int:
+    if not isinstance(n_neighbors, Integral) or not 1 <= int(n_neighbors) <= MOST_NEIGHBOURS:
+        raise ByroadError(f"n_neighbors must be a whole number from 1 to {MOST_NEIGHBOURS:,}, not {n_neighbors!r}.")
+    return int(n_neighbors)

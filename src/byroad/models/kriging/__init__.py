@@ -1,0 +1,1 @@
+"""Road kriging: a Whittle-Matérn field, whose precision is as sparse as the roads."""

@@ -1,0 +1,1 @@
+"""Road lines become the arrays of a network."""

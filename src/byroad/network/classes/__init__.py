@@ -1,0 +1,1 @@
+"""What the classes in a road file mean to the graph."""

@@ -1,0 +1,1 @@
+"""What each street is like, as numbers."""

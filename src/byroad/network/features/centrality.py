@@ -1,0 +1,136 @@
+"""Betweenness: how many trips pass along each edge, if people take the easiest route.
+
+Routes prefer main roads and avoid turns, which follows real traffic far better than shortest paths do.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from byroad.network.classes.roles import Kind
+from byroad.network.features.strokes import find_turns
+from byroad.network.search.heap import pop, push
+from byroad.support.arrays import Floats, Ints, starts_of
+from byroad.support.kernels import in_chunks, kernel
+
+if TYPE_CHECKING:
+    from byroad.network.graph import Network
+
+# The effort of a metre of road, where a local street's is 1.
+_PACE = {
+    Kind.MOTORWAY: 0.45,
+    Kind.PRIMARY: 0.6,
+    Kind.SECONDARY: 0.7,
+    Kind.TERTIARY: 0.8,
+    Kind.SERVICE: 1.5,
+    Kind.PATH: 3.0,
+    Kind.FERRY: 3.0,
+}
+_TURN_COSTS = (50.0, 150.0, 450.0)  # metres that a right angle is worth; travellers differ, so sources take turns
+_LEAST_EFFORT = 0.01
+_MOST_CHUNKS = 16  # each holds arrays as long as the network
+
+
+class Sources(NamedTuple):
+    """The edges that trips start from, the metres of road that each stands for, and its dislike of turns."""
+
+    edge: Ints
+    metres: Floats
+    turn_cost: Floats
+
+
+class _Moves(NamedTuple):
+    """From edge e, one can move to `onto[starts[e]:starts[e + 1]]`, from middle to middle."""
+
+    starts: Ints
+    onto: Ints
+    effort: Floats
+    right_angles: Floats
+
+
+def betweenness(network: Network, radius: float) -> Floats:
+    """Estimate the trips along each edge, of those with an effort of at most `radius` metres."""
+    return count_trips(network, _sample_sources(network, radius), radius)
+
+
+def count_trips(network: Network, sources: Sources, radius: float) -> Floats:
+    """Count the trips along each edge, given one trip between each two kilometres of road.
+
+    A trip counts for more the further it has come (Geisberger's linear scaling), so that the streets
+    around a sampled source don't look busy. With every edge as a source, the count is exact.
+    """
+    moves, count = network.cached(_find_moves), network.n_edges
+
+    def work(start: int, stop: int) -> Ints:
+        trips, slots = np.zeros(count, np.int64), len(moves.onto) + 2  # whole numbers add up alike on any cores
+        tree = np.full(count, np.inf), np.zeros(count), np.empty(count, np.int32), np.empty(count, np.int32)
+        heap = np.empty(slots), np.empty(slots, np.int32)
+        _count_trips(moves, network.edge_length, sources, start, stop, float(radius), *tree, *heap, trips)
+        return trips
+
+    chunks = in_chunks(work, len(sources.edge), smallest=len(sources.edge) // _MOST_CHUNKS + 1)
+    return np.asarray(sum(chunks) / 1e6)
+
+
+def _find_moves(network: Network) -> _Moves:
+    pace = np.array([_PACE.get(kind, 1.0) for kind in Kind])[network.edge_roles.kind]
+    effort, turns = np.maximum(pace * network.edge_length, _LEAST_EFFORT), network.cached(find_turns)
+    here, onto = turns.arrive >> 1, turns.leave >> 1
+    starts = starts_of(np.bincount(here, minlength=network.n_edges))
+    return _Moves(starts, onto, (effort[here] + effort[onto]) / 2, turns.angle / (np.pi / 2))
+
+
+def _sample_sources(network: Network, radius: float) -> Sources:
+    """Pick one edge in each cell of a grid. Cells scale with the radius, so every radius costs about the same."""
+    xy, length = network.node_xy[network.edge_nodes[:, 0]], network.edge_length
+    cells_per_radius = np.clip(1000 / np.sqrt(network.n_edges), 2.5, 8)
+    size = min(radius, np.ptp(xy, axis=0).max() / 2 + 1) / cells_per_radius
+    column, row = ((xy - xy.min(axis=0)) / size).astype(np.int64).T
+    cell = column * (row.max() + 1) + row
+    order = np.argsort(cell, kind="stable")
+    metres = np.add.reduceat(length[order], np.flatnonzero(np.diff(cell[order], prepend=-1)))
+    edges = order[np.searchsorted(np.cumsum(length[order]), np.cumsum(metres) - metres / 2)]
+    return Sources(edges, metres, np.resize(_TURN_COSTS, len(edges)))
+
+
+@kernel
+def _count_trips(
+    moves: _Moves,
+    length: Floats,
+    sources: Sources,
+    start: int,
+    stop: int,
+    radius: float,
+    efforts: Floats,
+    beyond: Floats,
+    parent: Ints,
+    reached: Ints,
+    keys: Floats,
+    heap: Ints,
+    trips: Ints,
+) -> None:
+    """Grow each source's tree of easiest routes, then gather the trips from its leaves back."""
+    for source in range(start, stop):
+        root, turn_cost = sources.edge[source], sources.turn_cost[source]
+        efforts[root], keys[0], heap[0], size, count = 0.0, 0.0, root, 1, 0
+        while size:
+            effort, edge = keys[0], heap[0]
+            size = pop(keys, heap, size)
+            if effort > efforts[edge]:
+                continue
+            reached[count] = edge
+            count += 1
+            for move in range(moves.starts[edge], moves.starts[edge + 1]):
+                onto, further = moves.onto[move], effort + moves.effort[move] + turn_cost * moves.right_angles[move]
+                if further < efforts[onto] and further <= radius:
+                    efforts[onto], parent[onto] = further, edge
+                    size = push(keys, heap, size, further, onto)
+        for at in range(count - 1, 0, -1):
+            edge = reached[at]
+            beyond[edge] += length[edge] / efforts[edge]
+            beyond[parent[edge]] += beyond[edge]
+            trips[edge] += int(sources.metres[source] * efforts[edge] * beyond[edge])
+            efforts[edge], beyond[edge] = np.inf, 0.0
+        efforts[root], beyond[root] = np.inf, 0.0

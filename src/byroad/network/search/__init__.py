@@ -1,0 +1,1 @@
+"""Snapping, nearest neighbours and routes."""

@@ -1,0 +1,153 @@
+"""Shortest routes between pairs of locations."""
+
+from __future__ import annotations
+
+import math
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from byroad.network.locations import SAME_PLACE, Locations
+from byroad.network.search.heap import pop, push
+from byroad.network.shapes import cut_vertices
+from byroad.support.arrays import Floats, Ints
+from byroad.support.errors import ByroadError
+from byroad.support.kernels import in_chunks, kernel
+
+if TYPE_CHECKING:
+    from byroad.network.graph import Adjacency, Network
+
+_AIM = 0.999  # keeps A*'s straight-line estimate under the rounded lengths
+
+
+class _Router:
+    """One thread's scratch arrays for routing between the rows of two sets of locations."""
+
+    def __init__(self, network: Network, origins: Locations, destinations: Locations) -> None:
+        self.network, self.origins, self.destinations = network, origins, destinations
+        nodes, slots = network.n_nodes, 2 * network.n_edges + 3
+        self.arrived_by = np.empty(nodes, np.int32)
+        self.scratch = np.zeros(nodes, np.int32), np.empty(nodes), np.empty(slots), np.empty(slots, np.int32)
+
+    def search(self, rows: Ints) -> tuple[Floats, Ints]:
+        """Give each row's distance between the kerbs, and the side (0 or 1; -1 for none) by which it arrives."""
+        network, origins, destinations = self.network, self.origins, self.destinations
+        distances, sides = np.empty(len(rows)), np.empty(len(rows), np.int32)
+        roads = network.adjacency, network.edge_nodes, network.edge_length, network.node_xy
+        ends = origins.edge, origins.offset, destinations.edge, destinations.offset
+        _a_star(*roads, *ends, rows, *self.scratch, self.arrived_by, distances, sides)
+        return distances, sides
+
+    def stretches(self, row: int) -> list[tuple[int, float, float]]:
+        """Give one row's route as (edge, from offset, to offset), by tracing it back from its destination."""
+        nodes, lengths = self.network.edge_nodes, self.network.edge_length
+        side = self.search(np.array([row]))[1][0]
+        origin, edge, stop = self.origins.edge[row], self.destinations.edge[row], self.destinations.offset[row]
+        stretches = []
+        if side >= 0:
+            stretches.append((edge, side * lengths[edge], stop))
+            while (end := int(self.arrived_by[nodes[edge, side]])) >= 0:
+                edge, side = divmod(end, 2)
+                stretches.append((edge, side * lengths[edge], (1 - side) * lengths[edge]))
+            stop = (-1 - end) * lengths[origin]
+        return [(origin, self.origins.offset[row], stop), *reversed(stretches)]
+
+
+def distances_between(network: Network, origins: Locations, destinations: Locations) -> Floats:
+    """Give access + shortest path + access for each pair of rows."""
+    origins, destinations, same, rows = _pair(network, origins, destinations)
+    distances = np.where(origins.on_network & destinations.on_network, np.inf, np.nan)
+    found = in_chunks(lambda i, j: _Router(network, origins, destinations).search(rows[i:j])[0], len(rows), 50)
+    distances[rows] = origins.access[rows] + np.concatenate(found) + destinations.access[rows]
+    distances[same] = 0
+    return distances
+
+
+def routes_between(network: Network, origins: Locations, destinations: Locations) -> NDArray[Any]:
+    """Give each pair's route from door to door as a line in metres, or None."""
+    origins, destinations, same, rows = _pair(network, origins, destinations)
+    routes = np.full(len(origins), None, object)
+    if len(rows):
+        traced = list(map(_Router(network, origins, destinations).stretches, rows))
+        edges, starts, stops = (np.array(column) for column in zip(*chain(*traced), strict=True))
+        xy, counts = cut_vertices(network, edges, starts, stops)
+        each = np.arange(len(rows))
+        owners = np.concatenate([each, each.repeat([len(route) for route in traced]).repeat(counts), each])
+        order = np.argsort(owners, kind="stable")
+        vertices = np.concatenate([origins.xy[rows], xy, destinations.xy[rows]])[order]
+        routes[rows] = shapely.remove_repeated_points(shapely.linestrings(vertices, indices=owners[order]))
+    routes[same] = shapely.linestrings(np.stack([origins.xy[same], destinations.xy[same]], axis=1))
+    return routes
+
+
+def _pair(network: Network, origins: Locations, destinations: Locations) -> tuple[Locations, Locations, Ints, Ints]:
+    """Match the two lengths, and give the rows that are at one place and the rows that need a search."""
+    if len(origins) != len(destinations):
+        if 1 not in (len(origins), len(destinations)):
+            raise ByroadError(
+                f"There are {len(origins):,} origins and {len(destinations):,} destinations. "
+                "They pair up row by row, so give as many of each, or just one of either."
+            )
+        origin_rows, destination_rows = np.broadcast_arrays(np.arange(len(origins)), np.arange(len(destinations)))
+        origins, destinations = origins[origin_rows], destinations[destination_rows]
+    linked = origins.on_network & destinations.on_network
+    linked &= network.edge_piece[origins.edge] == network.edge_piece[destinations.edge]
+    same = linked & (np.hypot(*(origins.xy - destinations.xy).T) <= SAME_PLACE)
+    return origins, destinations, np.flatnonzero(same), np.flatnonzero(linked & ~same)
+
+
+@kernel
+def _a_star(
+    adjacency: Adjacency,
+    edge_nodes: Ints,
+    edge_length: Floats,
+    node_xy: Floats,
+    from_edge: Ints,
+    from_offset: Floats,
+    to_edge: Ints,
+    to_offset: Floats,
+    rows: Ints,
+    stamps: Ints,
+    reached: Floats,
+    keys: Floats,
+    heap: Ints,
+    arrived_by: Ints,
+    distances: Floats,
+    sides: Ints,
+) -> None:
+    """`arrived_by` holds the edge end that led to each node, or -1 - side for the origin's own edge."""
+    starts, ends, neighbours, lengths = adjacency
+    for i in range(len(rows)):
+        row = rows[i]
+        origin, goal, stamp = from_edge[row], to_edge[row], row + 1
+        best, sides[i] = abs(from_offset[row] - to_offset[row]) if origin == goal else math.inf, -1
+        onward = (to_offset[row], edge_length[goal] - to_offset[row])
+        size, node, first, last = 0, -1, 0, 2
+        while True:
+            for slot in range(first, last):
+                if node < 0:
+                    other, way = edge_nodes[origin, slot], -1 - slot
+                    distance = edge_length[origin] - from_offset[row] if slot else from_offset[row]
+                else:
+                    other, way, distance = neighbours[slot], ends[slot], reached[node] + lengths[slot]
+                if stamps[other] == -stamp or (stamps[other] == stamp and reached[other] <= distance):
+                    continue
+                stamps[other], reached[other], arrived_by[other] = stamp, distance, way
+                left = math.inf
+                for side in range(2):
+                    aim = edge_nodes[goal, side]
+                    straight = math.hypot(node_xy[aim, 0] - node_xy[other, 0], node_xy[aim, 1] - node_xy[other, 1])
+                    left = min(left, _AIM * straight + onward[side])
+                    if aim == other and distance + onward[side] < best:
+                        best, sides[i] = distance + onward[side], side
+                size = push(keys, heap, size, distance + left, other)
+            while size and stamps[heap[0]] == -stamp:
+                size = pop(keys, heap, size)
+            if not size or keys[0] >= best:
+                break
+            node = heap[0]
+            stamps[node], first, last = -stamp, starts[node], starts[node + 1]
+        distances[i] = best

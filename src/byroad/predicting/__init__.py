@@ -1,0 +1,1 @@
+"""Predict files, folders, one place with its explanation, and every street."""

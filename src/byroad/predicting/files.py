@@ -1,0 +1,162 @@
+"""Predict the rows of a file batch by batch, or a folder's Parquet files side by side."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyproj import CRS
+
+from byroad.io.tables.coordinates import find_coordinates
+from byroad.io.tables.formats import open_table
+from byroad.io.tables.notation import DateOrder, Decimal
+from byroad.io.writing.annotating import write_annotated
+from byroad.io.writing.table import check_table_output
+from byroad.models.base import RoadRegressor, Statistic
+from byroad.models.status import STATUSES
+from byroad.models.training import Places
+from byroad.network.crs import reproject
+from byroad.network.diagnose import check_misses
+from byroad.network.graph import Network
+from byroad.network.search.snap import snap
+from byroad.predicting.attributes import AttributeReader
+from byroad.support.arrays import Floats, sample_rows
+from byroad.support.progress import log, step
+
+_MISSES_KEPT = 200  # enough to tell why points miss the network
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to read the points (as `read_points` does) and what to predict for them (as `predict_table` does)."""
+
+    level: float = 0.9
+    statistic: Statistic = "median"
+    as_of: Any = None
+    max_access: float | None = None  # metres, in place of the network's own
+    x: str | None = None
+    y: str | None = None
+    crs: Any = None
+    layer: str | None = None
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+
+    def network_of(self, model: RoadRegressor[Any]) -> Network:
+        """Give the network that the points attach to."""
+        network = model.training_.network
+        return network if self.max_access is None else replace(network, max_access=self.max_access)
+
+
+@dataclass
+class Outcome:
+    """What became of some rows: their statuses, and a sample of those off the network, in their own CRS."""
+
+    statuses: Counter[str] = field(default_factory=Counter)
+    misses: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    crs: CRS | None = None
+
+    def add(self, other: Outcome) -> None:
+        """Take in more rows."""
+        if len(other.misses) and self.crs in (None, other.crs):
+            misses = np.concatenate([self.misses, other.misses])
+            self.misses, self.crs = misses[sample_rows(len(misses), _MISSES_KEPT)], other.crs
+        self.statuses += other.statuses
+
+    def check(self, network: Network) -> None:
+        """Raise if most of all the points lie off the network."""
+        if self.crs is not None:
+            given = self.statuses.total() - self.statuses["no_coordinates"]
+            check_misses(network, self.misses, self.crs, self.statuses["off_network"], given)
+
+
+def predict_file(
+    model: RoadRegressor[Any], points: str | Path, output: str | Path | None = None, **request: Any
+) -> Counter[str]:
+    """Write every row and column of `points` with those of `predict_table`; give the count of each status.
+
+    Memory doesn't grow with the file. With no `output`, CSV goes to standard output. The keywords
+    are those of `read_points` and `predict_table`, and `max_access` in metres.
+    """
+    if output is not None:
+        check_table_output(output, [points])
+    asked = Request(**request)
+    outcome = predict_rows(model, Path(points), output, asked, is_whole=True)
+    announce(model, asked, outcome)
+    return outcome.statuses
+
+
+def predict_rows(
+    model: RoadRegressor[Any], points: Path, output: str | Path | None, asked: Request, is_whole: bool
+) -> Outcome:
+    """Predict one file. Only if it `is_whole`, and not one part of many, must most points be on the network."""
+    table = open_table(points, asked.layer)
+    place = find_coordinates(table, asked.x, asked.y, asked.crs)
+    attributes = AttributeReader(model, table, asked.decimal, asked.date_order)
+    network, outcome = asked.network_of(model), Outcome()
+
+    def predict(cells: pa.Table) -> pd.DataFrame:
+        xy = place.xy(cells)
+        located = Places.locate(network, snap(network, reproject(xy, place.crs, network.crs)), asked.as_of)
+        places = replace(located, table=attributes.read(cells))
+        results = model.predict_table(places, asked.level, statistic=asked.statistic)
+        misses = xy[places.locations.has_coordinates & ~places.locations.on_network]
+        counts = Counter(results["status"].value_counts().to_dict())
+        outcome.add(Outcome(counts, misses, place.crs))
+        return results
+
+    def predicted() -> Iterator[tuple[pa.Table, pd.DataFrame]]:
+        batches = table.batches()
+        cells = next(batches)
+        while cells is not None:
+            results, following = predict(cells), next(batches, None)
+            if following is None and is_whole:  # before the last batch goes out, so that a small file prints nothing
+                outcome.check(network)
+            yield cells, results
+            advance(len(cells))
+            cells = following
+
+    with step(f"Predicting {points.name}", table.n_rows) as advance, each_warning_once():
+        write_annotated(table, place, predicted(), output)
+    attributes.mention_misfits()
+    return outcome
+
+
+def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> None:
+    """Say what the predictions are, and how many rows got each status."""
+    counts = ", ".join(f"{outcome.statuses[status]:,} {status}" for status in STATUSES if outcome.statuses[status])
+    rows, target = outcome.statuses.total(), model.training_.target or "value"
+    statistic = "mean " if asked.statistic == "mean" else ""  # by default not always a median: kNN averages
+    log.info(
+        f"Predicted the {statistic}{target} of {rows:,} row{'s' * (rows != 1)}, "
+        f"with {asked.level * 100:g}% intervals: {counts}."
+    )
+    if " per " in target:
+        log.info(f"The predictions are per unit: multiply them by {target.rpartition(' per ')[2]} for totals.")
+    if asked.as_of is not None and getattr(model, "date_", None) is None:
+        log.warning("--as-of changed nothing, as this model was fitted without dates.")
+
+
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """Keep a message from coming again, with other counts, for every batch or file."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        count = len(said)
+        said.add(re.sub(r"\b\d[\d,]* ", "", record.getMessage()))
+        return len(said) > count
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)

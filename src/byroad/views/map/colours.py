@@ -1,0 +1,89 @@
+"""Colour scales that colour-blind readers can read and outliers can't wash out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from numpy.typing import NDArray
+
+from byroad.predicting.map_options import Show
+from byroad.support.arrays import Floats, Ints
+from byroad.support.formatting import compact
+
+# A shade is a row of a palette: the ramp, then the ramp faded, then the grey of a road with no value.
+STEPS = 48
+NO_VALUE = 2 * STEPS
+FADED_SAMPLE = STEPS + STEPS // 2  # the shade that legends show
+
+_RAMPS = {"value": ("plasma_r", 0.12), "uncertainty": ("YlGnBu", 0.3)}  # each starts where it shows on white
+_KNOT_QUANTILES = (0.015, 0.1, 0.28, 0.5, 0.72, 0.9, 0.985)
+_GREY = np.array([0.81, 0.82, 0.85])
+_FADING = 0.74
+_MOST_DIGITS = 7
+_LONGEST_LABEL = 6  # letters; of longer labels, only every other one fits
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """Knots at equal steps of colour. They are rounded quantiles, which no outlier moves."""
+
+    title: str
+    knots: Floats
+    labels: list[str]
+    is_stepped: bool  # the knots are all the values that occur, as with label propagation's bins
+    palette: NDArray[np.uint8]  # red, green and blue for each shade
+
+    @classmethod
+    def spanning(cls, values: Floats, title: str, show: Show, as_share: bool = False) -> Scale:
+        """Fit a scale to these values."""
+        values = to_digits(values[np.isfinite(values)], _MOST_DIGITS)
+        knots = np.unique(values)
+        is_stepped = len(knots) <= len(_KNOT_QUANTILES)
+        if not is_stepped:
+            knots = np.unique(np.quantile(values, _KNOT_QUANTILES, method="nearest"))
+        digits = _digits_to_tell_apart(knots, fewest=3 if is_stepped else 2)
+        sign, factor, unit = "±" if show == "uncertainty" else "", *((100, "%") if as_share else (1, ""))
+        labels = [f"{sign}{compact(factor * knot, digits)}{unit}" for knot in knots]
+        if any(len(label) > _LONGEST_LABEL for label in labels):
+            labels = ["" if at % 2 else label for at, label in enumerate(labels)]
+        return cls(title, knots if is_stepped else to_digits(knots, digits), labels, is_stepped, _palette(show))
+
+    def shades(self, values: Floats) -> Ints:
+        """Give each value's step on the ramp; those beyond the knots take its ends."""
+        steps: Any = np.full(len(values), STEPS // 2)
+        if len(self.knots) > 1:
+            steps = np.rint(np.interp(values, self.knots, np.linspace(0, STEPS - 1, len(self.knots))))
+        return np.where(np.isnan(values), NO_VALUE, steps).astype(np.uint8)
+
+    @property
+    def legend_bar(self) -> NDArray[np.uint8]:
+        """The colours along a legend whose labels stand at the middles of equal cells."""
+        cells = len(self.knots)
+        if cells < 2:
+            return self.palette[[STEPS // 2] * 2]
+        along = np.linspace(-0.5, cells - 0.5, 4 * STEPS)
+        knot = (along.round() if self.is_stepped else along).clip(0, cells - 1)
+        shades: Ints = np.rint(knot / (cells - 1) * (STEPS - 1)).astype(int)
+        return self.palette[shades]
+
+
+def _digits_to_tell_apart(knots: Floats, fewest: int) -> int:
+    enough = (each for each in range(fewest, _MOST_DIGITS) if len(np.unique(to_digits(knots, each))) == len(knots))
+    return next(enough, _MOST_DIGITS)
+
+
+def to_digits(values: Floats, digits: int) -> Floats:
+    """Round to significant digits."""
+    size = np.abs(values)
+    unit = 10.0 ** (np.floor(np.log10(np.where((size > 1e-200) & (size < np.inf), size, 1))) + 1 - digits)
+    return np.asarray(np.rint(values / unit) * unit)
+
+
+def _palette(show: Show) -> NDArray[np.uint8]:
+    name, start = _RAMPS[show]
+    ramp: Any = colormaps[name](np.linspace(start, 1, STEPS))[:, :3]
+    faded = ramp + _FADING * (0.9 - ramp)
+    return np.asarray(np.rint(255 * np.vstack([ramp, faded, _GREY])), np.uint8)

@@ -1,0 +1,137 @@
+"""Draw a street map as PNG, SVG or PDF."""
+
+from __future__ import annotations
+
+import textwrap
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from byroad.models.training import Training
+from byroad.network.shapes import cut_vertices
+from byroad.predicting.street_pieces import edges_near
+from byroad.predicting.subject import describe
+from byroad.support.arrays import Ints
+from byroad.views import drawing
+from byroad.views.credits import Credit, credit_line
+from byroad.views.map.backgrounds import backdrop
+from byroad.views.map.colours import FADED_SAMPLE, NO_VALUE, STEPS, Scale
+from byroad.views.map.street_map import WIDTHS, StreetMap, Theme
+
+# The layout, in inches.
+_WIDTH, _MARGIN, _LEGEND_WIDTH, _LEGEND_HEIGHT = 9.0, 0.4, 3.8, 0.8
+_TITLE_LINE, _SUBTITLE_LINE, _NOTE_LINE, _SCALE_BAR_HEIGHT = 0.32, 0.2, 0.135, 0.45
+_MAP_HEIGHTS = (4.5, 11.5)
+_TITLE_LETTERS, _SUBTITLE_LETTERS, _NOTE_LETTERS = 52, 105, 150  # that fit on a line
+_DPI = 240
+_STREET_POINTS = (0.5, 2.4)
+
+
+def write_picture(street_map: StreetMap, path: Path) -> None:
+    """Lay out the title, the legend, the map and the notes from top to bottom, and save them."""
+    options, inner = street_map.options, _WIDTH - 2 * _MARGIN
+    across, up = np.maximum(np.ptp(street_map.frame, axis=0), 1)
+    map_height = float(np.clip(inner * up / across, *_MAP_HEIGHTS))
+    title = textwrap.wrap(street_map.title, _TITLE_LETTERS, max_lines=3)
+    subtitle, footnotes = _subtitle_and_footnotes(street_map)
+    header = _MARGIN + len(title) * _TITLE_LINE + len(subtitle) * _SUBTITLE_LINE + 0.1
+    with drawing.styled_figure(_WIDTH, map_height) as figure:
+        axes = figure.add_axes((_MARGIN / _WIDTH, 0, inner / _WIDTH, 1))
+        drawing.frame_map(axes, street_map.frame, margin=0.03 if options.bbox is None else 0)
+        credits = [*street_map.credits, *_draw_background(axes, street_map), Credit("Made with byroad")]
+        notes = footnotes + textwrap.wrap(credit_line(list(dict.fromkeys(credits))), _NOTE_LETTERS, max_lines=5)
+        footer = _SCALE_BAR_HEIGHT + len(notes) * _NOTE_LINE + _MARGIN / 2
+        height = header + _LEGEND_HEIGHT + map_height + footer
+        figure.set_figheight(height)
+        axes.set_position((_MARGIN / _WIDTH, footer / height, inner / _WIDTH, map_height / height))
+
+        theme = street_map.themes[options.show]
+        drawn = _draw_streets(axes, street_map, theme, points_across=72 * inner)
+        if street_map.points is not None:
+            _draw_points(axes, street_map, street_map.points)
+        drawing.draw_scale_bar(axes, corner=(0, -0.3 / map_height))
+        _write(figure, height - _MARGIN, "\n".join(title), size=18, weight="bold")
+        top_of_subtitle = height - _MARGIN - len(title) * _TITLE_LINE - 0.03
+        _write(figure, top_of_subtitle, "\n".join(subtitle), size=10, color=drawing.MUTED, linespacing=1.45)
+        _write(figure, footer - _SCALE_BAR_HEIGHT, "\n".join(notes), size=7, color=drawing.MUTED, linespacing=1.35)
+        _draw_legend(figure, height - header - 0.45, street_map, theme.scale, drawn)
+        figure.savefig(path, dpi=_DPI)
+
+
+def _write(figure: Figure, top: float, text: str, **style: object) -> None:
+    figure.text(_MARGIN / _WIDTH, top / figure.get_figheight(), text, style, va="top")
+
+
+def _subtitle_and_footnotes(street_map: StreetMap) -> tuple[list[str], list[str]]:
+    """State the property under the title, or at the foot where it has too many attributes for one line."""
+    about = " · ".join(street_map.subtitle)
+    if not street_map.values.attributes:
+        return [about], []
+    statement = f"Valued on every street: {describe(street_map.values.attributes)}"
+    if len(statement) <= _SUBTITLE_LETTERS:
+        return [about, statement], []
+    pointer = "The same property is valued on every street; its attributes are at the foot"
+    return [about, pointer], textwrap.wrap(f"{statement}.", _NOTE_LETTERS, max_lines=20)
+
+
+def _draw_background(axes: Axes, street_map: StreetMap) -> list[Credit]:
+    if street_map.options.background == "none":
+        return []
+    (west, south), (east, north) = limits = drawing.limits_of(axes)
+    behind = backdrop(street_map.network, limits, street_map.options)
+    axes.imshow(behind.warped(street_map.network, limits), extent=(west, east, south, north), zorder=0)
+    return [behind.credit]
+
+
+def _draw_streets(axes: Axes, street_map: StreetMap, theme: Theme, points_across: float) -> Ints:
+    """Draw one path for each shade and width, the faded ones first, and give the shades drawn."""
+    network, (edge, start, stop) = street_map.network, street_map.pieces
+    look = (theme.shades * len(WIDTHS) + street_map.widths).astype(np.int16)
+    first = np.flatnonzero((np.diff(edge, prepend=-1) != 0) | (np.diff(look, prepend=-1) != 0))
+    last = np.append(first[1:], len(edge)) - 1
+    in_view = edges_near(network, drawing.limits_of(axes))[edge[first]]
+    first, last = first[in_view], last[in_view]
+    usual = np.clip(street_map.street_width * points_across / np.ptp(axes.get_xlim()), *_STREET_POINTS)
+    run_looks = look[first]
+    for each in np.unique(run_looks):
+        runs, (shade, width) = run_looks == each, divmod(int(each), len(WIDTHS))
+        xy, counts = cut_vertices(network, edge[first[runs]], start[first[runs]], stop[last[runs]])
+        colour = tuple(theme.scale.palette[shade] / 255)
+        drawing.draw_lines(axes, xy, counts, colour, usual * WIDTHS[width], zorder=2 - shade // STEPS / 2)
+    return np.unique(run_looks // len(WIDTHS))
+
+
+def _draw_points(axes: Axes, street_map: StreetMap, points: Training) -> None:
+    scale, (x, y) = street_map.themes["value"].scale, points.locations.xy.T
+    colours = scale.palette[scale.shades(points.values)] / 255
+    diameter = float(np.clip(160 / np.sqrt(len(points) + 1), 1.1, 6))
+    axes.scatter(
+        x,
+        y,
+        s=diameter**2,
+        facecolors=colours if street_map.options.show == "value" else "white",
+        edgecolors=drawing.INK,
+        linewidths=diameter / 9,
+        zorder=3,
+    )
+
+
+def _draw_legend(figure: Figure, bottom: float, street_map: StreetMap, scale: Scale, drawn: Ints) -> None:
+    height, colours = figure.get_figheight(), scale.palette / 255
+    bar = figure.add_axes((_MARGIN / _WIDTH, bottom / height, _LEGEND_WIDTH / _WIDTH, 0.11 / height))
+    bar.imshow(scale.legend_bar[None], aspect="auto", extent=(0, len(scale.knots) or 1, 0, 1), interpolation="bilinear")
+    bar.set_xticks(np.arange(len(scale.knots)) + 0.5, scale.labels, size=8, color=drawing.INK)
+    bar.set_title(textwrap.shorten(scale.title, 50), loc="left", size=8.5, weight="bold", pad=5)
+    bar.set(yticks=[], frame_on=False)
+    keys = []
+    if (drawn // STEPS == 1).any():
+        keys.append(Line2D([], [], color=colours[FADED_SAMPLE], label="Faded: extrapolated, unlike the data"))
+    if NO_VALUE in drawn:
+        keys.append(Line2D([], [], color=colours[NO_VALUE], label="Not valued: no frontage"))
+    if street_map.points is not None:
+        keys.append(Line2D([], [], ls="", marker="o", ms=4, mfc="white", mec=drawing.INK, label="Known value"))
+    corner = (1 - _MARGIN / _WIDTH, (bottom + 0.05) / height)
+    figure.legend(handles=keys, loc="center right", bbox_to_anchor=corner, fontsize=8, borderpad=0, borderaxespad=0)

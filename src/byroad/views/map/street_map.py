@@ -1,0 +1,155 @@
+"""What a street map shows, the same for a picture and a page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from byroad.models.base import RoadRegressor
+from byroad.models.training import Training
+from byroad.network.classes.roles import Kind
+from byroad.network.graph import Network
+from byroad.network.shapes import positions
+from byroad.predicting.explain import valuation_date
+from byroad.predicting.map_options import MapOptions, Show
+from byroad.predicting.street_pieces import Pieces, box_corners, edges_within
+from byroad.predicting.street_values import StreetValues
+from byroad.predicting.subject import subject_places
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.formatting import cell, percent
+from byroad.views.credits import Credit, road_credits
+from byroad.views.map.colours import NO_VALUE, STEPS, Scale
+
+WIDTHS = (0.55, 1.0, 1.3)  # of thin, usual and wide lines
+_THIN, _USUAL, _WIDE = range(3)
+_STRAY_SHARE, _FRAME_MARGIN = 0.005, 0.15
+_SAMPLED_PIECES = 50_000
+
+
+class Theme(NamedTuple):
+    """One quantity in colour."""
+
+    scale: Scale
+    shades: Ints  # for each of the map's pieces
+
+
+@dataclass(frozen=True, eq=False)
+class StreetMap:
+    """`pieces` has the valued ones first, in the order of `values`, and then the other roads whole."""
+
+    options: MapOptions
+    values: StreetValues
+    pieces: Pieces
+    widths: Ints  # each piece's place in WIDTHS
+    street_width: float  # the metres that a usual street is drawn wide
+    themes: dict[Show, Theme]
+    frame: Floats  # the south-west and north-east corners of what is shown, in metres
+    title: str
+    subtitle: list[str]  # in parts
+    credits: list[Credit]
+    points: Training | None  # only where asked for
+
+    @property
+    def network(self) -> Network:
+        return self.values.network
+
+
+def compose_map(model: RoadRegressor[Any], values: StreetValues, options: MapOptions) -> StreetMap:
+    """Decide the valued streets' colours and widths, and the words around them."""
+    network, target = values.network, model.training_.target or "value"
+    known = (values.table["status"] == "ok").to_numpy()
+    telling = _telling_pieces(model.training_, values.pieces, known)
+    pieces = _with_other_roads(network, values.pieces, options)
+    faded = np.pad(~known, (0, len(pieces.edge) - len(known)), constant_values=True)
+
+    def theme(quantity: Floats, title: str, show: Show, as_share: bool = False) -> Theme:
+        scale, shades = (
+            Scale.spanning(quantity[telling], title, show, as_share),
+            np.full(len(faded), NO_VALUE),
+        )
+        shades[: len(known)] = np.minimum(scale.shades(quantity) + STEPS * ~known, NO_VALUE)
+        return Theme(scale, shades)
+
+    doubt, as_share = _doubt(values.table)
+    return StreetMap(
+        options=options,
+        values=values,
+        pieces=pieces,
+        widths=_widths(network.edge_roles.kind[pieces.edge], faded),
+        street_width=_street_width(network, values.pieces.edge[telling]),
+        themes={
+            "value": theme(values.table["prediction"].to_numpy(), f"Predicted {target}", "value"),
+            "uncertainty": theme(doubt, f"Uncertainty ({percent(options.level)} interval)", "uncertainty", as_share),
+        },
+        frame=_frame(values, telling, options),
+        title=options.title or f"{target[:1].upper()}{target[1:]}, street by street",
+        subtitle=_subtitle(model, values, options),
+        credits=road_credits(network) + ([Credit(options.credit)] if options.credit else []),
+        points=_rows_on(model.training_, pieces.edge) if options.points else None,
+    )
+
+
+def _with_other_roads(network: Network, valued: Pieces, options: MapOptions) -> Pieces:
+    unvalued = edges_within(network, options.bbox)
+    unvalued[valued.edge] = False
+    others = np.flatnonzero(unvalued)
+    start, stop = np.pad(valued.start, (0, len(others))), np.append(valued.stop, network.edge_length[others])
+    return Pieces(np.append(valued.edge, others), start, stop)
+
+
+def _rows_on(training: Training, edges: Ints) -> Training:
+    """A map of one district must not carry the rows of the others."""
+    return training.subset(np.flatnonzero(np.isin(training.locations.edge, edges)))
+
+
+def _doubt(table: pd.DataFrame) -> tuple[Floats, bool]:
+    """Give half of each interval's width: as a share of the value, unless values reach zero."""
+    half_width, value = (table["upper"] - table["lower"]).to_numpy() / 2, table["prediction"].to_numpy()
+    return (half_width / value, True) if (value > 0).all() else (half_width, False)
+
+
+def _widths(kinds: Ints, faded: Bools) -> Ints:
+    is_minor = (kinds == Kind.PATH) | (kinds == Kind.SERVICE)
+    is_major = (kinds >= Kind.MOTORWAY) & (kinds <= Kind.SECONDARY)
+    return np.select([faded | is_minor, is_major], [_THIN, _WIDE], _USUAL)
+
+
+def _street_width(network: Network, edges: Ints) -> float:
+    """A quarter of a usual block leaves the streets distinct and their colour strong."""
+    return float(np.median(network.edge_length[edges])) / 4
+
+
+def _telling_pieces(training: Training, pieces: Pieces, known: Bools) -> Ints:
+    """Sample the pieces that set the scales and the frame: half by length of street, half where the data is.
+
+    By length alone, a dense centre would be one flat colour; by data alone, the suburbs would.
+    """
+    candidates = np.flatnonzero(known) if known.any() else np.arange(len(known))
+    edges = pieces.edge[candidates]
+    rows_on_edge = np.bincount(training.locations.edge, minlength=training.network.n_edges)
+    data = rows_on_edge[edges] / np.bincount(edges)[edges]
+    weights = np.cumsum(1 / len(edges) + data / max(data.sum(), 1))
+    return candidates[np.searchsorted(weights, np.linspace(0, weights[-1], _SAMPLED_PIECES))]
+
+
+def _frame(values: StreetValues, telling: Ints, options: MapOptions) -> Floats:
+    """Frame the whole network, unless it reaches far beyond the streets that matter."""
+    network = values.network
+    if options.bbox is not None:
+        corners = box_corners(network, options.bbox)
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
+    xy = positions(network, values.pieces.edge[telling], values.pieces.start[telling])
+    low, high = np.quantile(xy, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0)
+    margin = _FRAME_MARGIN * (high - low).max()
+    return np.array([low - margin, high + margin]).clip(network.xy.min(axis=0), network.xy.max(axis=0))
+
+
+def _subtitle(model: RoadRegressor[Any], values: StreetValues, options: MapOptions) -> list[str]:
+    parts = [type(model).__name__, f"{len(model.training_):,} known values"]
+    subject = subject_places(values.network, model.training_.locations[:1], values.attributes, options.as_of)
+    if date := valuation_date(model, subject):
+        parts.append(f"as of {cell(date)}")
+    return parts if options.method == "exact" else [*parts, "interpolated between junctions"]

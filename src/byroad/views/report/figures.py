@@ -1,0 +1,65 @@
+"""The pictures of a comparison's report: predicted against actual, and a map of the errors."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from byroad.network.graph import Network
+from byroad.support.arrays import Floats
+from byroad.support.formatting import compact, percent
+from byroad.views import drawing
+from byroad.views.credits import credit_line, road_credits
+
+_SIDE = 4.6  # inches
+_LOG_FROM_SPAN = 8  # the ratio of the highest values to the lowest
+_ERROR_COLOURS = LinearSegmentedColormap.from_list("errors", [drawing.ACCENT, "#e6e2d8", drawing.WARM])
+_AS_NUMBER = FuncFormatter(lambda value, _: compact(value))
+
+
+def predicted_against_actual(actual: Floats, predicted: Floats, target: str) -> str:
+    """Draw the rows around the line of perfect predictions. Stray values stand at the edge, and set no scale."""
+    low, high = np.quantile(np.concatenate([actual, predicted]), [0.001, 0.999])
+    is_log = low > 0 and high > _LOG_FROM_SPAN * low
+    margin = 0.04 * (high - low) or 1
+    limits = (low / 1.1, high * 1.1) if is_log else (low - margin, high + margin)
+    with drawing.styled_figure(_SIDE, _SIDE, layout="constrained") as figure:
+        axes, scale = figure.subplots(), "log" if is_log else "linear"
+        axes.set(xscale=scale, yscale=scale, xlim=limits, ylim=limits, xlabel=f"Actual {target}", ylabel="Predicted")
+        axes.plot(limits, limits, color=drawing.INK, linewidth=0.8)
+        opacity = np.clip(16 / len(actual) ** 0.5, 0.12, 0.7)
+        axes.scatter(
+            actual.clip(*limits), predicted.clip(*limits), _dot_area(actual), drawing.ACCENT, alpha=opacity, lw=0
+        )
+        for axis in (axes.xaxis, axes.yaxis):
+            steps = (1, 2, 5) if is_log and high < 300 * low else (1,)
+            axis.set_major_locator(LogLocator(subs=steps) if is_log else MaxNLocator(8, steps=[1, 2, 5, 10]))
+            axis.set_major_formatter(_AS_NUMBER)
+            axis.set_minor_formatter(NullFormatter())
+        axes.tick_params(which="minor", length=0)
+        axes.grid()
+        return drawing.inline_image(figure)
+
+
+def error_map(network: Network, xy: Floats, errors: Floats, relative: bool) -> str:
+    """Colour each row by how far its prediction is too high or too low: as a share if `relative`."""
+    reach = float(f"{np.quantile(np.abs(errors), 0.9):.1g}") or 1.0
+    with drawing.styled_figure(_SIDE, _SIDE) as figure:
+        axes = figure.add_axes((0, 0.13, 1, 0.87))
+        drawing.frame_map(axes, xy, margin=0.04)
+        drawing.draw_roads(axes, network, width=0.6 if network.n_edges < 5000 else 0.3)
+        dots = axes.scatter(
+            xy[:, 0], xy[:, 1], _dot_area(errors), errors, cmap=_ERROR_COLOURS, vmin=-reach, vmax=reach, lw=0
+        )
+        drawing.draw_scale_bar(axes)
+        drawing.draw_credits(axes, credit_line(road_credits(network)))
+        legend = figure.colorbar(dots, figure.add_axes((0.2, 0.075, 0.6, 0.022)), location="bottom")
+        size = percent(reach) if relative else compact(reach)
+        legend.set_ticks([-reach, 0, reach], labels=[f"{size} too low", "right", f"{size} too high"])
+        legend.ax.spines[:].set_visible(False)
+        return drawing.inline_image(figure)
+
+
+def _dot_area(rows: Floats) -> float:
+    return float(np.clip(450 / len(rows) ** 0.5, 3, 28))

@@ -1,0 +1,64 @@
+"""A comparison in words and columns, for a terminal and for the report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from byroad.evaluation.comparison import Comparison
+from byroad.evaluation.scores import Score
+from byroad.support.formatting import MISSING, number, percent
+
+_HEADS = ("Model", "MAE", "±95%", "vs best", "RMSE", "MdAPE", "≤10%", "≤20%", "Cover", "Time")
+
+
+def ranking_rows(comparison: Comparison) -> Iterator[tuple[str, ...]]:
+    """Give the heads of the ranking's columns, and then a row for each model."""
+    yield _HEADS
+    for score in comparison.scores:
+        ratios = score.ratios
+        shares = (percent(ratios.mdape, 1), percent(ratios.within_10), percent(ratios.within_20)) if ratios else ()
+        yield (
+            score.name,
+            number(score.mae.value, 4),
+            number(score.mae.high - score.mae.value, 2),
+            behind_best(score, comparison.best) + ("*" if score.is_clearly_worse else " "),
+            number(score.rmse.value, 4),
+            *(shares or [MISSING] * 3),
+            percent(score.coverage),
+            f"{score.seconds:.1f}s",
+        )
+
+
+def ranking_notes(comparison: Comparison) -> list[str]:
+    """Explain the ranking's columns, and give the best model's details and the failures."""
+    best, ratios = comparison.best, comparison.best.ratios
+    notes = [
+        f"* Clearly worse than the best ({comparison.test}; Holm's correction). "
+        f"Cover is that of the {percent(comparison.experiment.level)} intervals. Time is for one fold."
+    ]
+    if best.usual_settings:
+        notes.append(f"{best.name} chose {settings_in_words(best)}.")
+    if comparison.verdict.command:
+        notes.append(f"To fit {best.name}, use: {comparison.verdict.command}")
+    if ratios:
+        notes.append(
+            f"As a ratio study of prices, {best.name} has median ratio {ratios.median_ratio:.3f}, "
+            f"COD {ratios.cod:.1f}, PRD {ratios.prd:.3f} and PRB {ratios.prb:.3f}."
+        )
+    return notes + [f"{name} failed: {reason}" for name, reason in comparison.failures.items()]
+
+
+def behind_best(score: Score, best: Score) -> str:
+    """Write how much higher a model's MAE is than the best one's."""
+    if score is best or not best.mae.value:
+        return ""
+    gap = score.mae.value / best.mae.value - 1
+    return percent(gap, 1 if gap < 0.0995 else 0, signed=True)
+
+
+def settings_in_words(score: Score) -> str:
+    """Write a model's usual settings as keywords."""
+    return ", ".join(
+        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in score.usual_settings.items()
+    )

@@ -1,0 +1,1 @@
+"""One valuation, for the terminal and for print."""
