@@ -1,6 +1,6 @@
 """RoadBoost on the real data sets: its error, what each part adds, its intervals, leaks and the future.
 
-`python -m benchmarks.accuracy` prints the figures of docs/accuracy.md, in about half an hour of processor time.
+`python -m benchmarks.accuracy` prints the figures of docs/methods/accuracy.md, in about half an hour of processor time.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""The paper's twelve models on eight real data sets: `python -m benchmarks.paper` prints docs/paper.md's tables."""
+"""The paper's twelve models on eight real data sets: `python -m benchmarks.paper` prints docs/methods/paper.md's tables."""
 
 import byroad
 from benchmarks.timing import real_city

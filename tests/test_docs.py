@@ -17,7 +17,7 @@ from byroad.cli.app import app
 from byroad.demo.town import generate_town
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 # These run until they are stopped, need a network or a cluster, or have a test of their own.
 NOT_RUN = re.compile(r"byroad (serve|demo)|--roads osm|--background|--scheduler")
@@ -58,7 +58,10 @@ def test_links_between_pages_lead_somewhere(page):
 
 
 def test_the_page_of_commands_has_every_command_and_option_and_no_others():
-    page, commands = (ROOT / "docs" / "commands.md").read_text("utf-8"), typer.main.get_command(app).commands
+    page, commands = (
+        (ROOT / "docs" / "reference" / "commands.md").read_text("utf-8"),
+        typer.main.get_command(app).commands,
+    )
     options = {name for command in commands.values() for each in command.params for name in each.opts}
     assert set(re.findall(r"^## `(\w+)`", page, re.MULTILINE)) == set(commands)
     assert set(re.findall(r"(?<![\w-])--[a-z][\w-]*", page)) == {name for name in options if name.startswith("--")} | {
