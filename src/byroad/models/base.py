@@ -99,11 +99,23 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         self.training_, self.fitted_, self._calibration = training, fitted, calibration
         return self
 
-    def predict(self, X: Points | Places, *, statistic: Statistic = "median", as_of: Any = None) -> Floats:
+    def predict(
+        self,
+        X: Points | Places,
+        *,
+        statistic: Statistic = "median",
+        as_of: Any = None,
+        groups: ArrayLike | None = None,
+        own_history: bool = True,
+    ) -> Floats:
         """Predict each row; NaN where it has no coordinates or is off the network."""
         if statistic != "median":
-            return np.array(self.predict_table(X, statistic=statistic, as_of=as_of)["prediction"])
-        places = self._places(X, as_of)
+            return np.array(
+                self.predict_table(X, statistic=statistic, as_of=as_of, groups=groups, own_history=own_history)[
+                    "prediction"
+                ]
+            )
+        places = self._places(X, as_of, groups, own_history)
         if self.training_.came_from(places):
             log.warning(_SEEN_ROWS)
         values = np.full(len(places), np.nan)
@@ -111,18 +123,34 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             values[rows] = self._predict(batch)
         return values
 
-    def predict_interval(self, X: Points | Places, level: float = 0.9, *, as_of: Any = None) -> tuple[Floats, Floats]:
+    def predict_interval(
+        self,
+        X: Points | Places,
+        level: float = 0.9,
+        *,
+        as_of: Any = None,
+        groups: ArrayLike | None = None,
+        own_history: bool = True,
+    ) -> tuple[Floats, Floats]:
         """Give the lower and upper ends of the interval that holds the true value with chance `level`."""
-        table = self.predict_table(X, level, as_of=as_of)
+        table = self.predict_table(X, level, as_of=as_of, groups=groups, own_history=own_history)
         return np.array(table["lower"]), np.array(table["upper"])
 
     def predict_table(
-        self, X: Points | Places, level: float = 0.9, *, statistic: Statistic = "median", as_of: Any = None
+        self,
+        X: Points | Places,
+        level: float = 0.9,
+        *,
+        statistic: Statistic = "median",
+        as_of: Any = None,
+        groups: ArrayLike | None = None,
+        own_history: bool = True,
+        above: float | None = None,
     ) -> pd.DataFrame:
         """Give prediction, lower, upper, status, access_distance and nearest_distance, on the index of X."""
         if statistic not in ("median", "mean"):
             raise ByroadError(f"statistic must be 'median' or 'mean', not {statistic!r}.")
-        places = self._places(X, as_of)
+        places = self._places(X, as_of, groups, own_history)
         training, calibration = self.training_, self.calibration_
         value, spread, nearest = np.full((3, len(places)), np.nan)
         extrapolated = np.zeros(len(places), bool)
@@ -143,6 +171,8 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             "access_distance": locations.access,
             "nearest_distance": by_road,
         }
+        if above is not None:
+            columns["chance_above"] = calibration.intervals.chance_above(estimate, nearest, above)
         return pd.DataFrame(columns, index=places.table.index)
 
     def score(self, X: Points, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -154,14 +184,22 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         return float(r2_score(truth[known], predicted[known], sample_weight=weights))
 
-    def comparables(self, X: Points | Places, n: int | None = None, *, as_of: Any = None) -> gpd.GeoDataFrame:
+    def comparables(
+        self,
+        X: Points | Places,
+        n: int | None = None,
+        *,
+        as_of: Any = None,
+        groups: ArrayLike | None = None,
+        own_history: bool = True,
+    ) -> gpd.GeoDataFrame:
         """Give the `n` training rows that stand behind each prediction, with the route to each as the geometry.
 
         By default, kNN gives all its neighbours and the others five. A row off the network has none.
         """
         if n is not None and not 1 <= n <= MOST_COMPARABLES:
             raise ByroadError(f"The number of comparables must be from 1 to {MOST_COMPARABLES:,}, not {n}.")
-        places = self._places(X, as_of)
+        places = self._places(X, as_of, groups, own_history)
         places = places[np.flatnonzero(places.locations.on_network)]
         return comparables_table(self.training_, places, self._choose_comparables(places, n))
 
@@ -207,9 +245,11 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             familiar=Familiar.from_training(training, nearest),
         )
 
-    def _places(self, X: Points | Places, as_of: Any = None) -> Places:
+    def _places(
+        self, X: Points | Places, as_of: Any = None, groups: ArrayLike | None = None, own_history: bool = True
+    ) -> Places:
         self._check_fitted()
-        return X if isinstance(X, Places) else Places.locate(self.training_.network, X, as_of)
+        return X if isinstance(X, Places) else Places.locate(self.training_.network, X, as_of, groups, own_history)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "fitted_"):

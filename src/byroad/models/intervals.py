@@ -85,6 +85,14 @@ class Intervals:
         """Shift predictions so that they add up to the true total."""
         return self._floored(estimate.value + self._in_target_units(self.mean_scores, estimate, nearest), estimate)
 
+    def chance_above(self, estimate: Estimate, nearest: Floats, limit: float) -> Floats:
+        """Give the chance that the true value exceeds `limit`."""
+        needed = (limit - estimate.value) / _scale(self.scale_weights, estimate, nearest / self.usual_distance)
+        bands = np.split(self.scores, self.band_starts[1:-1])
+        chances = [(len(band) - np.searchsorted(band, needed, "right") + 0.5) / (len(band) + 1) for band in bands]
+        shares = [np.interp(estimate.value, self.band_centres, peak) for peak in np.eye(len(bands))]
+        return np.where(np.isnan(needed), np.nan, np.sum(np.multiply(chances, shares), axis=0))
+
     def _reaches(self, band: Floats, level: float) -> Floats:
         """Give how many scales the interval reaches down and up, by the band's own scores where they are enough."""
         reaches = np.zeros(2)

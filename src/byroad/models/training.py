@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -31,19 +31,35 @@ class Places:
     locations: Locations
     table: pd.DataFrame
     as_of: pd.Timestamp | None = None  # the date of rows that have none
+    groups: pd.Series | None = None  # the caller's name for each row's home or site
+    own_history: bool = True  # whether a home's own training rows may count
 
     @classmethod
-    def locate(cls, network: Network, points: Points, as_of: Any = None) -> Places:
+    def locate(
+        cls,
+        network: Network,
+        points: Points,
+        as_of: Any = None,
+        groups: ArrayLike | None = None,
+        own_history: bool = True,
+    ) -> Places:
         """Attach points to the network; it is an error if most of them miss it."""
         locations = network.locate(points)
         check_on_network(network, points, locations)
-        return cls(locations, other_columns(points, len(locations)), None if as_of is None else _as_date(as_of))
+        labels = None if groups is None else _one_column(groups, "groups").reset_index(drop=True)
+        if labels is not None and len(labels) != len(locations):
+            raise ByroadError(
+                f"There are {len(locations):,} points but {len(labels):,} groups. Give one for each point."
+            )
+        date = None if as_of is None else _as_date(as_of)
+        return cls(locations, other_columns(points, len(locations)), date, labels, own_history)
 
     def __len__(self) -> int:
         return len(self.locations)
 
     def __getitem__(self, rows: Ints) -> Places:
-        return Places(self.locations[rows], self.table.iloc[rows], self.as_of)
+        groups = None if self.groups is None else self.groups.iloc[rows]
+        return replace(self, locations=self.locations[rows], table=self.table.iloc[rows], groups=groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,12 +132,11 @@ def gather_training(network: Network, points: Points, target: ArrayLike, groups:
     """Locate the rows, and leave out those that can't be used, counting them by reason."""
     if not isinstance(network, Network):
         raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
-    places, column = Places.locate(network, points), _one_column(target, "target")
+    places, column = Places.locate(network, points, groups=groups), _one_column(target, "target")
     values = as_numbers(column)
     numbered = np.arange(len(places), dtype=np.int32) if groups is None else _number_groups(groups)
-    for name, given in (("targets", values), ("groups", numbered)):
-        if len(given) != len(places):
-            raise ByroadError(f"There are {len(places):,} points but {len(given):,} {name}. Give one for each point.")
+    if len(values) != len(places):
+        raise ByroadError(f"There are {len(places):,} points but {len(values):,} targets. Give one for each point.")
     everything = places, values, numbered, np.arange(len(values)), len(values)
     located, has_target = places.locations, np.abs(values) < _LARGEST_TARGET
     usable = located.on_network & has_target

@@ -58,6 +58,8 @@ def encode(value: Any, archive: ZipFile, name: str) -> Any:
             with archive.open(member(f"{name}.arrow"), "w", force_zip64=True) as file:
                 write_arrow(value, file)
             return {"table": f"{name}.arrow"}
+        case pd.Series():
+            return {"column": encode(value.to_frame("column"), archive, name)}
         case _ if is_dataclass(value):
             names = [each.name for each in fields(value) if each.init]
             return {"fields": {each: encode(getattr(value, each), archive, f"{name}/{each}") for each in names}}
@@ -110,6 +112,8 @@ def _decode_leaf(data: Any, archive: ZipFile) -> Any:
             return CRS(text)
         case {"array": str(name)}:
             return _read_array(archive, name)
+        case {"column": {"table": str(name)}}:
+            return table_from_bytes(archive.read(name))["column"]
         case {"table": str(name)}:
             return table_from_bytes(archive.read(name))
     return data

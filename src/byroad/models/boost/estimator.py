@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from byroad.models.base import SAMPLED_ROWS, Calibration, Estimate, RoadRegressor
 from byroad.models.boost.comparables import valuers_choice
@@ -90,9 +91,11 @@ class RoadBoost(RoadRegressor[Boosted]):
         pairs = zip(inputs.columns.each, inputs.typical.tolist(), strict=False)
         return {column.name: column.decode(value) for column, value in pairs}
 
-    def contributions(self, X: Points | Places, *, as_of: Any = None) -> pd.DataFrame:
+    def contributions(
+        self, X: Points | Places, *, as_of: Any = None, groups: ArrayLike | None = None, own_history: bool = True
+    ) -> pd.DataFrame:
         """Give base, location, time and each attribute. A row's product (or sum: `multiplies_`) is its prediction."""
-        places = self._places(X, as_of)
+        places = self._places(X, as_of, groups, own_history)
         names, rows = ["base", "location", "time", *self.attributes_], np.flatnonzero(places.locations.on_network)
         parts = np.full((len(places), len(names)), np.nan)
         parts[rows] = split_predictions(self.training_, self.fitted_.inputs, self.fitted_.stack, places[rows], None)
