@@ -11,7 +11,9 @@ from byroad.models.base import RoadRegressor
 from byroad.models.training import Places
 from byroad.network.graph import Network
 from byroad.network.locations import Points
-from byroad.support.errors import ByroadError, missing_column
+from byroad.support.columns import find_column, match_name
+from byroad.support.dates import parse_dates
+from byroad.support.errors import ByroadError
 from byroad.support.formatting import cell
 from byroad.support.progress import log
 
@@ -32,10 +34,10 @@ def parse_changes(pairs: Iterable[str]) -> dict[str, str]:
 def subject_attributes(model: RoadRegressor[Any], changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Give the attributes of the model's typical property with `changes`; none for a model of location alone."""
     changes = changes or {}
-    if getattr(model, "date_", None) in changes:
+    if match_name(getattr(model, "date_", None) or "", changes):
         raise ByroadError("The date of a valuation is no attribute. Give it with --as-of DATE.")
     attributes = with_changes(model.typical_() if hasattr(model, "typical_") else {}, changes)
-    for name in changes:
+    for name in (find_column(typed, attributes) for typed in changes):
         known = model.training_.places.table[name]
         if isinstance(attributes[name], str) and not known.astype(str).eq(attributes[name]).any():
             usual = ", ".join(repr(str(value)) for value in known.value_counts().index[:5])
@@ -51,9 +53,8 @@ def with_changes(typical: Mapping[str, Any], changes: Mapping[str, Any]) -> dict
             f"This model uses location alone, so {next(iter(changes))!r} can't be set. "
             "Fit it with --model boost and --features to value attributes."
         )
-    for name, value in changes.items():
-        if name not in attributes:
-            raise missing_column(name, attributes)
+    for typed, value in changes.items():
+        name = find_column(typed, attributes)
         attributes[name] = None if value is None or value == "" else _like(attributes[name], name, value)
     return attributes
 
@@ -76,7 +77,7 @@ def _like(typical: Any, name: str, value: Any) -> Any:
     elif pd.api.types.is_number(typical):
         converted, expected = _finite(value), "a number"
     elif isinstance(typical, pd.Timestamp):
-        converted, expected = pd.to_datetime(str(value), format="ISO8601", errors="coerce"), "a date, year first"
+        converted, expected = parse_dates([value])[0], "a date, year first"
     else:
         return value if typical is None else str(value)
     if pd.isna(converted):

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from byroad.support.dates import DateOrder as DateOrder
+from byroad.support.dates import parse_dates
+
 Cells: TypeAlias = Any  # an Arrow array, chunked or not
 Decimal: TypeAlias = Literal["point", "comma"]
-DateOrder: TypeAlias = Literal["dmy", "mdy"]
 
 MOMENT = pa.timestamp("us")
 EXACT_DIGITS = 15  # of a float, and of a spreadsheet's cell
@@ -24,21 +25,6 @@ _YES_AND_NO = {"true": "false", "t": "f", "yes": "no", "y": "n"}
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)"
 _UNIT = rf"(?:{_CURRENCY}|m[2²]|sqm|ft[2²]|sq ?ft|%)"
 _MARKS = {"point": (r"\.", "[, '’]"), "comma": (",", "[. '’]")}  # before the decimals, and between thousands
-
-_DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:1[7-9]|2[01])\d\d"
-_MONTH_NAME = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_TIME = r"(?:(?:T|,? )\d[\d:.]* ?(?i:[ap]m|z|utc|[+-][\d:]+)?)?"
-_CLEAR_DATES = (
-    rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
-    rf"{_YEAR}-(?:0[1-9]|1[0-2])",
-    r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])",
-    rf"{_DAY}[- ]{_MONTH_NAME}[- ](?:{_YEAR}|\d\d)",
-    rf"{_MONTH_NAME} {_DAY},? {_YEAR}",
-)
-_ORDERED_DATES = {
-    "dmy": rf"{_DAY}[-/.]{_MONTH}[-/.](?:{_YEAR}|\d\d)",
-    "mdy": rf"{_MONTH}[-/]{_DAY}[-/](?:{_YEAR}|\d\d)",  # nobody puts the month first with dots
-}
 
 
 def is_text(cells: Cells) -> bool:
@@ -122,16 +108,7 @@ def units(cells: Cells) -> set[str]:
 
 
 def read_dates(cells: Cells, order: str) -> Cells:
-    """Read dates, with or without a time. Those with a time zone become UTC."""
-    clear = _parse_dates(cells, "|".join(_CLEAR_DATES), day_first=False)
-    return pc.coalesce(clear, _parse_dates(cells, _ORDERED_DATES[order], day_first=order == "dmy"))
-
-
-def _parse_dates(cells: Cells, shape: str, day_first: bool) -> Cells:
-    """Show pandas only the cells of one shape, as it would swap a day and month that don't fit."""
-    shaped = only(pc.match_substring_regex(cells, f"^(?:{shape}){_TIME}$"), cells).to_pandas()
-    moments = pd.to_datetime(shaped, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
-    return pa.array(moments.dt.tz_localize(None)).cast(MOMENT, safe=False)
+    return pa.array(parse_dates(cells.to_pandas(), order, numbers=False), MOMENT)
 
 
 @dataclass(frozen=True, eq=False)

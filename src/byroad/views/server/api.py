@@ -14,6 +14,8 @@ from byroad.network.crs import WGS84
 from byroad.predicting.explain import explain
 from byroad.predicting.map_options import MapOptions
 from byroad.predicting.subject import subject_attributes, with_changes
+from byroad.support.columns import match_name
+from byroad.support.dates import parse_dates
 from byroad.support.formatting import plain
 from byroad.views.server import schema
 
@@ -31,11 +33,11 @@ def api_routes(model: RoadRegressor[Any], options: MapOptions) -> APIRouter:
         points = gpd.GeoSeries.from_xy([each.lon for each in asked], [each.lat for each in asked], crs=WGS84)
         table = pd.DataFrame([with_changes(typical, each.attributes) for each in asked], points.index, list(typical))
         if date_column is not None:
-            table[date_column] = pd.to_datetime([each.date for each in asked])
+            table[date_column] = parse_dates([each.date for each in asked])
         return replace(Places.locate(training.network, points, options.as_of), table=table)
 
     def assumed(place: schema.Place) -> dict[str, list[str]]:
-        return {"assumed": [name for name in typical if name not in place.attributes]}
+        return {"assumed": [name for name in typical if not match_name(name, place.attributes)]}
 
     @router.get("/model", response_model=schema.ModelResponse, operation_id="model")
     def describe_model() -> dict[str, Any]:
