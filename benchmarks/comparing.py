@@ -31,10 +31,9 @@ def tuning(training, points, fold):
         for variant in variants:
             variant.tune(*located)
 
-    count = sum(len(variant.candidates(network, [1.0, 2.0])) for variant in variants)
     seconds = side_by_side({"plain": plain, "tuned": tuned}, rounds=7)
     report(
-        f"seattle: tuning the four road kNNs over {count} settings",
+        "seattle: tuning the four road kNNs",
         f"{seconds['tuned']:.3f} s, or {seconds['tuned'] / seconds['plain']:.1f} plain fits and predictions",
         "at most 20",
     )

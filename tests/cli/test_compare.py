@@ -1,8 +1,12 @@
 import json
+import shlex
 
+import numpy as np
 import pytest
 import toys
 from commands import refusal, run
+
+import byroad
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +43,18 @@ def test_json_is_all_that_goes_to_standard_output(job):
     assert len(answer["models"]) == 12
     assert all(0 < model["mae"] <= model["rmse"] for model in answer["models"].values())
     assert answer["split"] == {"kind": "single", "folds": 1, "repeats": 1, "seed": 0}
+
+
+@pytest.mark.parametrize("name", ["KNN-Power", "KNN-SoftmaxDecay", "Label Propagation", "RoadKriging"])
+def test_the_recommended_command_gives_the_winners_predictions(job, name, tmp_path, monkeypatch):
+    network, homes = toys.town(200)
+    tested = byroad.compare(network, homes, "price", per="area", models=name, quick=True).predictions[name]
+    monkeypatch.chdir(tmp_path)
+    homes.to_parquet("my homes.parquet")
+    command = run(job[0], "my homes.parquet", *job[2:], "--models", name, "--quick").out.splitlines()[-1]
+    homes.drop(tested.index).to_parquet("my homes.parquet")
+    run(*shlex.split(command)[1:])
+    np.testing.assert_allclose(byroad.load("model.byroad").predict(homes.loc[tested.index]), tested)
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_it_finds_the_demo_towns_river(river_town, split):
     found = byroad.compare(*river_town, "price", group="property", models=CHEAP, split=split)
     assert found.best.name == "KNN-Power"
     assert found.verdict.roads.headline == "Roads help here."
-    assert found.verdict.command == "byroad fit --model knn"
+    assert found.verdict.command.startswith("byroad fit --model knn --settings weights=power,decay=None,")
     assert found.table["coverage"].between(0.82, 0.96).all()
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from byroad.cli.console import say
+from byroad.cli.groups import as_arguments
 from byroad.cli.options import Level, PointOptions, PointsFile, RoadOptions, Roads, TaskOptions, read_inputs
 from byroad.support.errors import ByroadError
 from byroad.support.terminal import harmless
@@ -55,8 +56,9 @@ def compare(
     experiment = design(
         network, task, names, {}, level, split=split, folds=folds, repeats=repeats, quick=quick, seed=seed
     )
+    same_data = [str(points), "--roads", roads, *as_arguments(columns, point_options, road_options)]
     with on_cluster(scheduler, shared=[experiment]):
-        comparison = conduct(experiment)
+        comparison = conduct(experiment, [*same_data, "-o", "model.byroad"])
     if as_json:
         print(json.dumps(comparison.to_json(), indent=2))
     else:
@@ -83,3 +85,5 @@ def _print_ranking(comparison: "Comparison") -> None:
     console.print("", *map(harmless, ranking_notes(comparison)), sep="\n", style="dim")
     for answer in (comparison.verdict.model, comparison.verdict.roads):
         console.print(Text.assemble("\n", (answer.headline, "bold"), " ", answer.evidence))
+    if command := comparison.verdict.command:  # on one line, to be copied
+        console.print(f"\nTo fit {comparison.best.name}, use:\n{harmless(command)}", soft_wrap=True)

@@ -1,5 +1,7 @@
 """`byroad fit`."""
 
+from ast import literal_eval
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -17,6 +19,7 @@ Kind = Literal["boost", "kriging", "knn", "propagation"]
 
 _KIND = "boost, kriging, knn or propagation."
 _SMOOTHNESS = "For kriging: 1, the default, for a rough field such as prices; 2 for a smooth one."
+_SETTINGS = "Fix the model's own settings, as `byroad compare` recommends them."
 _HELD_OUT = "Also write every row with its held-out prediction and residual."
 
 
@@ -29,6 +32,7 @@ def fit(
     road_options: RoadOptions,
     kind: Annotated[Kind, typer.Option("--model", metavar="NAME", help=_KIND)] = "boost",
     smoothness: Annotated[int | None, typer.Option(min=1, max=2, metavar="1|2", help=_SMOOTHNESS)] = None,
+    settings: Annotated[str, typer.Option(metavar="NAME=VALUE,...", help=_SETTINGS, show_default=False)] = "",
     held_out: Annotated[Path | None, typer.Option(metavar="FILE", help=_HELD_OUT)] = None,
 ) -> None:
     """Learn from known values, and write a model file."""
@@ -38,12 +42,12 @@ def fit(
 
     if smoothness is not None and kind != "kriging":
         raise ByroadError("--smoothness is a setting of kriging. Add --model kriging, or leave it out.")
+    fixed = _read_settings(settings, estimator_class(kind)) | ({"smoothness": smoothness} if smoothness else {})
     _check_outputs(output, held_out, [points, roads])
     table, task, network = read_inputs(points, roads, columns, point_options, road_options)
     if kind != "boost" and task.X.shape[1] > 1:
         log.warning(f"--model {kind} learns from location alone. Features and dates are only shown with comparables.")
-    settings = {"date": task.date} if kind == "boost" else {"smoothness": smoothness} if smoothness else {}
-    model = estimator_class(kind)(network, **settings)
+    model = estimator_class(kind)(network, **({"date": task.date} if kind == "boost" else {}) | fixed)
     with step(f"Fitting {type(model).__name__}"):
         model.fit(task.X, task.y, task.groups)
     summarise(model)
@@ -55,6 +59,19 @@ def fit(
     log.info(f"Wrote {output}, which holds the roads and the training rows.")
     if held_out is not None:
         _write_held_out(model, task, points, point_options, held_out)
+
+
+def _read_settings(text: str, estimator: type) -> dict[str, Any]:
+    known, settings = [name for name in signature(estimator).parameters if name not in ("network", "date")], {}
+    for pair in filter(None, text.split(",")):
+        name, _, value = map(str.strip, pair.partition("="))
+        if name not in known or not value:
+            raise ByroadError(f"--settings takes NAME=VALUE for this model's {', '.join(known)}, not {pair!r}.")
+        try:
+            settings[name] = literal_eval(value.capitalize())
+        except (ValueError, SyntaxError):
+            settings[name] = value
+    return settings
 
 
 def _check_outputs(output: Path, held_out: Path | None, inputs: list[Path | str]) -> None:

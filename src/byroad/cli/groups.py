@@ -1,7 +1,7 @@
 """Let commands share a set of options, as one dataclass argument."""
 
-from collections.abc import Callable
-from dataclasses import is_dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import fields, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Any
@@ -23,3 +23,12 @@ def with_groups_expanded(command: Callable[..., None]) -> Callable[..., None]:
     expanded.__signature__ = Signature([each.replace(kind=Parameter.KEYWORD_ONLY) for each in options])  # type: ignore[attr-defined]
     expanded.__annotations__ = {each.name: each.annotation for each in options}
     return expanded
+
+
+def as_arguments(*groups: Any) -> Iterator[str]:
+    """Write groups of options as they would be typed, without those at their defaults."""
+    for group in groups:
+        for field in fields(group):
+            flag, value = f"--{field.name.replace('_', '-')}", getattr(group, field.name)
+            for each in value if isinstance(value, list) else [value] * (value != field.default):
+                yield from [flag] if each is True else [flag, str(each)]

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from byroad.evaluation.baselines.gwr import GWR
-from byroad.evaluation.baselines.method import Median, Method
+from byroad.evaluation.baselines.method import Median, Method, Settings
 from byroad.evaluation.baselines.ordinary_kriging import OrdinaryKriging
 from byroad.evaluation.baselines.partitions import KMeans, RandomForest, RegressionTree
 from byroad.evaluation.baselines.tabular import AnyEstimator, LightGBM
-from byroad.evaluation.controls import Control, RoadsOff, SameWeights
-from byroad.evaluation.road_methods import KNN, LabelPropagation
+from byroad.evaluation.road_methods import KNN, Control, LabelPropagation, RoadsOff, SameWeights, StraightKNN
 from byroad.models.base import RoadRegressor
 from byroad.models.boost.estimator import RoadBoost
 from byroad.models.kriging.estimator import RoadKriging
@@ -33,13 +32,19 @@ class Entrant:
     method: Method
     by_road: bool = False
     effort: int = 1  # its rough cost, for the order of work and the time left
-    fit_as: str | None = None  # what follows `byroad fit --model`, with places for its settings
+    fit_as: str | None = None  # what follows `byroad fit --model`
     sees_attributes: bool = False
     control: Control | None = None
 
+    def fit_arguments(self, tuned: Settings) -> list[str]:
+        """Give the options of `byroad fit` that make this model, with the settings that tuning chose."""
+        settings = (self.method.fixed if isinstance(self.method, KNN) else {}) | tuned
+        written = ",".join(f"{name}={value}" for name, value in settings.items())
+        return ["--model", str(self.fit_as), *(["--settings", written] if written else [])]
 
-def _road_knn(name: str, method: KNN) -> Entrant:
-    return Entrant(name, method, by_road=True, fit_as="knn", control=SameWeights(method))
+
+def _road_knn(name: str, **fixed: Any) -> Entrant:
+    return Entrant(name, KNN(fixed), by_road=True, fit_as="knn", control=SameWeights(KNN(fixed)))
 
 
 PAPER = (
@@ -48,12 +53,12 @@ PAPER = (
     Entrant("K-means", KMeans(), effort=3),
     Entrant("Reg. Tree", RegressionTree()),
     Entrant("Random Forest", RandomForest(), effort=15),
-    Entrant("KNN-EuclUni", KNN("uniform", by_road=False)),
-    Entrant("KNN-EuclInv", KNN("power", power=1.0, by_road=False)),
-    _road_knn("KNN-Power", KNN("power")),
-    _road_knn("KNN-PowerDecay", KNN("power", decays=True)),
-    _road_knn("KNN-Softmax", KNN("softmax")),
-    _road_knn("KNN-SoftmaxDecay", KNN("softmax", decays=True)),
+    Entrant("KNN-EuclUni", KNN({"weights": "uniform", "decay": None}, StraightKNN)),
+    Entrant("KNN-EuclInv", KNN({"weights": "power", "power": 1.0, "decay": None}, StraightKNN)),
+    _road_knn("KNN-Power", weights="power", decay=None),
+    _road_knn("KNN-PowerDecay", weights="power"),
+    _road_knn("KNN-Softmax", weights="softmax", decay=None),
+    _road_knn("KNN-SoftmaxDecay", weights="softmax"),
     Entrant("Label Propagation", LabelPropagation(), by_road=True, effort=10, fit_as="propagation"),
 )
 
@@ -84,7 +89,7 @@ def _beyond_the_paper(network: Network, date: str | None) -> list[Entrant]:
     return [
         Entrant(MEDIAN, Median()),
         Entrant("LightGBM", LightGBM(), effort=8, sees_attributes=True),
-        Entrant("RoadKriging", kriging, by_road=True, effort=20, fit_as="kriging --smoothness {smoothness}"),
+        Entrant("RoadKriging", kriging, by_road=True, effort=20, fit_as="kriging"),
         Entrant("RoadBoost", boost, by_road=True, effort=100, fit_as="boost", sees_attributes=True, control=control),
     ]
 

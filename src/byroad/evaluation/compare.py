@@ -96,7 +96,7 @@ def design(
     return Experiment(training, plan, entrants, level, units)
 
 
-def conduct(experiment: Experiment) -> Comparison:
+def conduct(experiment: Experiment, fit_arguments: Sequence[str] = ()) -> Comparison:
     """Run the trials, and judge them. A model that fails on any fold is reported and not ranked."""
     trials, failures = {}, {}
     for entrant, outcomes in zip(experiment.entrants, run_trials(experiment), strict=True):
@@ -111,5 +111,5 @@ def conduct(experiment: Experiment) -> Comparison:
     training, tested, resampling = experiment.training, experiment.plan.tested, Resampling.for_plan(experiment.plan)
     scores = rank(trials, training.values[tested], experiment.units[tested], resampling)
     road_tests = weigh_roads(trials, training.values[tested], resampling, scores)
-    verdict = judge(scores, road_tests, has_attributes=bool(training.places.table.shape[1]))
+    verdict = judge(scores, road_tests, bool(training.places.table.shape[1]), fit_arguments)
     return Comparison(verdict, scores, road_tests, failures, resampling.name, experiment)

@@ -55,7 +55,10 @@ class Comparison:
         answer: dict[str, Any] = _for_json(
             {
                 "target": training.target,
-                "verdict": {"best": self.best.name, "model": str(self.verdict.model), "roads": str(self.verdict.roads)},
+                "verdict": {
+                    "best": self.best.name,
+                    **{key: each and str(each) for key, each in vars(self.verdict).items()},
+                },
                 "models": {score.name: _measures(score) | {"fold_settings": score.settings} for score in self.scores},
                 "failed": self.failures,
                 "roads": {test.model: _road_measures(test) for test in self.road_tests},

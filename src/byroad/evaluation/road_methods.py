@@ -1,59 +1,44 @@
-"""The kNN variants and Label Propagation as methods, tuned through their estimators' own shortcuts."""
+"""byroad's own estimators as methods, and their controls: the same model with the roads and without them."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
 from byroad.evaluation.baselines.method import Method, Settings, Tuned
+from byroad.evaluation.splits import FoldRows
 from byroad.models.knn.estimator import RoadKNN
-from byroad.models.knn.tuning import decay_grid, mean_errors
-from byroad.models.knn.weights import Weighting, Weights, weigh, weighted_mean
 from byroad.models.propagation.estimator import RoadLabelPropagation
 from byroad.models.training import Places, Training
-from byroad.network.graph import Network
+from byroad.network.locations import Locations
 from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Floats
 
-# Wider than RoadKNN's own, so that uniform weights are not held back on sharp data, nor any on noisy data.
-NEIGHBOUR_COUNTS = (1, 2, 3, 5, 8, 12, 20, 32, 50, 80)
+
+class StraightKNN(RoadKNN):
+    """The same grid and weights, on the nearest rows in a straight line."""
+
+    def _search(self, training: Training, locations: Locations, k: int) -> Neighbours:
+        return training.straight_index.nearest(locations.xy, k)
 
 
 @dataclass(frozen=True)
 class KNN(Method):
-    """One kind of weights over RoadKNN's options, on neighbours by road or in a straight line."""
+    """A variant of RoadKNN: some settings are `fixed`, and a decay that is not fixed at None must be used."""
 
-    weights: Weights
-    decays: bool = False
-    power: float | Literal["auto"] = "auto"
-    by_road: bool = True
-
-    def candidates(self, network: Network, decays: list[float]) -> list[Weighting]:
-        """List the settings to choose between, with `decays` as the λ to try."""
-        estimators = [RoadKNN(network, k, self.weights, self.power) for k in NEIGHBOUR_COUNTS]
-        return [each for knn in estimators for each in knn.candidates(decays) if self.decays == bool(each.decay)]
+    fixed: Settings
+    estimator: type[RoadKNN] = RoadKNN
 
     def tune(self, training: Training, validation: Training) -> Tuned:
-        found = self.neighbours(training, validation.places)
-        candidates = self.candidates(training.network, decay_grid(found.distances))
-        best = candidates[np.argmin(mean_errors(found, training.values, validation.values, candidates))]
-        settings = {name: value for name, value in asdict(best).items() if value is not None and name != "weights"}
-        return Tuned(settings, _weighted(training, found, best))
+        errors = self.estimator(training.network, **self.fixed).validation_errors(training, validation)
+        best = min((each for each in errors if each.decay or "decay" in self.fixed), key=errors.__getitem__)
+        settings = {name: value for name, value in asdict(best).items() if value and name not in self.fixed}
+        return Tuned(settings, self.predict(training, validation.places, settings))
 
     def predict(self, training: Training, places: Places, settings: Settings) -> Floats:
-        return self.weigh_up(training, places, Weighting(weights=self.weights, **settings))
-
-    def weigh_up(self, training: Training, places: Places, weighting: Weighting) -> Floats:
-        """Predict with one of the candidates."""
-        return _weighted(training, self.neighbours(training, places, weighting.n_neighbors), weighting)
-
-    def neighbours(self, training: Training, places: Places, k: int = max(NEIGHBOUR_COUNTS)) -> Neighbours:
-        """Find the k nearest; unless told otherwise, enough for every candidate."""
-        if self.by_road:
-            return training.neighbours(places.locations, k)
-        return training.straight_index.nearest(places.locations.xy, k)
+        return self.estimator(training.network, **self.fixed | settings).fit_training(training).predict(places)
 
 
 class LabelPropagation(Method):
@@ -67,6 +52,35 @@ class LabelPropagation(Method):
         return RoadLabelPropagation(training.network, **settings).fit_training(training).predict(places)
 
 
-def _weighted(training: Training, found: Neighbours, weighting: Weighting) -> Floats:
-    k = weighting.n_neighbors
-    return weighted_mean(training.values[found.rows[:, :k]], weigh(found.distances[:, :k], weighting))
+@dataclass(frozen=True)
+class SameWeights:
+    """kNN by road and by straight line, with the one setting that suits both best.
+
+    Tuned apart, the two would also differ by their luck in tuning, which a test would credit to the roads.
+    """
+
+    knn: KNN
+    name: str = "kNN"
+
+    def both_ways(self, rows: FoldRows, predictions: Floats) -> Floats:
+        ways, fixed = (self.knn, replace(self.knn, estimator=StraightKNN)), self.knn.fixed | {"decay": None}
+        by_road, straight = (
+            way.estimator(rows.inner.network, **fixed).validation_errors(rows.inner, rows.validation) for way in ways
+        )
+        best = min(by_road, key=lambda each: by_road[each] + straight[each])
+        settings = fixed | {name: value for name, value in asdict(best).items() if value}
+        return np.array([way.predict(rows.train, rows.test, settings) for way in ways])
+
+
+@dataclass(frozen=True)
+class RoadsOff:
+    """A model that tunes itself, against itself with its road parts switched off."""
+
+    without_roads: Method
+    name: str
+
+    def both_ways(self, rows: FoldRows, predictions: Floats) -> Floats:
+        return np.array([predictions, self.without_roads.predict(rows.train, rows.test, {})])
+
+
+Control: TypeAlias = SameWeights | RoadsOff

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,12 +35,14 @@ class Verdict:
         return f"{self.model}\n{self.roads}"
 
 
-def judge(scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attributes: bool) -> Verdict:
-    """Claim only what the tests, corrected for their number, bear out."""
+def judge(scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attributes: bool, fit: Sequence[str]) -> Verdict:
+    """Claim only what the tests, corrected for their number, bear out. `fit` tells `byroad fit` of the data."""
     best, roads = scores[0], _on_roads(road_tests)
     if (median := unbeaten_median(scores)) and len(scores) > 1:
         return Verdict(_on_finding_nothing(best, median, has_attributes), roads, None)
-    command = best.entrant.fit_as and f"byroad fit --model {best.entrant.fit_as.format(**best.usual_settings)}"
+    command = best.entrant.fit_as and shlex.join(
+        ["byroad", "fit", *fit, *best.entrant.fit_arguments(best.usual_settings)]
+    )
     return Verdict(_on_models(scores, has_attributes), roads, command)
 
 

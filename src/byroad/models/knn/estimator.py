@@ -72,6 +72,13 @@ class RoadKNN(RoadRegressor[Weighting]):
         """List the settings that tuning chooses between, with `decays` as the λ to try."""
         return [setting for k in _or_grid(self.n_neighbors, grid.NEIGHBOUR_COUNTS) for setting in self._at(k, decays)]
 
+    def validation_errors(self, training: Training, validation: Training) -> dict[Weighting, float]:
+        """Give the MAE on other rows of each setting that `fit` would try."""
+        found = self._search(training, validation.locations, self.candidates([1.0])[-1].n_neighbors)
+        candidates = self.candidates(grid.decay_grid(found.distances))
+        errors = grid.mean_errors(found, training.values, validation.values, candidates)
+        return dict(zip(candidates, errors, strict=True))
+
     def _at(self, k: int, decays: Sequence[float]) -> Iterator[Weighting]:
         for kind in _or_grid(self.weights, _KINDS):
             if kind == "uniform":
@@ -112,7 +119,10 @@ class RoadKNN(RoadRegressor[Weighting]):
         return Choice(Neighbours(distances[:, :count], rows[:, :count]), weights[:, :count])
 
     def _neighbours(self, locations: Locations) -> Neighbours:
-        return self.training_.neighbours(locations, self.fitted_.n_neighbors)
+        return self._search(self.training_, locations, self.fitted_.n_neighbors)
+
+    def _search(self, training: Training, locations: Locations, k: int) -> Neighbours:
+        return training.neighbours(locations, k)
 
     def _weigh_up(self, found: Neighbours, with_spread: bool = True) -> Estimate:
         """The spread is the neighbours' weighted mean distance from their own mean."""

@@ -38,8 +38,6 @@ def ranking_notes(comparison: Comparison) -> list[str]:
     ]
     if best.usual_settings:
         notes.append(f"{best.name} chose {settings_in_words(best)}.")
-    if comparison.verdict.command:
-        notes.append(f"To fit {best.name}, use: {comparison.verdict.command}")
     if ratios:
         notes.append(
             f"As a ratio study of prices, {best.name} has median ratio {ratios.median_ratio:.3f}, "
