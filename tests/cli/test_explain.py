@@ -32,7 +32,7 @@ def test_knn_explanation_adds_up_to_the_prediction(files):
     first = answer["comparables"][0]
     assert first["route"][0] == [answer["lon"], answer["lat"]]
     assert first["route"][-1] == [first["lon"], first["lat"]]
-    assert "Another 7 neighbours" in run("explain", folder / "knn.byroad", "--at", at).out
+    assert "Further neighbours" in run("explain", folder / "knn.byroad", "--at", at).out
 
 
 def test_boost_contributions_combine_to_the_prediction_of_the_chosen_row(files):
@@ -44,6 +44,8 @@ def test_boost_contributions_combine_to_the_prediction_of_the_chosen_row(files):
     assert parts["base"] * math.prod(parts["parts"].values()) == pytest.approx(answer["prediction"])
     same = json.loads(run("explain", folder / "boost.byroad", "--at", at, "--set", "area=80", "--json").out)
     assert same["prediction"] == pytest.approx(answer["prediction"])
+    other = run("explain", folder / "boost.byroad", folder / "new.csv", "--row", "7", "--set", "AREA=80", "--json")
+    assert json.loads(other.out)["prediction"] == answer["prediction"]
 
 
 def test_users_text_stays_text_in_the_terminal_and_on_the_page(files, tmp_path):

@@ -5,6 +5,7 @@ import toys
 from toys import network, points
 
 import byroad
+from byroad.models.boost.contributions import part_names
 
 ROADS, HOMES = toys.town()
 ASKED = toys.town(6, seed=1)[1].set_axis(list("abcdef"))
@@ -58,3 +59,7 @@ def test_a_column_named_by_a_number_can_be_explained():
     homes = HOMES.rename(columns={"area": 2024})
     model = byroad.RoadBoost(ROADS).fit(homes[:40], homes["price"][:40])
     assert byroad.explain(model, homes[-1:]).to_json()["attributes"] == {"2024": homes[2024].iloc[-1]}
+
+
+def test_an_attribute_named_like_a_part_gets_a_name_of_its_own():
+    assert part_names(["location", "location_attribute"])[-2:] == ["location_attribute_attribute", "location_attribute"]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from byroad.cli.options import AsOf, Level, ModelFile, PointOptions
+from byroad.support.columns import find_column, match_name
 from byroad.support.errors import ByroadError
 
 if TYPE_CHECKING:
@@ -62,7 +63,8 @@ def explain(
         table = point_options.read(points, needed)
         spellings = {name.casefold(): name for name in needed if name not in table}
         table = table.rename(columns=lambda name: spellings.get(name.casefold(), name))
-        subject = _row_of(table, str(row), id, fitted).assign(**{name: attributes[name] for name in changed})
+        edits = {name: value for name, value in attributes.items() if match_name(name, changed)}
+        subject = _row_of(table, str(row), id, fitted).assign(**edits)
     # kNN's value is made of all its neighbours, so none may be left out of the sum.
     wanted = None if isinstance(fitted, RoadKNN) else count
     explanation = explaining.explain(fitted, subject, wanted, level=level, as_of=as_of)
@@ -92,8 +94,6 @@ def _point_at(text: str, crs: str | None) -> "gpd.GeoDataFrame":
 
 def _row_of(table: "gpd.GeoDataFrame", row: str, column: str | None, model: "RoadRegressor[Any]") -> "gpd.GeoDataFrame":
     import pandas as pd
-
-    from byroad.support.columns import find_column
 
     present = {str(name).casefold() for name in table}
     usual = (str(name) for name in (model.training_.places.table.index.name, "id") if str(name).casefold() in present)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -57,6 +58,12 @@ def shares(weights: Floats) -> Floats:
     return scaled
 
 
+def distinct_names(attributes: list[str], taken: Collection[str]) -> list[str]:
+    """Add "_attribute" to each name that is taken, until it is free."""
+    everything = {*attributes, *taken}
+    return [distinct_names([f"{name}_attribute"], everything)[0] if name in taken else name for name in attributes]
+
+
 def comparables_table(training: Training, queries: Places, choice: Choice) -> gpd.GeoDataFrame:
     """Give one row for each query and comparable."""
     import geopandas as gpd
@@ -81,5 +88,5 @@ def comparables_table(training: Training, queries: Places, choice: Choice) -> gp
             **{name: values[query, rank] for name, values in choice.adjustments.items()},
         }
     )
-    attributes = attributes.rename(columns={name: f"{name}_attribute" for name in [*table, "geometry"]})
+    attributes = attributes.set_axis(distinct_names(list(attributes), [*table, "geometry"]), axis="columns")
     return gpd.GeoDataFrame(table.join(attributes), geometry=network.to_geoseries(routes))

@@ -18,7 +18,7 @@ from byroad.network.crs import WGS84, reproject
 from byroad.network.locations import Points
 from byroad.support.arrays import Floats
 from byroad.support.errors import ByroadError
-from byroad.support.formatting import plain
+from byroad.support.formatting import jsonable, plain
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -31,6 +31,7 @@ STATUS_MEANINGS = {
     "off_network": "The place is too far from every road to be valued.",
     "no_coordinates": "The row has no coordinates.",
 }
+_NO_EFFECT = 1e-9
 _FIGURES = ("value", "adjusted_value", *ADJUSTMENTS, "weight", "road_distance", "straight_distance")
 
 
@@ -54,6 +55,21 @@ class Contributions:
     multiplies: bool
     base: float
     parts: dict[str, float]
+
+    @property
+    def largest(self) -> list[str]:
+        """The parts that change the value, largest first."""
+        size = {name: abs(np.log(part) if self.multiplies else part) for name, part in self.parts.items()}
+        return sorted((name for name in size if size[name] > _NO_EFFECT), key=lambda name: -size[name])
+
+    def steps(self, most: int) -> list[tuple[str, float, float]]:
+        """Give the name, the effect and the value so far: of location, time, the largest others and the rest."""
+        combine = np.multiply if self.multiplies else np.add
+        names = sorted(self.largest, key=lambda name: (name != "location", name != "time"))
+        effects = [self.parts[name] for name in names]
+        if len(names) > most:
+            names[most:], effects[most:] = [f"{len(names) - most} more"], [combine.reduce(effects[most:])]
+        return list(zip(names, effects, combine.accumulate([self.base, *effects])[1:], strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +112,12 @@ class Explanation:
         training = self.model.training_
         return [name for name in training.places.table if name not in ("id", training.target, self.date_column)]
 
+    def neighbours_after(self, shown: int) -> tuple[float, float]:
+        """Give the weight and the mean of the rest of a weighted mean."""
+        listed = self.comparables[:shown]
+        weight = round(1 - listed["weight"].sum(), 9)
+        return weight, weight and (self.result["prediction"] - listed["weight"] @ listed["value"]) / weight
+
     def to_json(self) -> dict[str, Any]:
         """Give plain values, with None for what is missing or infinite, and places as longitude and latitude."""
         network, contributions = self.model.training_.network, None
@@ -106,7 +128,7 @@ class Explanation:
         described = [name for name in self.attribute_columns if name in self.subject.table]
         return {
             "target": self.model.training_.target,
-            **{name: plain(value) for name, value in self.result.items()},
+            **jsonable(self.result.to_dict()),
             "level": self.level,
             "date": plain(self.valuation_date),
             "lon": plain(lon),
@@ -142,11 +164,8 @@ def explain(
         raise ByroadError(f"explain takes one point, not {len(subject):,}. For many, use model.comparables.")
     contributions = None
     if isinstance(model, Itemising) and subject.locations.on_network[0]:
-        base, location, time, *others = model.contributions(subject).iloc[0].tolist()
-        parts = {"location": location} | ({} if model.date_ is None else {"time": time})
-        for name, part in zip(model.attributes_, others, strict=True):
-            parts[f"{name} (attribute)" if name in parts else str(name)] = part
-        contributions = Contributions(model.multiplies_, base, parts)
+        parts = model.contributions(subject).iloc[0].drop([] if model.date_ else ["time"]).to_dict()
+        contributions = Contributions(model.multiplies_, parts.pop("base"), parts)
     result = model.predict_table(subject, level).iloc[0]
     return Explanation(model, subject, level, result, contributions, model.comparables(subject, n))
 

@@ -70,3 +70,10 @@ def plain(value: Any) -> bool | int | float | str | None:
     if isinstance(value, date | np.datetime64):
         return f"{pd.Timestamp(value):%Y-%m-%d}"
     return str(value)
+
+
+def jsonable(value: Any) -> Any:
+    """Make every value in nested dicts and lists `plain`."""
+    if isinstance(value, dict):
+        return {str(key): jsonable(each) for key, each in value.items()}
+    return [jsonable(each) for each in value] if isinstance(value, list | tuple) else plain(value)

@@ -8,11 +8,18 @@ import pandas as pd
 from byroad.models.boost.inputs import Inputs
 from byroad.models.boost.stack import Stack
 from byroad.models.columns.schema import timestamp
+from byroad.models.comparables import distinct_names
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Floats, Ints
 
+PARTS = ("base", "location", "time")  # the attributes follow
 _INDEX_DATES = 60
 _MENTIONED_DATES = 6
+
+
+def part_names(attributes: list[str]) -> list[str]:
+    """Name the columns of `split_predictions`."""
+    return [*PARTS, *distinct_names(attributes, PARTS)]
 
 
 def split_predictions(training: Training, inputs: Inputs, stack: Stack, places: Places, own: Ints | None) -> Floats:

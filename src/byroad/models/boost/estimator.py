@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from byroad.models.base import SAMPLED_ROWS, Calibration, Estimate, RoadRegressor
 from byroad.models.boost.comparables import valuers_choice
-from byroad.models.boost.contributions import index_in_words, price_index, split_predictions
+from byroad.models.boost.contributions import index_in_words, part_names, price_index, split_predictions
 from byroad.models.boost.inputs import Inputs, choose_inputs
 from byroad.models.boost.stack import Stack, fit_stack
 from byroad.models.comparables import USUAL_COUNT, Choice
@@ -96,7 +96,7 @@ class RoadBoost(RoadRegressor[Boosted]):
     ) -> pd.DataFrame:
         """Give base, location, time and each attribute. A row's product (or sum: `multiplies_`) is its prediction."""
         places = self._places(X, as_of, groups, own_history)
-        names, rows = ["base", "location", "time", *self.attributes_], np.flatnonzero(places.locations.on_network)
+        names, rows = part_names(self.attributes_), np.flatnonzero(places.locations.on_network)
         parts = np.full((len(places), len(names)), np.nan)
         parts[rows] = split_predictions(self.training_, self.fitted_.inputs, self.fitted_.stack, places[rows], None)
         return pd.DataFrame(parts, places.table.index, names)
@@ -151,4 +151,4 @@ class RoadBoost(RoadRegressor[Boosted]):
         return self.fitted_.inputs.is_unfamiliar(places)
 
     def _choose_comparables(self, places: Places, count: int | None) -> Choice:
-        return valuers_choice(self, places, count or USUAL_COUNT)
+        return valuers_choice(self.training_, self.fitted_.inputs, self.fitted_.stack, places, count or USUAL_COUNT)

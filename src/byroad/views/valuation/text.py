@@ -11,7 +11,6 @@ from byroad.support.formatting import MISSING, cell, metres, number, percent
 _MOST_ATTRIBUTES = 4
 _MOST_PARTS = 8
 _WIDEST_CELL = 24
-_NO_EFFECT = 1e-9  # from a factor of 1, or an amount of 0
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Valuation:
 def word(explanation: Explanation, shown: int) -> Valuation:
     """Write out the first `shown` comparables, and the attributes that matter most."""
     facts = explanation.to_json()
-    effects = _largest_effects(explanation)
+    effects = explanation.contributions.largest if explanation.contributions else []
     by_effect = [name for name in effects if name in facts["attributes"]]
     attributes = (by_effect or [str(name) for name in explanation.attribute_columns])[:_MOST_ATTRIBUTES]
     comparables = facts["comparables"][:shown]
@@ -50,7 +49,7 @@ def word(explanation: Explanation, shown: int) -> Valuation:
         status=result["status"],
         status_meaning=STATUS_MEANINGS[result["status"]],
         subject=subject | ({} if date is None else {"as of": cell(date)}),
-        parts=_parts(explanation, effects),
+        parts=_parts(explanation),
         headings=headings,
         rows=rows,
         attributes=[{name: _short(each["attributes"][name]) for name in attributes} for each in comparables],
@@ -58,38 +57,15 @@ def word(explanation: Explanation, shown: int) -> Valuation:
     )
 
 
-def _largest_effects(explanation: Explanation) -> list[str]:
-    if (contributions := explanation.contributions) is None:
-        return []
-    size = {
-        name: max(part, 1 / part) if contributions.multiplies else abs(part)
-        for name, part in contributions.parts.items()
-    }
-    return sorted(size, key=lambda name: -size[name])
-
-
 def _effect(part: float, multiplies: bool) -> str:
     return percent(part - 1, 1, signed=True) if multiplies else ("+" if part >= 0 else "") + number(part)
 
 
-def _parts(explanation: Explanation, effects: list[str]) -> list[tuple[str, str, str]]:
-    """Build the value up from a typical property, with the smallest effects as one line and no line for none."""
-    if (contributions := explanation.contributions) is None:
+def _parts(explanation: Explanation) -> list[tuple[str, str, str]]:
+    if (parts := explanation.contributions) is None:
         return []
-    multiplies, total = contributions.multiplies, contributions.base
-    effects = [name for name in effects if abs(contributions.parts[name] - multiplies) > _NO_EFFECT]
-    named = [name for name in contributions.parts if name in ("location", "time") and name in effects]
-    named += [name for name in effects if name not in named][: _MOST_PARTS - len(named)]
-    lines = [("typical value", "", number(total))]
-    for name in named:
-        part = contributions.parts[name]
-        total = total * part if multiplies else total + part
-        lines.append((name, _effect(part, multiplies), number(total)))
-    if others := len(effects) - len(named):
-        final = explanation.result["prediction"]
-        rest = final / total if multiplies else final - total
-        lines.append((f"{others} more", _effect(rest, multiplies), number(final)))
-    return lines
+    steps = [(name, _effect(part, parts.multiplies), number(total)) for name, part, total in parts.steps(_MOST_PARTS)]
+    return [("typical value", "", number(parts.base)), *steps]
 
 
 def _table(explanation: Explanation, comparables: list[dict[str, Any]]) -> tuple[list[str], list[list[str]]]:
@@ -126,12 +102,9 @@ def _method(explanation: Explanation, shown: int) -> str:
         )
     if not explanation.is_weighted_mean:
         return "These are the nearest known rows by road. The prediction draws on all known rows, not on these alone."
-    rest = explanation.comparables[shown:]
-    weight, sentence = rest["weight"].sum(), "The prediction is the sum of each weight times its value."
-    if weight == 0:
-        return sentence
-    mean = number((rest["weight"] * rest["value"]).sum() / weight)
-    return f"{sentence} Another {len(rest)} neighbours share {percent(weight, 1)} of the weight, at a mean of {mean}."
+    weight, mean = explanation.neighbours_after(shown)
+    rest = f" Further neighbours share {percent(weight, 1)} of the weight, at a mean of {number(mean)}."
+    return "The prediction is the sum of each weight times its value." + (rest if weight else "")
 
 
 def _short(value: Any) -> str:
