@@ -3,11 +3,12 @@
 from ast import literal_eval
 from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from byroad.cli.options import PointOptions, PointsFile, RoadOptions, Roads, TaskOptions, read_inputs
+from byroad.models.registry import KINDS, estimator_class
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log, step
 
@@ -15,9 +16,7 @@ if TYPE_CHECKING:
     from byroad.evaluation.task import Task
     from byroad.models.base import RoadRegressor
 
-Kind = Literal["boost", "kriging", "knn", "propagation"]
-
-_KIND = "boost, kriging, knn or propagation."
+_MODEL = f"One of {', '.join(KINDS)}."
 _SMOOTHNESS = "For kriging: 1, the default, for a rough field such as prices; 2 for a smooth one."
 _SETTINGS = "Fix the model's own settings, as `byroad compare` recommends them."
 _HELD_OUT = "Also write every row with its held-out prediction and residual."
@@ -30,7 +29,7 @@ def fit(
     columns: TaskOptions,
     point_options: PointOptions,
     road_options: RoadOptions,
-    kind: Annotated[Kind, typer.Option("--model", metavar="NAME", help=_KIND)] = "boost",
+    name: Annotated[str, typer.Option("--model", metavar="NAME", help=_MODEL)] = "boost",
     smoothness: Annotated[int | None, typer.Option(min=1, max=2, metavar="1|2", help=_SMOOTHNESS)] = None,
     settings: Annotated[str, typer.Option(metavar="NAME=VALUE,...", help=_SETTINGS, show_default=False)] = "",
     held_out: Annotated[Path | None, typer.Option(metavar="FILE", help=_HELD_OUT)] = None,
@@ -38,24 +37,24 @@ def fit(
     """Learn from known values, and write a model file."""
     from byroad.cli.fit_summary import list_suspects, suggest_columns, summarise
     from byroad.io.model_file.archive import save
-    from byroad.models.registry import estimator_class
 
-    if smoothness is not None and kind != "kriging":
+    estimator = estimator_class(name)
+    if smoothness and "smoothness" not in signature(estimator).parameters:
         raise ByroadError("--smoothness is a setting of kriging. Add --model kriging, or leave it out.")
-    fixed = _read_settings(settings, estimator_class(kind)) | ({"smoothness": smoothness} if smoothness else {})
+    fixed = _read_settings(settings, estimator) | ({"smoothness": smoothness} if smoothness else {})
     _check_outputs(output, held_out, [points, roads])
     table, task, network = read_inputs(points, roads, columns, point_options, road_options)
-    if kind != "boost" and task.X.shape[1] > 1:
-        log.warning(f"--model {kind} learns from location alone. Features and dates are only shown with comparables.")
-    model = estimator_class(kind)(network, **({"date": task.date} if kind == "boost" else {}) | fixed)
+    if not estimator.abilities.attributes and task.X.shape[1] > 1:
+        log.warning(f"--model {name} learns from location alone. Features and dates are only shown with comparables.")
+    model = estimator(network, **fixed)
     with step(f"Fitting {type(model).__name__}"):
-        model.fit(task.X, task.y, task.groups)
+        model.fit_training(task.gather(network))
     summarise(model)
     with step("Saving"):
         save(model, output)
     with step("Looking over the rows"):
         list_suspects(model)
-        suggest_columns(model, table, task, is_boost=kind == "boost")
+        suggest_columns(model, table, task)
     log.info(f"Wrote {output}, which holds the roads and the training rows.")
     if held_out is not None:
         _write_held_out(model, task, points, point_options, held_out)

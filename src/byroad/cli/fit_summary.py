@@ -44,7 +44,7 @@ def list_suspects(model: RoadRegressor[Any]) -> None:
     log.warning("\n".join(lines))
 
 
-def suggest_columns(model: RoadRegressor[Any], table: pd.DataFrame, task: Task, is_boost: bool) -> None:
+def suggest_columns(model: RoadRegressor[Any], table: pd.DataFrame, task: Task) -> None:
     """Name the unused columns that would help, with the options that would use them."""
     unused = review_unused(model, table[list(task.unused)])
     if unused.group is not None and task.groups is None:
@@ -54,7 +54,7 @@ def suggest_columns(model: RoadRegressor[Any], table: pd.DataFrame, task: Task, 
         )
     dates = [name for name in task.unused if table[name].dtype.kind == "M"]
     named = [name for name in unused.useful if name not in dates][:_MOST_COLUMNS_SUGGESTED]
-    options = [] if is_boost else ["--model", "boost"]
+    options = [] if model.abilities.attributes else ["--model", "boost"]
     if named:
         features = [*(name for name in task.X if name not in (task.date, task.X.geometry.name)), *named]
         options += ["--features", ",".join(f'"{name}"' if "," in name else name for name in features)]

@@ -41,7 +41,7 @@ def suspect_rows(model: RoadRegressor[Any]) -> pd.DataFrame:
     if len(values) > 2 * _EXTREME_ROWS:
         parted = np.argpartition(values, [_EXTREME_ROWS, -_EXTREME_ROWS])
         extremes = np.concatenate([parted[:_EXTREME_ROWS], parted[-_EXTREME_ROWS:]])
-    sample, by_ratio = sample_rows(len(values), _SAMPLED_ROWS), _is_positive(values)
+    sample, by_ratio = sample_rows(len(values), _SAMPLED_ROWS), training.schema.target.is_price
     usual = np.abs(_departures(values[sample], _nearby(training, sample), by_ratio))
     sigma = np.quantile(usual, 0.8, method="lower") / 1.28
     limit = max(_SUSPECT_SIGMAS * sigma, np.log(_SUSPECT_FACTOR) if by_ratio else 3 * np.std(values))
@@ -68,16 +68,11 @@ def review_unused(model: RoadRegressor[Any], columns: pd.DataFrame) -> Unused:
 
     rows = np.flatnonzero(np.isfinite(held_out))
     rows = rows[sample_rows(len(rows), _SAMPLED_ROWS)]
-    errors = pd.Series(_departures(values[rows], held_out[rows], _is_positive(values))).rank()
+    errors = pd.Series(_departures(values[rows], held_out[rows], training.schema.target.is_price)).rank()
     safe = [name for name in columns if name not in unsafe and errors.nunique() > 1]
     shares = {name: _share_explained(table[name].iloc[rows], errors) for name in safe}
     useful = sorted((name for name in safe if shares[name] > _USEFUL_SHARE), key=lambda name: -shares[name])
     return Unused(useful, next(repeated, None))
-
-
-def _is_positive(values: Floats) -> bool:
-    """Whether the target is an amount such as a price, of which a few zeros are mistakes."""
-    return bool((values > 0).mean() >= 0.95)
 
 
 def _nearby(training: Training, rows: Ints) -> Floats:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from byroad.models.columns.schema import Schema, Target, TargetKind, as_dates, as_numbers
 from byroad.models.columns.screening import screen_columns
-from byroad.models.training import as_numbers
+from byroad.models.training import Training, gather_training
+from byroad.network.graph import Network
 from byroad.support.arrays import Floats
 from byroad.support.columns import find_column
 from byroad.support.errors import ByroadError
@@ -27,9 +29,17 @@ class Task:
     X: gpd.GeoDataFrame
     y: pd.Series
     groups: pd.Series | None
-    date: str | None  # the column of X that has the sale date
+    stated: Schema  # the columns' roles, and what the user said of the target
     units: Floats | None  # what each row's target was divided by
     unused: tuple[str, ...]  # the table's columns that were not asked for
+
+    @property
+    def date(self) -> str | None:
+        return self.stated.date
+
+    def gather(self, network: Network) -> Training:
+        """Locate the rows, for `fit_training`."""
+        return gather_training(network, self.X, self.y, self.groups, self.stated)
 
 
 def prepare(
@@ -40,6 +50,8 @@ def prepare(
     group: str | None = None,
     id: str | None = None,
     per: str | None = None,
+    kind: TargetKind | None = None,
+    unit: str | None = None,
 ) -> Task:
     """Choose the columns to learn from. Names may be in any letter case.
 
@@ -51,11 +63,13 @@ def prepare(
         group: Rows that share this column's value never inform each other.
         id: The column that becomes the index. Without `group`, rows that share an id are a group.
         per: Divide the target by this column. Rows where it is not over 0 get no target.
+        kind: "price" or "measurement"; guessed if not given.
+        unit: The target's unit, to show beside values.
     """
     names = points.columns.drop(points.geometry.name)
     target = find_column(target, names)
     date, group, id, per = (find_column(name, names) if name else None for name in (date, group, id, per))
-    values = as_numbers(points[target])
+    values = as_numbers(points[target], "target")
     for name in filter(None, (group, id)):
         if pd.api.types.infer_dtype(points[name]) == "mixed":
             raise ByroadError(f"{name!r} holds lists or mixed values, so it can't name rows. Choose text or numbers.")
@@ -70,16 +84,17 @@ def prepare(
         raise ByroadError(f"{target!r} is the target, so it can't also be a feature, the date or the unit (--per).")
     X = points[list(dict.fromkeys([*chosen, *([date] if date else []), points.geometry.name]))].copy()
     if date:
-        X[date] = _as_dates(X[date])
+        X[date] = as_dates(X[date])
     if id:
         X.index = pd.Index(points[id], name=id)
     if id and not group and points[id].dropna().duplicated().any():
         log.info(f"Rows that share their {id} are taken as one property, and held out together.")
         group = id
     units = _units(points[per]) if per else None
-    y = pd.Series(values if units is None else values / units, X.index, name=f"{target} per {per}" if per else target)
+    stated = Schema((), Target(target, kind, unit, per), date, group, id)
+    y = pd.Series(values if units is None else values / units, X.index, name=stated.target.label)
     groups = points[group].set_axis(X.index) if group else None
-    return Task(X, y, groups, date, units, tuple(name for name in others if name not in X))
+    return Task(X, y, groups, stated, units, tuple(name for name in others if name not in X))
 
 
 def _units(column: pd.Series) -> Floats:
@@ -92,16 +107,3 @@ def _units(column: pd.Series) -> Floats:
     if not usable.all():
         log.warning(f"{np.count_nonzero(~usable):,} rows have no target, as {column.name!r} is 0, negative or empty.")
     return np.where(usable, units, np.nan)
-
-
-def _as_dates(column: pd.Series) -> pd.Series:
-    """Take dates as they are, and also years and months, such as 2014 and 2014-05."""
-    if column.dtype.kind == "M":
-        return column
-    dates = pd.to_datetime(column.convert_dtypes().astype("string"), format="ISO8601", errors="coerce", utc=True)
-    if len(unread := column[dates.isna() & column.notna()]):
-        raise ByroadError(
-            f"{len(unread):,} values of {column.name!r} are not dates, such as {str(unread.iloc[0])[:40]!r}. "
-            "Give --date a column of dates, or empty those cells."
-        )
-    return dates.dt.tz_localize(None)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeAlias, TypeVar
+from dataclasses import dataclass, replace
+from datetime import date
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
+from byroad.models.columns.schema import Schema, Target, TargetKind
 from byroad.models.comparables import MOST_COMPARABLES, USUAL_COUNT, Choice, comparables_table, nearest_properties
 from byroad.models.intervals import Estimate as Estimate
 from byroad.models.intervals import Intervals
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 
 SAMPLED_ROWS = 20_000  # enough for tuning and calibration, however many rows there are
 _BATCH = 250_000  # rows estimated at once, which bounds the memory that neighbours and features take
+_RELEASE = version("byroad")
 _SEEN_ROWS_WORTH_A_WORD = 20
 _SEEN_ROWS = (
     "These rows stand where the training rows do. If they are the training rows, they saw their own "
@@ -50,13 +54,36 @@ class Calibration:
     familiar: Familiar
 
 
+@dataclass(frozen=True)
+class Abilities:
+    """What an estimator can do besides predicting from location. Its settings are its `__init__`'s arguments."""
+
+    attributes: bool = False  # it learns from other columns: `attributes_`, `typical_()`
+    dates: bool = False  # it values rows at a date: `date_`, `valuation_days`, and the setting `date`
+    contributions: bool = False  # it splits a prediction into parts: `contributions`, `multiplies_`
+    weighted_mean: bool = False  # its prediction is the weighted mean of all its comparables
+
+
 class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # type: ignore[misc]
     """A fitted estimator is its settings, `training_`, `fitted_` and `calibration_`; the rest is derived."""
+
+    abilities: ClassVar[Abilities] = Abilities()
+    revision: ClassVar[int] = 1  # raise it whenever the same rows and options would give other predictions
+    subclasses: ClassVar[list[type[RoadRegressor[Any]]]] = []
 
     network: Network
     training_: Training
     fitted_: Fitted
     _calibration: Calibration | None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.subclasses.append(cls)
+
+    def __dir__(self) -> list[str]:
+        """Jupyter shows a model by reading every attribute listed, which must not start its calibration."""
+        is_pending = vars(self).get("_calibration") is None
+        return [name for name in super().__dir__() if not (is_pending and name == "calibration_")]
 
     @abstractmethod
     def _fit(self, training: Training) -> Fitted:
@@ -86,13 +113,31 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """Choose comparables for places that are all on the network."""
         return nearest_properties(self.training_, places.locations, count or USUAL_COUNT)
 
-    def fit(self, X: Points, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn from points and their values. Rows of one group never inform each other's held-out predictions."""
-        return self.fit_training(gather_training(self.network, X, y, groups))
+    def fit(
+        self,
+        X: Points,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        kind: TargetKind | None = None,
+        unit: str | None = None,
+    ) -> Self:
+        """Learn from points and their values. Rows of one group never inform each other's held-out predictions.
+
+        `kind` is "price" or "measurement", and is guessed if not given. `unit` is shown beside values.
+        """
+        stated = Schema(target=Target(kind=kind, unit=unit), date=self._named_date())
+        return self.fit_training(gather_training(self.network, X, y, groups, stated))
 
     def fit_training(self, training: Training) -> Self:
         """Learn from rows that are already located, such as a fold's."""
+        if (named := self._named_date()) not in (None, training.schema.date):
+            training = training.described(replace(training.schema, date=named))
+        self.release_, self.fit_date_ = _RELEASE, date.today()
         return self.restore(training, self._fit(training), None)
+
+    def _named_date(self) -> str | None:
+        return self.get_params(deep=False).get("date") if self.abilities.dates else None
 
     def restore(self, training: Training, fitted: Fitted, calibration: Calibration | None) -> Self:
         """Take on a fitted state, as from a model file."""
@@ -216,9 +261,34 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         return self.training_.for_caller(values)
 
     @property
+    def schema_(self) -> Schema:
+        """The training table's columns, their roles, and how it was read."""
+        return self.training_.schema
+
+    @property
+    def attributes_(self) -> list[str]:
+        """The columns that it learned from, besides the date."""
+        self._check_fitted()
+        return []
+
+    @property
+    def date_(self) -> str | None:
+        """The column of dates, if the model uses them."""
+        name = self.schema_.date
+        return name if self.abilities.dates else None
+
+    def typical_(self) -> dict[str, Any]:
+        """Give the attributes of the typical row."""
+        return {}
+
+    @property
     def settings_(self) -> dict[str, Any]:
         """What fitting chose, by name."""
         return {}
+
+    def chosen_params(self) -> dict[str, Any]:
+        """Give the arguments that repeat the fit's choices without tuning."""
+        return {name: value for name, value in self.settings_.items() if name in self.get_params(deep=False)}
 
     @property
     def calibration_(self) -> Calibration:

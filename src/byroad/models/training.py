@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from byroad.models.columns.schema import Schema, as_dates, as_numbers
+from byroad.models.columns.target_kind import guess_kind
 from byroad.network.diagnose import check_on_network
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, other_columns
 from byroad.network.search.nearest import Neighbours, RoadIndex
 from byroad.support.arrays import Floats, Ints
+from byroad.support.dates import require_dates
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
@@ -51,7 +54,7 @@ class Places:
             raise ByroadError(
                 f"There are {len(locations):,} points but {len(labels):,} groups. Give one for each point."
             )
-        date = None if as_of is None else _as_date(as_of)
+        date = None if as_of is None else require_dates([as_of], "as_of").iloc[0]
         return cls(locations, other_columns(points, len(locations)), date, labels, own_history)
 
     def __len__(self) -> int:
@@ -73,7 +76,7 @@ class Training:
     rows: Ints
     n_rows: int  # how many the caller gave
     left_out: dict[str, int]  # by reason
-    target: str | None  # the name of y
+    schema: Schema
 
     def __len__(self) -> int:
         return len(self.values)
@@ -82,10 +85,23 @@ class Training:
     def locations(self) -> Locations:
         return self.places.locations
 
+    @property
+    def target(self) -> str | None:
+        """The name of what is predicted, such as "price per area"."""
+        return self.schema.target.label
+
+    def described(self, stated: Schema, units: dict[str, str] | None = None) -> Training:
+        """Fill in what `stated` leaves open from these rows, whose dates are parsed once and for all."""
+        table, schema = self.places.table, stated.describing(self.places.table, units or {})
+        dates = {each.name: as_dates(table[each.name]) for each in schema.columns if each.kind == "date"}
+        if schema.target.kind is None:
+            schema = replace(schema, target=replace(schema.target, kind=guess_kind(self.values)))
+        return replace(self, places=replace(self.places, table=table.assign(**dates)), schema=schema)
+
     def subset(self, rows: Ints) -> Training:
         """Keep some of the rows, as for a fold."""
         kept = self.places[rows], self.values[rows], _number_groups(self.groups[rows]), self.rows[rows]
-        return Training(self.network, *kept, self.n_rows, self.left_out, self.target)
+        return Training(self.network, *kept, self.n_rows, self.left_out, self.schema)
 
     def for_caller(self, values: Floats) -> Floats:
         """Spread one value a training row over the caller's rows, with NaN for those left out."""
@@ -128,12 +144,19 @@ class Training:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
 
-def gather_training(network: Network, points: Points, target: ArrayLike, groups: ArrayLike | None) -> Training:
-    """Locate the rows, and leave out those that can't be used, counting them by reason."""
+def gather_training(
+    network: Network, points: Points | Places, target: ArrayLike, groups: ArrayLike | None, stated: Schema | None = None
+) -> Training:
+    """Locate the rows, and leave out those that can't be used, counting them by reason.
+
+    The schema keeps what is `stated`, by the user or by an earlier fit, and takes the rest from the rows.
+    """
     if not isinstance(network, Network):
         raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
-    places, column = Places.locate(network, points, groups=groups), _one_column(target, "target")
-    values = as_numbers(column)
+    places = points if isinstance(points, Places) else Places.locate(network, points, groups=groups)
+    column, noted = _one_column(target, "target"), getattr(points, "attrs", {})
+    stated = _with_names(stated or Schema(), column.name, getattr(groups, "name", None), noted)
+    values = as_numbers(column, "target")
     numbered = np.arange(len(places), dtype=np.int32) if groups is None else _number_groups(groups)
     if len(values) != len(places):
         raise ByroadError(f"There are {len(places):,} points but {len(values):,} targets. Give one for each point.")
@@ -151,18 +174,22 @@ def gather_training(network: Network, points: Points, target: ArrayLike, groups:
     counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     if not usable.any():
         raise ByroadError(f"None of the {len(values):,} rows can be learned from ({counts or 'the table is empty'}).")
-    training = Training(network, *everything, left_out, None if column.name is None else str(column.name))
-    if not left_out:
-        return training
-    log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
-    return training.subset(np.flatnonzero(usable))
+    training = Training(network, *everything, left_out, stated)
+    if left_out:
+        log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
+        training = training.subset(np.flatnonzero(usable))
+    return training.described(stated, noted.get("units"))
 
 
-def _as_date(date: Any) -> pd.Timestamp:
-    parsed = pd.to_datetime(str(date), format="ISO8601", errors="coerce")
-    if pd.isna(parsed):
-        raise ByroadError(f"{date!r} is not a date. Write it year first, such as 2024-06-30.")
-    return parsed.tz_localize(None)
+def _with_names(stated: Schema, target: Any, group: Any, noted: dict[str, Any]) -> Schema:
+    """Add the names of the caller's columns, and what `read_points` noted."""
+    name = stated.target.name or (None if target is None else str(target))
+    return replace(
+        stated,
+        target=replace(stated.target, name=name, unit=stated.target.unit or noted.get("units", {}).get(name)),
+        group=stated.group or (None if group is None else str(group)),
+        reading=stated.reading or noted.get("reading", {}),
+    )
 
 
 def _one_column(given: Any, role: str) -> pd.Series:
@@ -172,19 +199,6 @@ def _one_column(given: Any, role: str) -> pd.Series:
     if np.ndim(given) != 1:
         raise ByroadError(f'The {role} must be one column with a value for each point, such as table["name"].')
     return pd.Series(given, copy=False)
-
-
-def as_numbers(column: pd.Series) -> Floats:
-    """Give a target as floats, with NaN for its gaps."""
-    numbers = column if column.dtype.kind in "fiub" else pd.to_numeric(column.astype(object), errors="coerce")
-    if numbers is not column and len(text := column[numbers.isna() & column.notna()]):
-        name = "" if column.name is None else f" {column.name!r}"
-        raise ByroadError(
-            f"The target{name} must be numeric, but {len(text):,} of its values are not, such as "
-            f"{str(text.iloc[0])[:40]!r}. Choose a column of numbers, or empty those cells."
-        )
-    values: Floats = numbers.to_numpy(float, na_value=np.nan, copy=True)
-    return values
 
 
 def _number_groups(groups: Any) -> Ints:

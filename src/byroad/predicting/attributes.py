@@ -16,6 +16,8 @@ from byroad.support.columns import find_column
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
+_KINDS = {"number": Kind.NUMBER, "flag": Kind.YES_NO, "date": Kind.DATE, "category": Kind.TEXT}
+
 
 class AttributeReader:
     """Reads a model's attributes and date from the batches of one table."""
@@ -23,8 +25,7 @@ class AttributeReader:
     def __init__(
         self, model: RoadRegressor[Any], table: Table, decimal: Decimal | None, date_order: DateOrder | None
     ) -> None:
-        known, date = model.training_.places.table, getattr(model, "date_", None)
-        self._kinds = {name: Kind.of(known[name]) for name in getattr(model, "attributes_", ())}
+        self._kinds, date = {name: _KINDS[model.schema_[name].kind] for name in model.attributes_}, model.date_
         present = {name.casefold() for name in table.names}
         if missing := [name for name in self._kinds if str(name).casefold() not in present]:
             raise ByroadError(

@@ -139,9 +139,9 @@ def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> Non
         f"Predicted the {statistic}{target} of {rows:,} row{'s' * (rows != 1)}, "
         f"with {asked.level * 100:g}% intervals: {counts}."
     )
-    if " per " in target:
-        log.info(f"The predictions are per unit: multiply them by {target.rpartition(' per ')[2]} for totals.")
-    if asked.as_of is not None and getattr(model, "date_", None) is None:
+    if per := model.schema_.target.per:
+        log.info(f"The predictions are per unit: multiply them by {per} for totals.")
+    if asked.as_of is not None and model.date_ is None:
         log.warning("--as-of changed nothing, as this model was fitted without dates.")
 
 

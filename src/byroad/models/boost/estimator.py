@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from byroad.models.base import SAMPLED_ROWS, Calibration, Estimate, RoadRegressor
+from byroad.models.base import SAMPLED_ROWS, Abilities, Calibration, Estimate, RoadRegressor
 from byroad.models.boost.comparables import valuers_choice
 from byroad.models.boost.contributions import index_in_words, part_names, price_index, split_predictions
 from byroad.models.boost.inputs import Inputs, choose_inputs
@@ -60,6 +60,8 @@ class RoadBoost(RoadRegressor[Boosted]):
         roads: False uses straight lines alone, to show what the roads add.
     """
 
+    abilities = Abilities(attributes=True, dates=True, contributions=True)
+
     def __init__(self, network: Network, date: str | None = None, roads: bool = True) -> None:
         self.network = network
         self.date = date
@@ -67,13 +69,7 @@ class RoadBoost(RoadRegressor[Boosted]):
 
     @property
     def attributes_(self) -> list[str]:
-        """The columns that it learned from, besides the date."""
         return self.fitted_.inputs.columns.names
-
-    @property
-    def date_(self) -> str | None:
-        """The column of sale dates."""
-        return self.fitted_.inputs.date
 
     @property
     def multiplies_(self) -> bool:
@@ -115,7 +111,7 @@ class RoadBoost(RoadRegressor[Boosted]):
                 f"RoadBoost needs at least {_FEWEST_GROUPS} usable rows or groups, and there are {count}. "
                 "For so few, use RoadKNN (--model knn)."
             )
-        fitted = Boosted.learn(training, choose_inputs(training, self.date), self.roads)
+        fitted = Boosted.learn(training, choose_inputs(training), self.roads)
         if fitted.inputs.date is not None:
             log.info(index_in_words(price_index(fitted.inputs, fitted.stack)))
         return fitted

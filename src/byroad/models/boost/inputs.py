@@ -74,33 +74,28 @@ class Inputs:
         return days(places.table.iloc[:, names.index(self.date)])
 
 
-def choose_inputs(training: Training, date: str | None) -> Inputs:
+def choose_inputs(training: Training) -> Inputs:
     """Take every column that is safe to learn from, and say which are not."""
-    table = training.places.table.rename(columns=str)
-    if table.columns.has_duplicates:
-        repeated = table.columns[table.columns.duplicated()][0]
-        raise ByroadError(f"Two columns are named {repeated!r}. Drop or rename one of them.")
+    table, schema = training.places.table, training.schema
     if len(table.columns) > _MOST_ATTRIBUTES:
         raise ByroadError(
             f"There are {len(table.columns):,} columns, and RoadBoost takes at most {_MOST_ATTRIBUTES}. "
             "Choose those that matter, and give a category as one column of text."
         )
-    screening = screen_columns(table, training.values, date, training.locations.xy)
+    screening = screen_columns(table, training.values, schema.date, training.locations.xy)
     labels = {name: "the groups" for name in screening.kept if _labels_groups(table[name], training.groups)}
     replace(screening, left_out=screening.left_out | labels).announce()
-    columns = Columns.describe(table[[name for name in screening.kept if name not in labels]])
+    columns = schema.select([name for name in screening.kept if name not in labels])
     known = [cells[~np.isnan(cells)] for cells in columns.encode(table).T]
     typical = [_typical(*each, len(table)) for each in zip(known, columns.is_category, strict=True)]
     familiar = np.reshape(list(map(_familiar_range, known)), (-1, 2)).T
-    if screening.date is None:
+    if schema.date is None:
         if dates := [column.name for column in columns.each if column.kind == "date"]:
             log.warning(f"No column is taken as the sale date. For a price index, name it: {' or '.join(dates)}.")
         return Inputs(columns, None, 0.0, 0.0, np.array(typical, float), familiar)
-    sold = days(table[screening.date])
-    if np.isnan(sold).all():
-        raise ByroadError(f"The date column {screening.date!r} is empty. Name another, or none.")
-    first, last = float(np.nanmin(sold)), float(np.nanmax(sold))
-    return Inputs(columns, screening.date, first, last, np.array([*typical, last]), familiar)
+    if (span := schema[schema.date].range) is None:
+        raise ByroadError(f"The date column {schema.date!r} is empty. Name another, or none.")
+    return Inputs(columns, schema.date, *span, np.array([*typical, span[1]]), familiar)
 
 
 def _labels_groups(cells: pd.Series, groups: Ints) -> bool:

@@ -1,18 +1,23 @@
-"""Turn a table's columns, as they come, into a matrix of numbers."""
+"""What a model knows of its table: each column's kind, unit, levels and range, its roles, and how it was read."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.columns import find_column
+from byroad.support.dates import from_days, parse_dates, require_dates, to_days
 from byroad.support.errors import ByroadError
 
 Kind = Literal["number", "flag", "date", "category"]
+TargetKind = Literal["price", "measurement"]
 
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST_LEVELS = 250  # rarer ones count as gaps
 _LARGEST_NUMBER = 1e30
 _KINDS: dict[str, Kind] = {
@@ -22,31 +27,46 @@ _KINDS: dict[str, Kind] = {
 }
 
 
+def column_kind(cells: pd.Series) -> Kind:
+    """Decide what a column holds. Text counts as dates only if all of it is written year first."""
+    held = pd.api.types.infer_dtype(cells)
+    if held == "string" and len(text := cells.dropna()) and all(map(_ISO_DATE.match, text)):
+        return "date" if parse_dates(text).notna().all() else "category"
+    return _KINDS.get(held, "category")
+
+
 @dataclass(frozen=True)
 class Column:
-    """How one column is read. Gaps and unseen categories become NaN."""
+    """One column of the training table. As numbers, gaps and unseen categories are NaN."""
 
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()  # a category's labels, commonest first
+    unit: str | None = None  # as the cells gave it, such as "m²"
+    range: tuple[float, float] | None = None  # dates count days from 1970; None for a category or an empty column
 
     @classmethod
-    def describe(cls, name: str, cells: pd.Series) -> Column:
-        kind = _KINDS.get(pd.api.types.infer_dtype(cells), "category")
-        if kind != "category":
-            return cls(name, kind)
-        codes, labels = _labels(cells)
+    def describe(cls, name: str, cells: pd.Series, kind: Kind | None = None, unit: str | None = None) -> Column:
+        column = cls(name, kind or column_kind(cells), unit=unit)
+        if column.kind != "category":
+            values = column.encode(cells)
+            known = values[~np.isnan(values)]
+            return replace(column, range=(float(known.min()), float(known.max()))) if len(known) else column
+        codes, uniques = _factorize(cells)
         spellings: dict[str, str] = {}  # "Flat" and "flat" are one, spelt in the commoner way
-        for code in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(labels)), kind="stable"):
-            spellings.setdefault(labels[code].casefold(), labels[code])
-        return cls(name, kind, tuple(spellings.values())[:_MOST_LEVELS])
+        for code in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(uniques)), kind="stable"):
+            label = _label(uniques[code])
+            spellings.setdefault(label.casefold(), label)
+            if len(spellings) == _MOST_LEVELS:
+                break
+        return replace(column, levels=tuple(spellings.values()))
 
     def encode(self, cells: pd.Series) -> Floats:
         if self.kind == "category":
-            codes, labels = _labels(cells)
+            codes, uniques = _factorize(cells)
             numbers = {level.casefold(): float(number) for number, level in enumerate(self.levels)}
-            return np.array([*(numbers.get(label.casefold(), np.nan) for label in labels), np.nan])[codes]
-        values = days(cells) if self.kind == "date" else _numbers(cells)
+            return np.array([*(numbers.get(_label(cell).casefold(), np.nan) for cell in uniques), np.nan])[codes]
+        values = days(cells) if self.kind == "date" else as_numbers(cells)
         return np.where(np.abs(values) < _LARGEST_NUMBER, values, np.nan)
 
     def decode(self, value: float) -> Any:
@@ -56,13 +76,64 @@ class Column:
         if self.kind == "category":
             return self.levels[int(value)]
         if self.kind == "date":
-            return timestamp(value)
+            return from_days(value)
         return bool(value) if self.kind == "flag" else int(value) if value.is_integer() else value
 
 
 @dataclass(frozen=True)
+class Target:
+    """What is predicted."""
+
+    name: str | None = None
+    kind: TargetKind | None = None  # never None in a fitted model
+    unit: str | None = None
+    per: str | None = None  # the column that it was divided by
+
+    @property
+    def label(self) -> str | None:
+        return f"{self.name or 'value'} per {self.per}" if self.per else self.name
+
+    @property
+    def is_price(self) -> bool:
+        return self.kind == "price"
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A training table. `columns` has all of X, the date too; a model's `attributes_` are those that it uses."""
+
+    columns: tuple[Column, ...] = ()
+    target: Target = Target()
+    date: str | None = None
+    group: str | None = None
+    id: str | None = None
+    reading: dict[str, str | None] = field(default_factory=dict)  # how `read_points` read the file
+
+    def __getitem__(self, name: str) -> Column:
+        return {column.name: column for column in self.columns}[name]
+
+    def select(self, names: list[str]) -> Columns:
+        return Columns(tuple(self[name] for name in names))
+
+    def describing(self, table: pd.DataFrame, units: dict[str, str]) -> Schema:
+        """Take levels and ranges from these rows, and keep all else that is known. A lone date column is the date."""
+        if table.columns.has_duplicates:
+            repeated = table.columns[table.columns.duplicated()][0]
+            raise ByroadError(f"Two columns are named {repeated!r}. Drop or rename one of them.")
+        date = self.date and find_column(self.date, list(table))
+        kinds: dict[str | None, Kind] = {each.name: each.kind for each in self.columns if each.levels or each.range}
+        units = units | {each.name: each.unit for each in self.columns if each.unit}
+        columns = tuple(
+            Column.describe(str(name), cells, "date" if name == date else kinds.get(str(name)), units.get(str(name)))
+            for name, cells in table.items()
+        )
+        dates = [each.name for each in columns if each.kind == "date" and len(set(each.range or ())) > 1]
+        return replace(self, columns=columns, date=date or (dates[0] if len(dates) == 1 else None))
+
+
+@dataclass(frozen=True)
 class Columns:
-    """How a table is read."""
+    """Some of a schema's columns, as a matrix of numbers."""
 
     each: tuple[Column, ...]
 
@@ -92,38 +163,39 @@ class Columns:
         return matrix
 
 
+def as_dates(cells: pd.Series) -> pd.Series:
+    """Give a column that must hold dates as such."""
+    return require_dates(cells, f"The column {cells.name!r}")
+
+
 def days(cells: pd.Series) -> Floats:
     """Give dates as days since 1970."""
-    dates = cells if cells.dtype.kind == "M" else pd.to_datetime(cells.astype(str), format="ISO8601", errors="coerce")
-    _refuse_unread(cells, dates, "dates, year first")
-    elapsed: Floats = ((dates.dt.tz_localize(None) - pd.Timestamp(0, unit="s")) / pd.Timedelta(days=1)).to_numpy(float)
-    return elapsed
+    return to_days(as_dates(cells))
 
 
-def timestamp(day: float) -> pd.Timestamp:
-    """Undo `days`, to the second."""
-    return pd.Timestamp(round(day * 86_400), unit="s")
+timestamp = from_days
 
 
-def _numbers(cells: pd.Series) -> Floats:
+def as_numbers(cells: pd.Series, role: str = "column") -> Floats:
+    """Give a column that must hold numbers as floats, with NaN for its gaps."""
     numbers = cells if cells.dtype.kind in "fiub" else pd.to_numeric(cells.astype(object), errors="coerce")
-    _refuse_unread(cells, numbers, "numbers")
-    values: Floats = numbers.to_numpy(float, na_value=np.nan)
+    if numbers is not cells and len(text := cells[numbers.isna().to_numpy() & cells.notna().to_numpy()]):
+        name = "" if cells.name is None else f" {cells.name!r}"
+        raise ByroadError(
+            f"The {role}{name} must be numeric, but {len(text):,} of its values are not, such as "
+            f"{str(text.iloc[0])[:40]!r}. Correct or empty those cells, or choose a column of numbers."
+        )
+    values: Floats = numbers.to_numpy(float, na_value=np.nan, copy=True)
     return values
 
 
-def _refuse_unread(cells: pd.Series, read: pd.Series, expected: str) -> None:
-    if read is not cells and len(unread := cells[read.isna().to_numpy() & cells.notna().to_numpy()]):
-        raise ByroadError(
-            f"The column {cells.name!r} must hold {expected}, but {len(unread):,} of its cells do not, such as "
-            f"{str(unread.iloc[0])[:40]!r}. Correct or empty them."
-        )
-
-
-def _labels(cells: pd.Series) -> tuple[Ints, list[str]]:
-    """Factorise as text, so that 7, 7.0 and "7" are one category whichever way a file was read."""
-    if cells.dtype == object:  # cells such as lists can't be hashed
-        cells = cells.map(lambda cell: cell if isinstance(cell, float) else str(cell), na_action="ignore")
+def _factorize(cells: pd.Series) -> tuple[Ints, pd.Index]:
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":  # cells such as lists can't be hashed
+        cells = cells.map(_label, na_action="ignore")
     codes, uniques = pd.factorize(cells)
-    labels = [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip() for cell in uniques]
-    return codes, labels
+    return codes, uniques
+
+
+def _label(cell: Any) -> str:
+    """Write a category as text, so that 7, 7.0 and "7" are one whichever way a file was read."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()

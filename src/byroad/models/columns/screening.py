@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from byroad.models.columns.leaks import find_leaks
+from byroad.models.columns.schema import as_dates, column_kind
 from byroad.support.arrays import Floats, sample_rows
 from byroad.support.errors import missing_column
 from byroad.support.progress import log
@@ -23,7 +23,6 @@ _DISTINCT_SHARE = 0.45  # of ids, even where every home has sold twice
 _LONGEST_LABEL = 60  # characters, on average
 _LONG_NUMBER = 1e6
 _WINDOW = 20
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -78,16 +77,13 @@ def screen_columns(table: pd.DataFrame, values: Floats, date: str | None = None,
 
 def plain_values(column: pd.Series) -> pd.Series:
     """Give floats, dates or text, whatever the column holds."""
-    if column.dtype.kind == "M":
-        return column
-    if column.dtype.kind in "fiub" or pd.api.types.infer_dtype(column) in ("integer", "floating", "decimal"):
-        numbers = column.astype("Float64").to_numpy(float, na_value=np.nan)
-        return pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
-    text = column.astype(object).map(str, na_action="ignore").astype(object)
-    if text.notna().any() and all(map(_ISO_DATE.match, text.dropna())):
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-        return dates if dates.count() == text.count() else text
-    return text
+    kind = column_kind(column)
+    if kind == "category":
+        return column.astype(object).map(str, na_action="ignore").astype(object)
+    if kind == "date":
+        return as_dates(column)
+    numbers = column.astype("Float64").to_numpy(float, na_value=np.nan)
+    return pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
 
 
 def _useless(column: pd.Series, sample: pd.Series, values: Floats) -> str | None:

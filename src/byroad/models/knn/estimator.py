@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from byroad.models.base import SAMPLED_ROWS, Estimate, RoadRegressor
+from byroad.models.base import SAMPLED_ROWS, Abilities, Estimate, RoadRegressor
 from byroad.models.comparables import Choice, shares
 from byroad.models.knn import tuning as grid
 from byroad.models.knn.weights import MOST_NEIGHBOURS, Weighting, Weights, weigh, weighted_mean
@@ -39,6 +39,8 @@ class RoadKNN(RoadRegressor[Weighting]):
             one at the same address doesn't take all the weight. 0 gives the paper's formula.
     """
 
+    abilities = Abilities(weighted_mean=True)
+
     def __init__(
         self,
         network: Network,
@@ -60,6 +62,9 @@ class RoadKNN(RoadRegressor[Weighting]):
     @property
     def settings_(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self.fitted_).items() if value is not None}
+
+    def chosen_params(self) -> dict[str, Any]:
+        return {"decay": None} | super().chosen_params()
 
     def kneighbors(self, X: Points, n_neighbors: int | None = None) -> tuple[Floats, Ints]:
         """Give road distances in metres and training row numbers, nearest first; inf and -1 where none is in reach."""
