@@ -9,9 +9,12 @@ USUAL = ("knn", "reading", "streets", "models", "comparing", "maps", "everything
 
 for name in sys.argv[1:] or USUAL:
     print(f"\n### {name}\n\n| What | Measured | Target |\n|---|---|---|", flush=True)
+    benchmark = import_module(f"benchmarks.{name}")
     try:
-        import_module(f"benchmarks.{name}").run()
+        benchmark.run()
+    except ModuleNotFoundError as error:
+        report(name, f"the rest is skipped: it needs {error.name}, which `make bench` installs")
     except FileNotFoundError:
         if DATA.is_dir():
             raise
-        report(name, "skipped: it needs the real cities, whose folder BYROAD_DATA names")
+        report(name, "the rest is skipped: it needs the real cities, whose folder BYROAD_DATA names")

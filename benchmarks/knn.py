@@ -9,7 +9,7 @@ import shapely
 
 import byroad
 from benchmarks.grid import grid_points, grid_roads
-from benchmarks.timing import DATA, in_fresh_process, real_city, report, side_by_side
+from benchmarks.timing import in_fresh_process, real_city, report, side_by_side
 
 K = 10
 _SEARCH_RADIUS = 2000.0  # the peers need one
@@ -150,7 +150,6 @@ def _first_run():
 
 
 def run():
-    if DATA.is_dir():
-        _cities()
     _grid()
     _first_run()
+    _cities()

@@ -1,6 +1,5 @@
 """RoadKriging and RoadBoost beside their peers, and RoadKriging at a million rows."""
 
-import sys
 import time
 from functools import partial
 
@@ -13,15 +12,17 @@ import byroad
 from benchmarks.country import country
 from benchmarks.coverage import deal_rows
 from benchmarks.grid import CRS, SIDE, grid_points, grid_roads
-from benchmarks.timing import DATA, real_city, report, side_by_side
+from benchmarks.timing import real_city, report, side_by_side
+from byroad.evaluation.baselines.tabular import LightGBM
+from byroad.models.training import gather_training
 from byroad.support.kernels import cores
 
 
 def run():
-    if DATA.is_dir():
-        kriging_beside_peers()
-        boost_beside_peers()
     kriging_at_scale()
+    kriging_beside_peers()
+    for name in "seattle", "barcelona":
+        boost_beside_lightgbm(name)
 
 
 def kriging_beside_peers():
@@ -57,30 +58,25 @@ def kriging_beside_peers():
         report(f"seattle: {name}", f"{best:.1f} s, {best / seconds:.1f} times as long", f"at least {times}")
 
 
-def boost_beside_peers():
-    """One fold with attributes, beside the recipes that scored the peers. Ours also builds and measures its network."""
-    sys.path.append(str(DATA.parent / "yardstick"))
-    import peers
-    from cases import cases
+def boost_beside_lightgbm(name):
+    """One fold with attributes, beside `compare`'s tuned LightGBM. Ours also builds and measures its network."""
+    roads, points, entry = real_city(name)
+    X, y = points[[*entry["features"], *filter(None, [entry["date"]]), "geometry"]], points[entry["target"]]
+    groups, folds = deal_rows(points, entry)
+    training = gather_training(byroad.Network.from_lines(roads), X, y, groups)
+    inner, validation, train, test = (
+        training.subset(np.flatnonzero(rows[training.rows])) for rows in (folds > 1, folds == 1, folds > 0, folds == 0)
+    )
 
-    def ours(roads, known, target, groups, asked):
-        byroad.RoadBoost(byroad.Network.from_lines(roads)).fit(known, target, groups).predict(asked)
+    def ours():
+        model = byroad.RoadBoost(byroad.Network.from_lines(roads))
+        model.fit(X[folds > 0], y[folds > 0], groups[folds > 0]).predict(X[folds == 0])
 
-    def theirs(model, fold, threads):
-        peers.THREADS = threads
-        with threadpool_limits(threads):
-            model(*fold)
+    def theirs():
+        LightGBM().predict(train, test.places, LightGBM().tune(inner, validation).settings)
 
-    for name, peer, most in ("seattle", "gpboost", 0.5), ("barcelona", "lightgbm+roads", 2):
-        (case,) = cases(DATA, [name], ["attributes"])
-        known, asked = next(case.folds())
-        fold = case.table.iloc[known], case.target[known], case.groups[known], case.table.iloc[asked]
-        model = peers.peers(case)[peer]
-        jobs = {threads: partial(theirs, model, fold, threads) for threads in {1, cores()}}
-        times = side_by_side({"ours": partial(ours, gpd.read_parquet(case.roads), *fold), **jobs}, rounds=1)
-        seconds, best = times.pop("ours"), min(times.values())
-        measured = f"{seconds:.1f} s, {seconds / best:.2f} of {best:.1f} s"
-        report(f"{name}: RoadBoost fits and predicts, beside `{peer}`", measured, f"at most {most}")
+    seconds = side_by_side({"ours": ours, "theirs": theirs}, rounds=1)
+    report(f"{name}: RoadBoost fits and predicts", f"{seconds['ours']:.1f} s; LightGBM {seconds['theirs']:.1f} s")
 
 
 def kriging_at_scale():

@@ -4,7 +4,7 @@ import numpy as np
 
 import byroad
 from benchmarks.grid import grid_roads
-from benchmarks.timing import DATA, real_city, report, side_by_side
+from benchmarks.timing import real_city, report, side_by_side
 
 POINTS = 200_000
 
@@ -23,6 +23,5 @@ def run():
     roads = grid_roads()
     small = byroad.Network.from_lines(roads[:2])
     byroad.street_features(small, small.locations_along(np.zeros(1, int), np.zeros(1)))  # loads the kernels
-    if DATA.is_dir():
-        measure("seattle", real_city("seattle")[0])
     measure("grid", roads)
+    measure("seattle", real_city("seattle")[0])

@@ -42,12 +42,12 @@ def real_city(name):
     import pandas as pd
 
     entry = json.loads((DATA / "datasets.json").read_text())[name]
-    path = DATA / name / Path(entry["points"]).name
+    path = DATA / entry["points"]
     rows = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
     if entry["date"]:
         rows[entry["date"]] = pd.to_datetime(rows[entry["date"]])
     points = gpd.GeoDataFrame(rows, geometry=gpd.points_from_xy(rows["lon"], rows["lat"]), crs=4326)
-    return gpd.read_parquet(DATA / name / Path(entry["roads"]).name), points, entry
+    return gpd.read_parquet(DATA / entry["roads"]), points, entry
 
 
 def report(what, measured, target=""):
