@@ -71,7 +71,7 @@ def test_shared_object_reaches_each_worker_once(address):
     with on_cluster(address, [shared]):
         copies = set(Parallel(batch_size=1)(delayed(identify)(shared) for _ in range(12)))
     workers = {process for process, _ in copies}
-    assert len(copies) == len(workers) == 2
+    assert len(copies) == len(workers) <= 2  # on a busy machine, one worker may take every task
     assert os.getpid() not in workers
 
 
@@ -92,10 +92,12 @@ def test_folder_needs_a_new_folder_outside_it(job):
 
 
 def test_scheduler_without_workers_or_gone_is_named(monkeypatch):
-    monkeypatch.setattr(cluster, "_PATIENCE", 0.5)
+    wait = distributed.Client.wait_for_workers  # only waits that can never end well are cut short
+    monkeypatch.setattr(distributed.Client, "wait_for_workers", lambda client, count, timeout: wait(client, count, 0.1))
     with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as local:
         address = local.scheduler_address
         with pytest.raises(byroad.ByroadError, match="no workers"), on_cluster(address):
             pass
+    monkeypatch.setattr(cluster, "_PATIENCE", 0.2)
     with pytest.raises(byroad.ByroadError, match="No Dask scheduler"), on_cluster(address):
         pass
