@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from byroad.evaluation.metrics import Ratios
+from byroad.evaluation.metrics import Ratios, Tested
 from byroad.evaluation.scores import RoadTest, Score
 from byroad.evaluation.significance import Measured
 from byroad.evaluation.trials import Experiment
 from byroad.evaluation.verdict import Verdict
 from byroad.support.arrays import Floats, Ints
+from byroad.support.formatting import jsonable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +45,11 @@ class Comparison:
         columns = {"actual": training.values[rows]} | {score.name: self.tested_once(score)[1] for score in self.scores}
         return pd.DataFrame(columns, training.places.table.index[rows])
 
+    def tested(self, score: Score) -> Tested:
+        """Give a model's predictions from the first repeat."""
+        training, (rows, predicted) = self.experiment.training, self.tested_once(score)
+        return Tested(training.locations.xy[rows], training.values[rows], predicted)
+
     def tested_once(self, score: Score) -> tuple[Ints, Floats]:
         """Give the training rows that were tested, in order, and their predictions from the first repeat."""
         rows, first = np.unique(self.experiment.plan.tested, return_index=True)
@@ -52,7 +58,7 @@ class Comparison:
     def to_json(self) -> dict[str, Any]:
         """Give everything but the predictions, in types that JSON holds. What is undefined is None."""
         training, plan = self.experiment.training, self.experiment.plan
-        answer: dict[str, Any] = _for_json(
+        answer: dict[str, Any] = jsonable(
             {
                 "target": training.target,
                 "verdict": {
@@ -110,16 +116,3 @@ def _road_measures(test: RoadTest) -> dict[str, Any]:
 
 def _with_bounds(name: str, measured: Measured) -> dict[str, float]:
     return {name: measured.value, f"{name}_low": measured.low, f"{name}_high": measured.high}
-
-
-def _for_json(value: Any) -> Any:
-    """A user's grid may hold anything, such as a kernel or an estimator: that becomes its text."""
-    if isinstance(value, dict):
-        return {str(key): _for_json(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_for_json(each) for each in value]
-    if isinstance(value, np.generic):
-        return _for_json(value.item())
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int | str) else repr(value)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from byroad.support.arrays import Floats
+from byroad.support.arrays import Floats, Ints
 
 # The usual reading of the IAAO's standard for homes: over the first number and up to the second.
 IAAO_RANGES = {"median_ratio": (0.9, 1.1), "cod": (5.0, 15.0), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
@@ -25,6 +25,21 @@ class Ratios:
     cod: float  # uniformity: the mean distance of the ratios from their median, in percent
     prd: float  # over 1 where cheap properties are overvalued against dear ones
     prb: float  # the change in the ratio when value doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """Predictions beside the true values, and where their rows are."""
+
+    xy: Floats
+    actual: Floats
+    predicted: Floats
+
+    def __getitem__(self, rows: Ints) -> Tested:
+        return Tested(*(each[rows] for each in vars(self).values()))
+
+    def errors(self, relative: bool) -> Floats:
+        return (self.predicted - self.actual) / (np.maximum(self.actual, 1e-30) if relative else 1)
 
 
 def ratio_study(estimates: Floats, prices: Floats) -> Ratios | None:

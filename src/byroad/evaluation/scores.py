@@ -39,6 +39,12 @@ class Score:
         return self.behind_best is not None and self.behind_best.is_clear
 
     @property
+    def excess(self) -> float:
+        """How much higher its MAE is than the best model's, as a share of that; NaN for the best itself."""
+        gap = self.behind_best.mae.value if self.behind_best else np.nan
+        return gap / (self.mae.value - gap or np.nan)
+
+    @property
     def usual_settings(self) -> Settings:
         """The choice of the fold that agrees most with the others."""
         return max(self.settings, key=lambda one: sum(one[key] == other[key] for other in self.settings for key in one))

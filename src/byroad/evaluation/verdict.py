@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from byroad.evaluation.candidates import MEDIAN
 from byroad.evaluation.scores import RoadTest, Score, unbeaten_median
+from byroad.support.formatting import percent
 
 _MOST_NAMES = 4
 
@@ -47,7 +48,7 @@ def judge(scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attribute
 
 
 def _on_finding_nothing(best: Score, median: Score, has_attributes: bool) -> Answer:
-    lead = "" if median is best else f"{best.name}'s MAE is {_under(best, median)} lower, but that may be chance. "
+    lead = "" if median is best else f"Its MAE is {excess_in_words(median)} over {best.name}'s, which may be chance. "
     return Answer(
         "No model clearly beats predicting the median.",
         f"{lead}Either {'these columns say' if has_attributes else 'location says'} little about the target, "
@@ -61,8 +62,8 @@ def _on_models(scores: Sequence[Score], has_attributes: bool) -> Answer:
         return Answer(f"Only {best.name} was scored.", "There is no other model to set it against.")
     rivals = [score.name for score in others if not score.is_clearly_worse]
     median = next((score for score in others[1:] if score.name == MEDIAN), None)
-    floor = f", and {_under(best, median)} lower than the median's" if median else ""
-    sentences = [f"Its MAE is {_under(best, others[0])} lower than the next model's ({others[0].name}){floor}."]
+    floor = f", and the median's {excess_in_words(median)}" if median else ""
+    sentences = [f"The next model's MAE ({others[0].name}) is {excess_in_words(others[0])} higher{floor}."]
     if rivals:
         sentences.append(f"There is no clear difference between it and {_listed(rivals)}.")
     if has_attributes and not all(score.entrant.sees_attributes for score in scores):
@@ -99,9 +100,9 @@ def p_in_words(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
 
 
-def _under(best: Score, other: Score) -> str:
-    share = 1 - best.mae.value / other.mae.value if other.mae.value else 0
-    return f"{share:.{1 if share < 0.1 else 0}%}"
+def excess_in_words(score: Score, signed: bool = False) -> str:
+    """Write how much higher a model's MAE is than the best one's."""
+    return percent(score.excess, 1 if score.excess < 0.0995 else 0, signed) if score.behind_best else ""
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -88,7 +88,10 @@ def rounds(training: Training, graph: SplitGraph, settings: Spreading) -> Iterat
 
 
 def cut_into_bins(values: Floats, n_bins: int, binning: Binning) -> Ints:
-    """Number each value's bin from 0, passing over bins that are empty."""
+    """Number each value's bin from 0, passing over bins that are empty.
+
+    KBinsDiscretizer would start k-means from even steps, which spends most bins on the tail of a skewed target.
+    """
     if binning == "uniform":
         edges = np.linspace(values.min(), values.max(), n_bins + 1)[1:-1]
     elif binning == "quantile":

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from byroad.evaluation.comparison import Comparison
 from byroad.evaluation.metrics import IAAO_RANGES
-from byroad.evaluation.verdict import p_in_words
+from byroad.evaluation.verdict import excess_in_words, p_in_words
 from byroad.io.atomic import replacing
 from byroad.models.training import Training
 from byroad.network.health import list_dropped
@@ -19,7 +19,7 @@ from byroad.support.arrays import sample_rows
 from byroad.support.formatting import metres, number, percent
 from byroad.views.pages import render
 from byroad.views.report.figures import error_map, predicted_against_actual
-from byroad.views.report.table import behind_best, settings_in_words
+from byroad.views.report.table import settings_in_words
 
 _MOST_DOTS = 20_000
 _WIDEST_SPAN = 2  # a model with over this many times the middle one's MAE doesn't stretch the chart
@@ -54,11 +54,8 @@ class _Ruler:
 def write_report(comparison: Comparison, path: str | PathLike[str]) -> None:
     """Write the verdict, the ranking, the best model's errors and how the data was read, as one HTML file."""
     training, best = comparison.experiment.training, comparison.best
-    rows, predicted = comparison.tested_once(best)
-    drawn = sample_rows(len(rows), _MOST_DOTS)
-    xy, actual, predicted = training.locations.xy[rows[drawn]], training.values[rows[drawn]], predicted[drawn]
-    relative = best.ratios is not None
-    errors = (predicted - actual) / (np.maximum(actual, 1e-30) if relative else 1)
+    tested = comparison.tested(best)
+    drawn, relative = tested[sample_rows(len(tested.actual), _MOST_DOTS)], best.ratios is not None
     widest = _WIDEST_SPAN * np.median([score.mae.value for score in comparison.scores])
     charted = [score.mae for score in comparison.scores if score.mae.value <= widest]
     changes = [test.change for test in comparison.road_tests]
@@ -69,13 +66,13 @@ def write_report(comparison: Comparison, path: str | PathLike[str]) -> None:
         plan=comparison.experiment.plan,
         mae_ruler=_Ruler.around([end for mae in charted for end in (mae.low, mae.value, mae.high)]),
         road_ruler=_Ruler.around([0, *(end for change in changes for end in (change.low, change.high))]),
-        scatter=predicted_against_actual(actual, predicted, str(training.target)),
-        error_map=error_map(training.network, xy, errors, relative),
-        n_tested=len(rows),
-        n_drawn=len(drawn),
+        scatter=predicted_against_actual(drawn.actual, drawn.predicted, str(training.target)),
+        error_map=error_map(training.network, drawn.xy, drawn.errors(relative), relative),
+        n_tested=len(tested.actual),
+        n_drawn=len(drawn.actual),
         facts=_how_it_was_read(training),
         iaao_ranges=IAAO_RANGES,
-        behind_best=behind_best,
+        excess_in_words=excess_in_words,
         settings_in_words=settings_in_words,
         p_in_words=p_in_words,
     )

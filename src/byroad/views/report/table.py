@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from byroad.evaluation.comparison import Comparison
 from byroad.evaluation.scores import Score
+from byroad.evaluation.verdict import excess_in_words
 from byroad.support.formatting import MISSING, number, percent
 
 _HEADS = ("Model", "MAE", "±95%", "vs best", "RMSE", "MdAPE", "≤10%", "≤20%", "Cover", "Time")
@@ -21,7 +22,7 @@ def ranking_rows(comparison: Comparison) -> Iterator[tuple[str, ...]]:
             score.name,
             number(score.mae.value, 4),
             number(score.mae.high - score.mae.value, 2),
-            behind_best(score, comparison.best) + ("*" if score.is_clearly_worse else " "),
+            excess_in_words(score, signed=True) + ("*" if score.is_clearly_worse else " "),
             number(score.rmse.value, 4),
             *(shares or [MISSING] * 3),
             percent(score.coverage),
@@ -44,14 +45,6 @@ def ranking_notes(comparison: Comparison) -> list[str]:
             f"COD {ratios.cod:.1f}, PRD {ratios.prd:.3f} and PRB {ratios.prb:.3f}."
         )
     return notes + [f"{name} failed: {reason}" for name, reason in comparison.failures.items()]
-
-
-def behind_best(score: Score, best: Score) -> str:
-    """Write how much higher a model's MAE is than the best one's."""
-    if score is best or not best.mae.value:
-        return ""
-    gap = score.mae.value / best.mae.value - 1
-    return percent(gap, 1 if gap < 0.0995 else 0, signed=True)
 
 
 def settings_in_words(score: Score) -> str:
