@@ -58,7 +58,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command line in this process, and give its exit code."""
     try:
         with talking():
-            return int(app(list(arguments) or ["--help"], prog_name="byroad", standalone_mode=False) or 0)
+            return int(app(list(arguments) or ["--help"], prog_name="byroad", standalone_mode=False, obj=run) or 0)
     except typer.TyperException as error:
         return _fail(f"{error.format_message()} (see --help)", error.exit_code)
     except ByroadError as error:

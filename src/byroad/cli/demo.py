@@ -24,6 +24,7 @@ _ROWS_SHOWN = 3
 
 
 def demo(
+    context: typer.Context,
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the town and the results go.")
     ] = Path("byroad-demo"),
@@ -41,7 +42,7 @@ def demo(
             f"{len(town.sales):,} sales (sales.csv) and {len(town.new):,} homes to value (new.csv)."
         )
         for purpose, command, output in _STEPS:
-            _show(purpose, f"{command} -o {output}" if output else command)
+            _show(context, purpose, f"{command} -o {output}" if output else command)
             if output and output.endswith(".csv"):
                 with Path(output).open() as table:
                     print(*islice(table, 1 + _ROWS_SHOWN), "...", sep="")
@@ -52,11 +53,9 @@ def demo(
     )
 
 
-def _show(purpose: str, command: str) -> None:
-    """Run a command just as it is printed."""
-    from byroad.cli.app import run
-
+def _show(context: typer.Context, purpose: str, command: str) -> None:
+    """Run a command just as it is printed, by the function that is running this one."""
     typer.secho(f"\n# {purpose}", dim=True)
     typer.secho(f"$ byroad {command}", bold=True)
-    if code := run(shlex.split(command)):
+    if code := context.obj(shlex.split(command)):
         raise typer.Exit(code)

@@ -1,20 +1,16 @@
 """Name the likely cause when most points miss the network."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pyproj import CRS
 
 from byroad.network.crs import WGS84, reproject
+from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, coordinates
 from byroad.network.search.snap import snap
 from byroad.support.arrays import Floats, sample_rows
 from byroad.support.errors import ByroadError
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 _SAMPLE = 200
 _NEAR_BY = 50_000.0  # metres; points this close are merely outside the roads' area

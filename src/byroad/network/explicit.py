@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
+from byroad.network.core import Graph
 from byroad.network.locations import SAME_PLACE, Locations
 from byroad.network.shapes import cut_shapes, positions
 from byroad.network.split import split_edges
@@ -19,8 +20,6 @@ from byroad.support.garbage import collector_paused
 
 if TYPE_CHECKING:
     import networkx as nx
-
-    from byroad.network.graph import Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,7 @@ def _records(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
-def explicit_graph(network: Network, points: Locations) -> ExplicitGraph:
+def explicit_graph(network: Graph, points: Locations) -> ExplicitGraph:
     """Split the edges where points attach, and hang one target node there for each place."""
     attached = np.flatnonzero(points.on_network)
     first_rows, place = np.unique(_first_at_same_place(points[attached]), return_inverse=True)

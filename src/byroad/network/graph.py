@@ -1,73 +1,39 @@
-"""The road network."""
+"""The road network as users meet it: how to build one, and what to ask of it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import shapely
 from numpy.typing import NDArray
-from pyproj import CRS
 
-from byroad.network.build.edges import exact, label_pieces, measure_edges
-from byroad.network.build.junctions import segment_lengths
-from byroad.network.build.pipeline import BuildSummary, build
+from byroad.network.build.edges import exact
+from byroad.network.build.pipeline import build
 from byroad.network.classes.recognise import Mode
-from byroad.network.classes.roles import Roles
+from byroad.network.core import Graph, index_edges
 from byroad.network.crs import reproject
 from byroad.network.explicit import explicit_graph
 from byroad.network.locations import Locations, Points, coordinates
-from byroad.network.search.grid import SegmentGrid, index_segments, lay_out_cells
 from byroad.network.search.routes import distances_between, routes_between
 from byroad.network.search.snap import snap
 from byroad.network.shapes import cut_shapes, positions
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
-from byroad.support.kernels import group_by
 
 if TYPE_CHECKING:
     import geopandas as gpd
     import networkx as nx
 
-Derived = TypeVar("Derived")
-
-
-class Adjacency(NamedTuple):
-    """Node n's edge ends are at `starts[n]:starts[n + 1]`. End 2e is edge e's first, and 2e + 1 its last."""
-
-    starts: Ints
-    end: Ints
-    neighbour: Ints
-    length: Floats
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network:
+class Network(Graph):
     """An undirected road graph in flat arrays, in metres. It never changes, so models and threads share it.
 
     Build one with `Network.from_lines` or `byroad.read_network`.
     """
-
-    crs: CRS  # true metres; the CRS of every array here
-    source_crs: CRS  # the CRS that the roads came in
-    xy: Floats  # vertices; edge e runs through xy[edge_first[e] : edge_last[e] + 1]
-    edge_first: Ints
-    edge_last: Ints
-    edge_nodes: Ints  # edges × 2
-    edge_row: Ints  # each edge's row in `attributes` and `roles`
-    attributes: pd.DataFrame  # the road table without its geometry
-    roles: Roles
-    summary: BuildSummary
-    max_access: float  # a point further than this from every road is off the network
-    _derived: dict[Any, Any] = field(default_factory=dict, init=False)
-
-    def __post_init__(self) -> None:
-        if not 0 < self.max_access <= 1e6:
-            raise ByroadError(f"max_access must be over 0 and at most 1,000,000 metres, not {self.max_access}.")
 
     @classmethod
     def from_lines(
@@ -110,7 +76,7 @@ class Network:
             summary=built.summary,
             max_access=max_access,
         )
-        network._derived[_index_segments] = built.joined.grid
+        network._derived[index_edges] = built.joined.grid
         return network
 
     def distance(self, origins: Points, destinations: Points) -> Floats:
@@ -152,80 +118,3 @@ class Network:
 
         moved = shapely.transform(shapes, lambda xy: reproject(xy, self.crs, self.source_crs))
         return gpd.GeoSeries(moved, crs=self.source_crs)
-
-    def cached(self, derive: Callable[[Network], Derived]) -> Derived:
-        """Compute `derive(network)` once, for every fold and model to share."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        result: Derived = self._derived[derive]
-        return result
-
-    @property
-    def n_edges(self) -> int:
-        return len(self.edge_nodes)
-
-    @cached_property
-    def n_nodes(self) -> int:
-        return int(self.edge_nodes.max()) + 1
-
-    @cached_property
-    def n_pieces(self) -> int:
-        return int(self.node_piece.max()) + 1
-
-    @cached_property
-    def measures(self) -> tuple[Ints, Floats, Floats]:
-        """Each segment's edge, each vertex's offset along that edge, and each edge's length."""
-        return measure_edges(self.xy, self.edge_first, self.edge_last)
-
-    @property
-    def edge_length(self) -> Floats:
-        return self.measures[2]
-
-    @cached_property
-    def edge_roles(self) -> Roles:
-        return self.roles[self.edge_row]
-
-    @cached_property
-    def node_xy(self) -> Floats:
-        xy = np.empty((self.n_nodes, 2))
-        xy[self.edge_nodes[:, 0]], xy[self.edge_nodes[:, 1]] = self.xy[self.edge_first], self.xy[self.edge_last]
-        return xy
-
-    @cached_property
-    def node_piece(self) -> Ints:
-        """The connected piece that each node is in."""
-        return label_pieces(self.edge_nodes, self.n_nodes)
-
-    @cached_property
-    def edge_piece(self) -> Ints:
-        return self.node_piece[self.edge_nodes[:, 0]]
-
-    @cached_property
-    def piece_lengths(self) -> Floats:
-        return np.bincount(self.edge_piece, self.edge_length).astype(float)
-
-    @cached_property
-    def adjacency(self) -> Adjacency:
-        nodes = self.edge_nodes.ravel()
-        starts, ends = group_by(nodes, self.n_nodes)
-        return Adjacency(starts, ends, nodes.take(ends ^ 1), self.edge_length.take(ends >> 1))
-
-    @property
-    def grid(self) -> SegmentGrid:
-        return self.cached(_index_segments)
-
-    def __repr__(self) -> str:
-        return f"<Network: {self.n_edges:,} edges, {self.n_nodes:,} nodes, {self.edge_length.sum() / 1000:,.1f} km>"
-
-    def __deepcopy__(self, memo: object) -> Network:
-        """Let `sklearn.clone` share the network."""
-        return self
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out what can be derived, which is most of the size."""
-        return {each.name: getattr(self, each.name) for each in fields(self)} | {"_derived": {}}
-
-
-def _index_segments(network: Network) -> SegmentGrid:
-    lengths = segment_lengths(network.xy) * (network.measures[0] >= 0)
-    return index_segments(lay_out_cells(network.xy, lengths), network.xy, lengths)

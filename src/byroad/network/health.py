@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,12 +13,10 @@ from numpy.typing import NDArray
 from byroad.network.build.edges import label_pieces
 from byroad.network.classes.roles import Frontage
 from byroad.network.diagnose import check_on_network
+from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 RISKS = {
     "no_coordinates": "without coordinates",

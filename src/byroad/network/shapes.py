@@ -1,20 +1,16 @@
 """Points and stretches along edges, on the streets' real shapes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from byroad.network.core import Graph
 from byroad.support.arrays import Floats, Ints, ranges, starts_of
 
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
-
-def segments_at(network: Network, edges: Ints, offsets: Floats) -> Ints:
+def segments_at(network: Graph, edges: Ints, offsets: Floats) -> Ints:
     """Give the segment that holds each offset, by bisecting all edges at once."""
     vertex_offset = network.measures[1]
     low, high = network.edge_first[edges], network.edge_last[edges] - 1
@@ -25,12 +21,12 @@ def segments_at(network: Network, edges: Ints, offsets: Floats) -> Ints:
     return low
 
 
-def positions(network: Network, edges: Ints, offsets: Floats) -> Floats:
+def positions(network: Graph, edges: Ints, offsets: Floats) -> Floats:
     """Give x and y at each offset along its edge."""
     return _on_segments(network, segments_at(network, edges, offsets), offsets)
 
 
-def cut_vertices(network: Network, edges: Ints, start: Floats, stop: Floats) -> tuple[Floats, Ints]:
+def cut_vertices(network: Graph, edges: Ints, start: Floats, stop: Floats) -> tuple[Floats, Ints]:
     """Give the vertices of the stretches from `start` to `stop`, either way round, and the count for each."""
     first, last = segments_at(network, edges, start), segments_at(network, edges, stop)
     counts = np.abs(last - first) + 2
@@ -41,13 +37,13 @@ def cut_vertices(network: Network, edges: Ints, start: Floats, stop: Floats) -> 
     return xy, counts
 
 
-def cut_shapes(network: Network, edges: Ints, start: Floats, stop: Floats) -> NDArray[Any]:
+def cut_shapes(network: Graph, edges: Ints, start: Floats, stop: Floats) -> NDArray[Any]:
     """Give the stretches from `start` to `stop` as Shapely lines."""
     xy, counts = cut_vertices(network, edges, start, stop)
     return np.asarray(shapely.linestrings(xy, indices=np.repeat(np.arange(len(edges)), counts)))
 
 
-def _on_segments(network: Network, segments: Ints, offsets: Floats) -> Floats:
+def _on_segments(network: Graph, segments: Ints, offsets: Floats) -> Floats:
     start, end = network.xy[segments], network.xy[segments + 1]
     along, length = offsets - network.measures[1][segments], np.hypot(*(end - start).T)
     at_end = (along > length - 1e-7)[:, None]  # lengths are rounded, and nodes must stay where they are

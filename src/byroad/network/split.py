@@ -1,17 +1,12 @@
 """The road graph with a node at each of some locations, for the models that work on nodes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from byroad.network.core import Graph
 from byroad.network.locations import Locations
 from byroad.support.arrays import Floats, Ints, starts_of
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +35,7 @@ class SplitGraph:
         return low
 
 
-def split_edges(network: Network, locations: Locations) -> SplitGraph:
+def split_edges(network: Graph, locations: Locations) -> SplitGraph:
     """Cut the edges at the locations, which must be on the network. Equal offsets share a node."""
     edge, offset = locations.edge, locations.offset
     at_last = offset >= network.edge_length[edge]

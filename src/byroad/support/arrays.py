@@ -1,6 +1,7 @@
 """Array types, and the index arithmetic of flat arrays."""
 
-from typing import Any, TypeAlias
+from dataclasses import is_dataclass
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,17 @@ Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+Arrays = TypeVar("Arrays")
+
+
+def read_only(arrays: Arrays) -> Arrays:
+    """Forbid writing to an array, or to those in a tuple or dataclass. To a kernel that makes it another type."""
+    if isinstance(arrays, np.ndarray):
+        arrays.setflags(write=False)
+    elif isinstance(arrays, tuple) or is_dataclass(arrays):
+        for part in arrays if isinstance(arrays, tuple) else vars(arrays).values():
+            read_only(part)
+    return arrays
 
 
 def starts_of(counts: Ints) -> Ints:

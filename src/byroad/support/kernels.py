@@ -5,15 +5,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 
-from byroad.support.arrays import Ints
-from byroad.support.compiling import mention_compiling
+from byroad.support.arrays import Ints, read_only
+from byroad.support.compiling import fingerprint, mention_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -34,6 +34,7 @@ def kernel(function: Function) -> Function:
     It releases the GIL and is run by `in_chunks`, since Numba's own thread pool aborts when
     several threads enter it. Each new mix of argument types compiles again, so keep them fixed.
     """
+    function.__qualname__ += f"_{fingerprint(function.__module__)}"  # Numba names its cache files by this
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written to
         compiled.enable_caching()
@@ -76,7 +77,7 @@ def in_parallel(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
         for number, job in waiting:
             results[number] = job()
 
-    helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(cores(), len(jobs)) - 1)]
+    helpers = [_pool(os.getpid()).submit(copy_context().run, drain) for _ in range(min(cores(), len(jobs)) - 1)]
     try:
         drain()
     finally:
@@ -96,7 +97,7 @@ def in_chunks(work: Callable[[int, int], Result], count: int, smallest: int = 10
 def group_by(keys: Ints, n_keys: int) -> tuple[Ints, Ints]:
     """Sort stably by small whole keys: `order[starts[k]:starts[k + 1]]` are the rows with key k."""
     starts, order = np.zeros(n_keys + 2, np.int32), np.empty(len(keys), np.int32)
-    _counting_sort(np.ascontiguousarray(keys, np.int32), starts, order)
+    _counting_sort(read_only(np.ascontiguousarray(keys, np.int32).view()), starts, order)
     return starts[:-1], order
 
 

@@ -1,14 +1,12 @@
 """Close the small gaps of imprecisely drawn roads."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
 
 from byroad.network.build.junctions import Joined, line_lengths
 from byroad.network.build.lines import Lines
-from byroad.network.search.grid import (
+from byroad.network.grid import (
     SegmentGrid,
     cell_at,
     column_at,

@@ -1,7 +1,5 @@
 """Join lines at their shared vertices and, on request, where they cross."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +9,7 @@ import numpy as np
 import shapely
 
 from byroad.network.build.lines import Lines
-from byroad.network.search.grid import (
+from byroad.network.grid import (
     Cells,
     SegmentGrid,
     cell_at,
@@ -20,7 +18,7 @@ from byroad.network.search.grid import (
     lay_out_cells,
     row_at,
 )
-from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.arrays import Bools, Floats, Ints, read_only
 from byroad.support.kernels import in_chunks, in_parallel, kernel
 
 
@@ -38,7 +36,7 @@ class Joined:
 def join_shared_vertices(lines: Lines, tolerance: float = 0.0) -> Joined:
     """Join vertices that have the same node id or, without ids, the same coordinates, and note near misses."""
     lengths = line_lengths(lines)
-    cells = lay_out_cells(lines.xy, lengths)
+    cells = lay_out_cells(read_only(lines.xy), lengths)
     jobs: list[Callable[[], Any]] = [
         partial(index_segments, cells, lines.xy, lengths),
         partial(_twins, cells, lines, tolerance),

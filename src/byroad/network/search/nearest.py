@@ -6,13 +6,11 @@ node with its own k nearest, and a query just reads the two ends of its edge. Bo
 answers, with equal distances ordered by row.
 """
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from byroad.network.core import Adjacency, Graph
 from byroad.network.locations import SAME_PLACE, Locations
 from byroad.network.search.candidates import (
     NOBODY,
@@ -29,9 +27,6 @@ from byroad.network.search.sweep import sweep
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.kernels import cores, in_chunks, kernel
 
-if TYPE_CHECKING:
-    from byroad.network.graph import Adjacency, Network
-
 _PROBED_QUERIES = 200
 _MOST_LABELS = 200_000_000  # 2.4 GB
 
@@ -39,7 +34,7 @@ _MOST_LABELS = 200_000_000  # 2.4 GB
 class RoadIndex:
     """Known points, ready for searching. They must all be on the network."""
 
-    def __init__(self, network: Network, known: Locations) -> None:
+    def __init__(self, network: Graph, known: Locations) -> None:
         self.network, self.known = network, known
         self._sorted = sort_along_edges(known, network.n_edges)
         self._labels = no_neighbours(0, 1)

@@ -1,15 +1,14 @@
 """Shortest routes between pairs of locations."""
 
-from __future__ import annotations
-
 import math
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from byroad.network.core import Adjacency, Graph
 from byroad.network.locations import SAME_PLACE, Locations
 from byroad.network.search.heap import pop, push
 from byroad.network.shapes import cut_vertices
@@ -17,16 +16,13 @@ from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.kernels import in_chunks, kernel
 
-if TYPE_CHECKING:
-    from byroad.network.graph import Adjacency, Network
-
 _AIM = 0.999  # keeps A*'s straight-line estimate under the rounded lengths
 
 
 class _Router:
     """One thread's scratch arrays for routing between the rows of two sets of locations."""
 
-    def __init__(self, network: Network, origins: Locations, destinations: Locations) -> None:
+    def __init__(self, network: Graph, origins: Locations, destinations: Locations) -> None:
         self.network, self.origins, self.destinations = network, origins, destinations
         nodes, slots = network.n_nodes, 2 * network.n_edges + 3
         self.arrived_by = np.empty(nodes, np.int32)
@@ -56,7 +52,7 @@ class _Router:
         return [(origin, self.origins.offset[row], stop), *reversed(stretches)]
 
 
-def distances_between(network: Network, origins: Locations, destinations: Locations) -> Floats:
+def distances_between(network: Graph, origins: Locations, destinations: Locations) -> Floats:
     """Give access + shortest path + access for each pair of rows."""
     origins, destinations, same, rows = _pair(network, origins, destinations)
     distances = np.where(origins.on_network & destinations.on_network, np.inf, np.nan)
@@ -66,7 +62,7 @@ def distances_between(network: Network, origins: Locations, destinations: Locati
     return distances
 
 
-def routes_between(network: Network, origins: Locations, destinations: Locations) -> NDArray[Any]:
+def routes_between(network: Graph, origins: Locations, destinations: Locations) -> NDArray[Any]:
     """Give each pair's route from door to door as a line in metres, or None."""
     origins, destinations, same, rows = _pair(network, origins, destinations)
     routes = np.full(len(origins), None, object)
@@ -83,7 +79,7 @@ def routes_between(network: Network, origins: Locations, destinations: Locations
     return routes
 
 
-def _pair(network: Network, origins: Locations, destinations: Locations) -> tuple[Locations, Locations, Ints, Ints]:
+def _pair(network: Graph, origins: Locations, destinations: Locations) -> tuple[Locations, Locations, Ints, Ints]:
     """Match the two lengths, and give the rows that are at one place and the rows that need a search."""
     if len(origins) != len(destinations):
         if 1 not in (len(origins), len(destinations)):

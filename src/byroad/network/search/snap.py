@@ -1,21 +1,16 @@
 """Attach points to edges (the paper's Algorithm 1, step 3)."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from byroad.network.build.edges import exact_length
 from byroad.network.classes.roles import Frontage
+from byroad.network.core import Graph
+from byroad.network.grid import SegmentGrid, cell_at, column_at, nearest_on_segment, row_at
 from byroad.network.locations import Locations
-from byroad.network.search.grid import SegmentGrid, cell_at, column_at, nearest_on_segment, row_at
 from byroad.support.arrays import Floats, Ints
 from byroad.support.kernels import in_chunks, kernel
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 ON_MOTORWAY = 5.0  # metres from the centre line within which a point lies on the carriageway
 FRAGMENT_DETOUR = 100.0  # how much further away a connected street may be, and still win over a fragment
@@ -26,7 +21,7 @@ _FRAGMENT_SHARE = 0.1  # of the largest piece, so that a small network isn't all
 _MOTORWAY, _NO_FRONTAGE, _FRAGMENT = int(Frontage.MOTORWAY), int(Frontage.NONE), 4
 
 
-def edge_handicaps(network: Network) -> Ints:
+def edge_handicaps(network: Graph) -> Ints:
     """Flag what makes each edge a worse choice than a connected street. 0 means nothing does."""
     flags = network.edge_roles.frontage.copy()
     if network.n_pieces > 1:
@@ -36,7 +31,7 @@ def edge_handicaps(network: Network) -> Ints:
     return flags
 
 
-def snap(network: Network, xy: Floats) -> Locations:
+def snap(network: Graph, xy: Floats) -> Locations:
     """Locate points that are given in the network's own CRS."""
     found = Locations(xy, np.empty(len(xy), np.int32), np.empty(len(xy)), np.empty(len(xy)))
     segment_edge, vertex_offset, edge_length = network.measures

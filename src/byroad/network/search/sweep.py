@@ -1,18 +1,13 @@
 """Label every node with its k nearest known points, in one sweep out from all of them."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from byroad.network.core import Adjacency, Graph
 from byroad.network.search.candidates import NOBODY, Neighbours, SortedPoints, no_neighbours, offer, offer_from_end
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.kernels import kernel
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Adjacency, Network
 
 # Each round advances by a little less than a typical edge, so that few labels are passed on too early
 # and need correcting. Within a round, nodes go in memory order, which is three times faster than a heap.
@@ -20,7 +15,7 @@ _STRIDE_IN_EDGES = 0.8
 _SHORTEST_STRIDE = 10.0  # metres
 
 
-def sweep(network: Network, points: SortedPoints, k: int) -> Neighbours:
+def sweep(network: Graph, points: SortedPoints, k: int) -> Neighbours:
     """Give each node's neighbours."""
     labels = no_neighbours(network.n_nodes, k)
     _label_edge_ends(network.adjacency, points, NOBODY, *labels)

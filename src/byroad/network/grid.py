@@ -4,14 +4,12 @@ The grid wraps around, like a hash table: its cells suit the roads' own scale, a
 between two towns costs no memory.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from byroad.support.arrays import Floats, Ints
+from byroad.support.arrays import Floats, Ints, read_only
 from byroad.support.kernels import group_by, kernel, subkernel
 
 _SMALLEST_CELL = 64.0  # metres; however finely roads are drawn, they are seldom closer together
@@ -31,7 +29,7 @@ class Cells(NamedTuple):
         """Sort points by cell, so that work on them stays in the processor's cache."""
         keys = np.empty(len(xy), np.int32)
         coarseness = max(0, (self.width * self.height // max(len(xy), 1)).bit_length() - 1)
-        _cell_keys(self, xy, coarseness, keys)
+        _cell_keys(self, read_only(xy.view()), coarseness, keys)
         return group_by(keys, (self.width * self.height >> coarseness) + 1)[1]
 
 
@@ -47,7 +45,7 @@ def index_segments(cells: Cells, xy: Floats, lengths: Floats) -> SegmentGrid:
     """Index the segments from vertex i to i + 1 whose length is positive."""
     crossed, segments = _crossings(cells, xy, lengths, np.flatnonzero(lengths > 0))
     starts, order = group_by(crossed, cells.width * cells.height)
-    return SegmentGrid(cells, starts, segments.take(order))
+    return read_only(SegmentGrid(cells, starts, segments.take(order)))
 
 
 def with_segments(grid: SegmentGrid, xy: Floats, lengths: Floats, redrawn: Ints) -> SegmentGrid:
@@ -55,14 +53,14 @@ def with_segments(grid: SegmentGrid, xy: Floats, lengths: Floats, redrawn: Ints)
     crossed, segments = _crossings(grid.cells, xy, lengths, redrawn)
     added, order = group_by(crossed, len(grid.starts) - 1)
     segments = np.insert(grid.segments, grid.starts[crossed[order]], segments[order])
-    return SegmentGrid(grid.cells, grid.starts + added, segments)
+    return read_only(SegmentGrid(grid.cells, grid.starts + added, segments))
 
 
 def _crossings(cells: Cells, xy: Floats, lengths: Floats, wanted: Ints) -> tuple[Ints, Ints]:
     """List each cell that a segment crosses, and beside it that segment."""
     most = int(2 * lengths.take(wanted).sum() * cells.per_metre) + 3 * len(wanted)
     crossed, segments = np.empty((2, most), np.int32)
-    count = _rasterise(cells, xy, wanted, crossed, segments)
+    count = _rasterise(cells, read_only(xy), wanted, crossed, segments)
     return crossed[:count], segments[:count]
 
 

@@ -1,0 +1,39 @@
+import pickle
+import sys
+
+import geopandas as gpd
+import numpy as np
+import pytest
+import shapely
+from numba.extending import is_jitted
+
+import byroad
+
+HOMES = ("byroad.network.build", "byroad.network.grid", "byroad.network.search", "byroad.support")
+
+
+@pytest.fixture
+def network():
+    """Two streets, the second ending 20 cm short of the first."""
+    lines = shapely.linestrings([[(500_000, 0), (500_200, 0)], [(500_100, 0.2), (500_100, 100)]])
+    return byroad.Network.from_lines(gpd.GeoSeries(lines, crs=32631))
+
+
+def test_arrays_cannot_be_changed_even_after_pickling(network):
+    for each in (network, pickle.loads(pickle.dumps(network))):
+        stored = [each.xy, each.edge_first, each.edge_last, each.edge_nodes, each.edge_row, each.roles.kind]
+        derived = [each.edge_length, each.node_xy, each.edge_piece, each.edge_roles.level, *each.adjacency]
+        for array in (*stored, *derived, each.grid.segments):
+            with pytest.raises(ValueError, match="read-only"):
+                array[0] = 0
+
+
+def test_no_kernel_is_compiled_for_two_kinds_of_array(network):
+    points = np.array([(500_010.0, 5), (500_105, 90), (500_150, -5)])
+    for each in (network, pickle.loads(pickle.dumps(network))):
+        each.route(points, points[::-1])
+        byroad.RoadKNN(each, n_neighbors=2).fit(points, [1.0, 2, 3]).predict(points)
+    assert points.flags.writeable
+    modules = [module for name, module in sys.modules.items() if name.startswith(HOMES)]
+    kernels = {value for module in modules for value in vars(module).values() if is_jitted(value)}
+    assert [each for each in kernels if each.targetoptions.get("nogil") and len(each.signatures) > 1] == []
