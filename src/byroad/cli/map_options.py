@@ -10,7 +10,7 @@ from byroad.predicting.map_options import Background, Method, Show
 from byroad.support.errors import ByroadError
 
 
-def _look(description: str, *names: str, metavar: str | None = None) -> Any:
+def _drawing(description: str, *names: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, metavar=metavar, help=description, rich_help_panel="Pictures and pages")
 
 
@@ -29,12 +29,12 @@ class StreetMapOptions:
     ] = None
     method: Annotated[Method, typer.Option(help="Ask the model about every piece, or at junctions only.")] = "exact"
     bbox: Annotated[str | None, typer.Option(metavar="W,S,E,N", help="Map only this box, in degrees.")] = None
-    show: Annotated[Show, _look("What the colours stand for.")] = "value"
-    points: Annotated[bool, _look("Draw the training rows, which reveals their values.", "--points")] = False
-    background: Annotated[Background, _look("Map tiles from the internet, behind the streets.")] = "none"
-    tile_url: Annotated[str | None, _look("Another server for the background.", metavar="URL")] = None
-    title: Annotated[str | None, _look("The heading.", metavar="TEXT")] = None
-    credit: Annotated[str | None, _look("Your sources, for the credits.", metavar="TEXT")] = None
+    show: Annotated[Show, _drawing("What the colours stand for.")] = "value"
+    points: Annotated[bool, _drawing("Draw the training rows, which reveals their values.", "--points")] = False
+    background: Annotated[Background, _drawing("Map tiles from the internet, behind the streets.")] = "none"
+    tile_url: Annotated[str | None, _drawing("Another server for the background.", metavar="URL")] = None
+    title: Annotated[str | None, _drawing("The heading.", metavar="TEXT")] = None
+    credit: Annotated[str | None, _drawing("Your sources, for the credits.", metavar="TEXT")] = None
 
     def keywords(self) -> dict[str, Any]:
         """Give the options as `write_map` takes them."""

@@ -50,11 +50,11 @@ def fronted_edges(training: Training) -> Bools:
     """Mark the edges that points like the training rows attach to."""
     network = training.network
     handicaps = network.cached(edge_handicaps)
-    doubtful = np.flatnonzero(handicaps)
+    penalised = np.flatnonzero(handicaps)
     # A tunnel or a fragment counts only where even a point right on it finds no better street.
-    middles = network.locations_along(doubtful, network.edge_length[doubtful] / 2)
+    middles = network.locations_along(penalised, network.edge_length[penalised] / 2)
     fronted: Bools = handicaps == 0
-    fronted[doubtful] = snap(network, middles.xy).edge == doubtful
+    fronted[penalised] = snap(network, middles.xy).edge == penalised
     is_motorway = network.edge_roles.frontage == Frontage.MOTORWAY
     return fronted if is_motorway[training.locations.edge].mean() > _SHARE_ON_MOTORWAYS else fronted & ~is_motorway
 

@@ -16,10 +16,11 @@ from byroad.network.crs import reproject
 from byroad.network.graph import Network
 from byroad.network.locations import Locations
 from byroad.network.shapes import cut_vertices
+from byroad.predicting.explain import valuation_date
 from byroad.predicting.map_options import MapOptions, Method
 from byroad.predicting.street_pieces import Pieces, cut_pieces, edges_within, fronted_edges
 from byroad.predicting.subject import subject_attributes, subject_places
-from byroad.support.arrays import Ints, starts_of
+from byroad.support.arrays import Floats, Ints, starts_of
 from byroad.support.errors import ByroadError
 from byroad.support.progress import step
 
@@ -39,6 +40,12 @@ class StreetValues:
     pieces: Pieces
     table: pd.DataFrame
     attributes: dict[str, Any]
+    date: pd.Timestamp | None
+
+    def uncertainty(self) -> tuple[Floats, bool]:
+        """Give half of each interval's width, and whether as a share of the value: it is unless values reach zero."""
+        half_width, value = (self.table["upper"] - self.table["lower"]).to_numpy() / 2, self.table["prediction"]
+        return (half_width / value.to_numpy(), True) if (value > 0).all() else (half_width, False)
 
     def to_frame(self) -> gpd.GeoDataFrame:
         """Give the pieces as lines in the roads' CRS."""
@@ -89,14 +96,15 @@ def value_streets(model: RoadRegressor[Any], options: MapOptions, most_pieces: i
     access = float(np.median(model.training_.locations.access))
     middles = network.locations_along(pieces.edge, (pieces.start + pieces.stop) / 2, access)
     if options.method == "exact":
-        table = _ask(model, middles, attributes, options)
+        table = _predict(model, middles, attributes, options)
     else:
         nodes, node_row = _node_locations(model, edges, access)
-        table = _interpolate(model, middles, _ask(model, nodes, attributes, options), node_row)
-    return StreetValues(network, pieces, table, attributes)
+        table = _interpolate(model, middles, _predict(model, nodes, attributes, options), node_row)
+    date = valuation_date(model, subject_places(network, middles[:1], attributes, options.as_of))
+    return StreetValues(network, pieces, table, attributes, date)
 
 
-def _ask(
+def _predict(
     model: RoadRegressor[Any], locations: Locations, attributes: dict[str, Any], options: MapOptions
 ) -> pd.DataFrame:
     network, tables = model.training_.network, []
@@ -130,6 +138,6 @@ def _interpolate(model: RoadRegressor[Any], middles: Locations, at_nodes: pd.Dat
             for name, column in at_nodes.drop(columns="status").items()
         }
     )
-    nearest, doubted = table["nearest_distance"].to_numpy(), (at_nodes["status"] != "ok").to_numpy()
-    extrapolated = (doubted[first] & doubted[last]) | model.calibration_.familiar.excludes(training, middles, nearest)
+    nearest, flagged = table["nearest_distance"].to_numpy(), (at_nodes["status"] != "ok").to_numpy()
+    extrapolated = (flagged[first] & flagged[last]) | model.calibration_.familiar.excludes(training, middles, nearest)
     return table.assign(status=statuses(middles, nearest, extrapolated))[at_nodes.columns]

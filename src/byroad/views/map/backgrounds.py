@@ -40,7 +40,7 @@ _WARPED_PIXELS = 1400
 
 
 @dataclass(frozen=True, eq=False)
-class Backdrop:
+class Basemap:
     """A pale picture in Web Mercator."""
 
     pixels: NDArray[np.uint8]
@@ -65,7 +65,7 @@ class Backdrop:
         return np.stack(bands, axis=1).reshape(*x.shape, 3)
 
 
-def backdrop(network: Network, limits: Floats, options: MapOptions) -> Backdrop:
+def fetch_basemap(network: Network, limits: Floats, options: MapOptions) -> Basemap:
     """Fetch the tiles of the one view between two corners in the network's metres."""
     box = np.array([(x, y) for x in limits[:, 0] for y in limits[:, 1]])
     mercator, is_terrain = reproject(box, network.crs, _MERCATOR), options.background == "terrain"
@@ -77,7 +77,7 @@ def backdrop(network: Network, limits: Floats, options: MapOptions) -> Backdrop:
     else:  # paled, so that its colours can't be taken for values
         colours = 0.4 + 0.6 * (0.3 * pixels + 0.7 * pixels.mean(axis=2, keepdims=True)) / 255
     credit = _server_credit(url) if options.tile_url else _TERRAIN_CREDIT if is_terrain else OPENSTREETMAP
-    return Backdrop(np.rint(255 * colours).astype(np.uint8), corners, credit)
+    return Basemap(np.rint(255 * colours).astype(np.uint8), corners, credit)
 
 
 def street_style(options: MapOptions) -> tuple[str | dict[str, Any], list[Credit]]:

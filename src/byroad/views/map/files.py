@@ -50,10 +50,10 @@ def write_map(model: RoadRegressor[Any], path: str | Path, **options: Any) -> No
 
 def _summarise(values: StreetValues) -> None:
     lengths = values.pieces.stop - values.pieces.start
-    doubted = lengths[(values.table["status"] != "ok").to_numpy()].sum() / lengths.sum()
+    flagged = lengths[(values.table["status"] != "ok").to_numpy()].sum() / lengths.sum()
     log.info(
         f"Valued {lengths.sum() / 1000:,.1f} km of streets in {len(lengths):,} pieces; "
-        f"{percent(doubted)} of that length is extrapolated or has no route to the data."
+        f"{percent(flagged)} of that length is extrapolated or has no route to the data."
     )
     if values.attributes:
         log.info(f"The property valued on every street: {describe(values.attributes)}.")

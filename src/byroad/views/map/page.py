@@ -23,7 +23,7 @@ from byroad.support.arrays import Floats, Ints, starts_of
 from byroad.support.formatting import plain
 from byroad.views import pages
 from byroad.views.credits import Credit
-from byroad.views.map.backgrounds import backdrop, street_style
+from byroad.views.map.backgrounds import fetch_basemap, street_style
 from byroad.views.map.colours import FADED_SAMPLE, NO_VALUE, to_digits
 from byroad.views.map.street_map import WIDTHS, StreetMap
 
@@ -104,7 +104,7 @@ def _background(street_map: StreetMap) -> tuple[dict[str, Any], list[Credit]]:
         return {"streetStyle": style}, credits
     if options.background == "terrain":
         margin = _TERRAIN_MARGIN * np.ptp(street_map.frame, axis=0).max()
-        terrain = backdrop(street_map.network, street_map.frame + np.array([[-margin], [margin]]), options)
+        terrain = fetch_basemap(street_map.network, street_map.frame + np.array([[-margin], [margin]]), options)
         image = io.BytesIO()
         imsave(image, terrain.pixels, format="jpeg")
         source = f"data:image/jpeg;base64,{base64.b64encode(image.getvalue()).decode()}"
@@ -124,7 +124,7 @@ def _numbers(values: Floats, digits: int) -> dict[str, Any]:
 
 
 def _pack(whole_numbers: Ints) -> dict[str, Any]:
-    """Neighbours along a street differ little, so their differences compress well; `unpack` in map.js undoes this."""
+    """Neighbours along a street differ little, so their differences compress well; map_data.js undoes this."""
     steps = np.diff(whole_numbers, prepend=0).astype(np.int32)
     unsigned = ((steps << 1) ^ (steps >> 31)).astype("<i4")
     return {"packed": _deflated(unsigned.view(np.uint8).reshape(-1, 4).T.tobytes(), zlib.Z_RLE)}

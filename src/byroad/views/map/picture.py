@@ -17,7 +17,7 @@ from byroad.predicting.subject import describe
 from byroad.support.arrays import Ints
 from byroad.views import drawing
 from byroad.views.credits import Credit, credit_line
-from byroad.views.map.backgrounds import backdrop
+from byroad.views.map.backgrounds import fetch_basemap
 from byroad.views.map.colours import FADED_SAMPLE, NO_VALUE, STEPS, Scale
 from byroad.views.map.street_map import WIDTHS, StreetMap, Theme
 
@@ -81,7 +81,7 @@ def _draw_background(axes: Axes, street_map: StreetMap) -> list[Credit]:
     if street_map.options.background == "none":
         return []
     (west, south), (east, north) = limits = drawing.limits_of(axes)
-    behind = backdrop(street_map.network, limits, street_map.options)
+    behind = fetch_basemap(street_map.network, limits, street_map.options)
     axes.imshow(behind.warped(street_map.network, limits), extent=(west, east, south, north), zorder=0)
     return [behind.credit]
 
@@ -89,19 +89,19 @@ def _draw_background(axes: Axes, street_map: StreetMap) -> list[Credit]:
 def _draw_streets(axes: Axes, street_map: StreetMap, theme: Theme, points_across: float) -> Ints:
     """Draw one path for each shade and width, the faded ones first, and give the shades drawn."""
     network, (edge, start, stop) = street_map.network, street_map.pieces
-    look = (theme.shades * len(WIDTHS) + street_map.widths).astype(np.int16)
-    first = np.flatnonzero((np.diff(edge, prepend=-1) != 0) | (np.diff(look, prepend=-1) != 0))
+    style = (theme.shades * len(WIDTHS) + street_map.widths).astype(np.int16)
+    first = np.flatnonzero((np.diff(edge, prepend=-1) != 0) | (np.diff(style, prepend=-1) != 0))
     last = np.append(first[1:], len(edge)) - 1
     in_view = edges_near(network, drawing.limits_of(axes))[edge[first]]
     first, last = first[in_view], last[in_view]
     usual = np.clip(street_map.street_width * points_across / np.ptp(axes.get_xlim()), *_STREET_POINTS)
-    run_looks = look[first]
-    for each in np.unique(run_looks):
-        runs, (shade, width) = run_looks == each, divmod(int(each), len(WIDTHS))
+    run_styles = style[first]
+    for each in np.unique(run_styles):
+        runs, (shade, width) = run_styles == each, divmod(int(each), len(WIDTHS))
         xy, counts = cut_vertices(network, edge[first[runs]], start[first[runs]], stop[last[runs]])
         colour = tuple(theme.scale.palette[shade] / 255)
         drawing.draw_lines(axes, xy, counts, colour, usual * WIDTHS[width], zorder=2 - shade // STEPS / 2)
-    return np.unique(run_looks // len(WIDTHS))
+    return np.unique(run_styles // len(WIDTHS))
 
 
 def _draw_points(axes: Axes, street_map: StreetMap, points: Training) -> None:

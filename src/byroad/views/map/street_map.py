@@ -6,18 +6,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from byroad.models.base import RoadRegressor
 from byroad.models.training import Training
 from byroad.network.classes.roles import Kind
 from byroad.network.graph import Network
 from byroad.network.shapes import positions
-from byroad.predicting.explain import valuation_date
 from byroad.predicting.map_options import MapOptions, Show
 from byroad.predicting.street_pieces import Pieces, box_corners, edges_within
 from byroad.predicting.street_values import StreetValues
-from byroad.predicting.subject import subject_places
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.formatting import cell, percent
 from byroad.views.credits import Credit, road_credits
@@ -60,31 +57,28 @@ class StreetMap:
 def compose_map(model: RoadRegressor[Any], values: StreetValues, options: MapOptions) -> StreetMap:
     """Decide the valued streets' colours and widths, and the words around them."""
     network, target = values.network, model.training_.target or "value"
-    known = (values.table["status"] == "ok").to_numpy()
-    telling = _telling_pieces(model.training_, values.pieces, known)
+    is_ok = (values.table["status"] == "ok").to_numpy()
+    sample = _sample_pieces(model.training_, values.pieces, is_ok)
     pieces = _with_other_roads(network, values.pieces, options)
-    faded = np.pad(~known, (0, len(pieces.edge) - len(known)), constant_values=True)
+    faded = np.pad(~is_ok, (0, len(pieces.edge) - len(is_ok)), constant_values=True)
 
     def theme(quantity: Floats, title: str, show: Show, as_share: bool = False) -> Theme:
-        scale, shades = (
-            Scale.spanning(quantity[telling], title, show, as_share),
-            np.full(len(faded), NO_VALUE),
-        )
-        shades[: len(known)] = np.minimum(scale.shades(quantity) + STEPS * ~known, NO_VALUE)
+        scale, shades = Scale.spanning(quantity[sample], title, show, as_share), np.full(len(faded), NO_VALUE)
+        shades[: len(is_ok)] = np.minimum(scale.shades(quantity) + STEPS * ~is_ok, NO_VALUE)
         return Theme(scale, shades)
 
-    doubt, as_share = _doubt(values.table)
+    spread, as_share = values.uncertainty()
     return StreetMap(
         options=options,
         values=values,
         pieces=pieces,
         widths=_widths(network.edge_roles.kind[pieces.edge], faded),
-        street_width=_street_width(network, values.pieces.edge[telling]),
+        street_width=_street_width(network, values.pieces.edge[sample]),
         themes={
             "value": theme(values.table["prediction"].to_numpy(), f"Predicted {target}", "value"),
-            "uncertainty": theme(doubt, f"Uncertainty ({percent(options.level)} interval)", "uncertainty", as_share),
+            "uncertainty": theme(spread, f"Uncertainty ({percent(options.level)} interval)", "uncertainty", as_share),
         },
-        frame=_frame(values, telling, options),
+        frame=_frame(values, sample, options),
         title=options.title or f"{target[:1].upper()}{target[1:]}, street by street",
         subtitle=_subtitle(model, values, options),
         credits=road_credits(network) + ([Credit(options.credit)] if options.credit else []),
@@ -105,12 +99,6 @@ def _rows_on(training: Training, edges: Ints) -> Training:
     return training.subset(np.flatnonzero(np.isin(training.locations.edge, edges)))
 
 
-def _doubt(table: pd.DataFrame) -> tuple[Floats, bool]:
-    """Give half of each interval's width: as a share of the value, unless values reach zero."""
-    half_width, value = (table["upper"] - table["lower"]).to_numpy() / 2, table["prediction"].to_numpy()
-    return (half_width / value, True) if (value > 0).all() else (half_width, False)
-
-
 def _widths(kinds: Ints, faded: Bools) -> Ints:
     is_minor = (kinds == Kind.PATH) | (kinds == Kind.SERVICE)
     is_major = (kinds >= Kind.MOTORWAY) & (kinds <= Kind.SECONDARY)
@@ -122,12 +110,12 @@ def _street_width(network: Network, edges: Ints) -> float:
     return float(np.median(network.edge_length[edges])) / 4
 
 
-def _telling_pieces(training: Training, pieces: Pieces, known: Bools) -> Ints:
+def _sample_pieces(training: Training, pieces: Pieces, is_ok: Bools) -> Ints:
     """Sample the pieces that set the scales and the frame: half by length of street, half where the data is.
 
     By length alone, a dense centre would be one flat colour; by data alone, the suburbs would.
     """
-    candidates = np.flatnonzero(known) if known.any() else np.arange(len(known))
+    candidates = np.flatnonzero(is_ok) if is_ok.any() else np.arange(len(is_ok))
     edges = pieces.edge[candidates]
     rows_on_edge = np.bincount(training.locations.edge, minlength=training.network.n_edges)
     data = rows_on_edge[edges] / np.bincount(edges)[edges]
@@ -135,13 +123,13 @@ def _telling_pieces(training: Training, pieces: Pieces, known: Bools) -> Ints:
     return candidates[np.searchsorted(weights, np.linspace(0, weights[-1], _SAMPLED_PIECES))]
 
 
-def _frame(values: StreetValues, telling: Ints, options: MapOptions) -> Floats:
+def _frame(values: StreetValues, sample: Ints, options: MapOptions) -> Floats:
     """Frame the whole network, unless it reaches far beyond the streets that matter."""
     network = values.network
     if options.bbox is not None:
         corners = box_corners(network, options.bbox)
         return np.array([corners.min(axis=0), corners.max(axis=0)])
-    xy = positions(network, values.pieces.edge[telling], values.pieces.start[telling])
+    xy = positions(network, values.pieces.edge[sample], values.pieces.start[sample])
     low, high = np.quantile(xy, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0)
     margin = _FRAME_MARGIN * (high - low).max()
     return np.array([low - margin, high + margin]).clip(network.xy.min(axis=0), network.xy.max(axis=0))
@@ -149,7 +137,5 @@ def _frame(values: StreetValues, telling: Ints, options: MapOptions) -> Floats:
 
 def _subtitle(model: RoadRegressor[Any], values: StreetValues, options: MapOptions) -> list[str]:
     parts = [type(model).__name__, f"{len(model.training_):,} known values"]
-    subject = subject_places(values.network, model.training_.locations[:1], values.attributes, options.as_of)
-    if date := valuation_date(model, subject):
-        parts.append(f"as of {cell(date)}")
+    parts += [f"as of {cell(values.date)}"] if values.date else []
     return parts if options.method == "exact" else [*parts, "interpolated between junctions"]

@@ -7,7 +7,7 @@ async function inflate(base64) {
   return new Response(compressed.body.pipeThrough(new DecompressionStream("deflate")));
 }
 
-// Undoes `_pack` in map_page.py: four planes of bytes hold the differences between neighbours.
+// Undoes `_pack` in page.py: four planes of bytes hold the differences between neighbours.
 async function unpack({ packed, per, table }) {
   const bytes = new Uint8Array(await (await inflate(packed)).arrayBuffer());
   const count = bytes.length / 4;

@@ -30,25 +30,25 @@ async function paintTile({ bbox: { west, south, east, north } }, scene) {
 
 function paintStreets(pen, tile, lines, { streets, show, widths, palettes }) {
   const { lon, lat, starts, piece } = streets;
-  const lookAt = (v) => streets[show][piece[v]] * widths.length + streets.width[piece[v]];
-  const paths = []; // one for each look
+  const styleAt = (v) => streets[show][piece[v]] * widths.length + streets.width[piece[v]];
+  const paths = []; // one for each style
   for (const line of lines) {
     const last = starts[line + 1] - 1;
     let [x, y, path] = [tile.x(lon[starts[line]]), tile.y(lat[starts[line]]), null];
     for (let v = starts[line]; v < last; v++) {
       const toX = tile.x(lon[v + 1]), toY = tile.y(lat[v + 1]);
       if (v + 1 < last && Math.abs(toX - x) + Math.abs(toY - y) < 2) continue; // too short to see
-      const next = (paths[lookAt(v)] ??= new Path2D());
+      const next = (paths[styleAt(v)] ??= new Path2D());
       if (next !== path) (path = next).moveTo(x, y);
       path.lineTo((x = toX), (y = toY));
     }
   }
   pen.lineCap = pen.lineJoin = "round";
   // Backwards, so that the known streets lie over the faded and the grey ones.
-  for (const look of Object.keys(paths).reverse()) {
-    pen.strokeStyle = palettes[show][Math.floor(look / widths.length)];
-    pen.lineWidth = tile.usualWidth * widths[look % widths.length];
-    pen.stroke(paths[look]);
+  for (const style of Object.keys(paths).reverse()) {
+    pen.strokeStyle = palettes[show][Math.floor(style / widths.length)];
+    pen.lineWidth = tile.usualWidth * widths[style % widths.length];
+    pen.stroke(paths[style]);
   }
 }
 
