@@ -4,8 +4,8 @@ import numpy as np
 
 import byroad
 from benchmarks.timing import real_city, report, side_by_side
-from byroad.evaluation.candidates import PAPER
-from byroad.evaluation.splits import plan_folds
+from byroad.evaluation.comparing.candidates import PAPER
+from byroad.evaluation.comparing.splits import plan_folds
 from byroad.models.training import gather_training
 
 

@@ -1,9 +1,9 @@
-"""The paper's twelve models on eight real data sets: `python -m benchmarks.paper` prints docs/methods/paper.md's tables."""
+"""The paper's twelve models on eight real data sets: the tables of docs/methods/paper.md."""
 
 import byroad
 from benchmarks.timing import real_city
-from byroad.evaluation.candidates import PAPER
-from byroad.evaluation.verdict import p_in_words
+from byroad.evaluation.comparing.candidates import PAPER
+from byroad.evaluation.comparing.verdict import p_in_words
 from byroad.support.formatting import number, percent
 
 # Each set, and the column that its target is divided by.

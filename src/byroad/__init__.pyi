@@ -1,4 +1,4 @@
-from .evaluation.compare import compare as compare
+from .evaluation.comparing.compare import compare as compare
 from .io.cluster import on_cluster as on_cluster
 from .io.graph_files import write_graph as write_graph
 from .io.model_file.archive import load as load

@@ -13,7 +13,7 @@ from byroad.support.errors import ByroadError
 from byroad.support.terminal import harmless
 
 if TYPE_CHECKING:
-    from byroad.evaluation.comparison import Comparison
+    from byroad.evaluation.comparing.comparison import Comparison
 
 
 def compare(
@@ -43,7 +43,7 @@ def compare(
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
     """Find which model suits the data, and whether roads help."""
-    from byroad.evaluation.compare import conduct, design
+    from byroad.evaluation.comparing.compare import conduct, design
     from byroad.io.atomic import check_output
     from byroad.io.cluster import on_cluster
 

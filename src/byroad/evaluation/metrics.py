@@ -11,8 +11,6 @@ from byroad.support.arrays import Floats, Ints
 # The usual reading of the IAAO's standard for homes: over the first number and up to the second.
 IAAO_RANGES = {"median_ratio": (0.9, 1.1), "cod": (5.0, 15.0), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
 
-_LEAST_POSITIVE_SHARE = 0.95  # a stray price of 0 doesn't make ratios meaningless
-
 
 @dataclass(frozen=True)
 class Ratios:
@@ -42,11 +40,9 @@ class Tested:
         return (self.predicted - self.actual) / (np.maximum(self.actual, 1e-30) if relative else 1)
 
 
-def ratio_study(estimates: Floats, prices: Floats) -> Ratios | None:
-    """Measure the rows with a positive price; None where the target is not like a price."""
+def ratio_study(estimates: Floats, prices: Floats) -> Ratios:
+    """Measure the rows with a positive price."""
     positive = prices > 0
-    if positive.mean() < _LEAST_POSITIVE_SHARE:
-        return None
     estimates, prices = estimates[positive], prices[positive]
     ratios = estimates / prices
     median, errors = np.median(ratios), np.abs(ratios - 1)

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from byroad.evaluation.comparison import Comparison
+from byroad.evaluation.comparing.comparison import Comparison
+from byroad.evaluation.comparing.verdict import excess_in_words, p_in_words
 from byroad.evaluation.metrics import IAAO_RANGES
-from byroad.evaluation.verdict import excess_in_words, p_in_words
 from byroad.io.atomic import replacing
 from byroad.models.training import Training
 from byroad.network.health import list_dropped

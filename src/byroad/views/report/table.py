@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from byroad.evaluation.comparison import Comparison
-from byroad.evaluation.scores import Score
-from byroad.evaluation.verdict import excess_in_words
+from byroad.evaluation.comparing.comparison import Comparison
+from byroad.evaluation.comparing.scores import Score
+from byroad.evaluation.comparing.verdict import excess_in_words
 from byroad.support.formatting import MISSING, number, percent
 
 _HEADS = ("Model", "MAE", "±95%", "vs best", "RMSE", "MdAPE", "≤10%", "≤20%", "Cover", "Time")

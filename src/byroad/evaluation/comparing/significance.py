@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from byroad.evaluation.splits import Plan
+from byroad.evaluation.comparing.splits import Plan
 from byroad.support.arrays import Floats, Ints
 
 CONFIDENCE = 0.95

@@ -3,7 +3,7 @@ import pytest
 import toys
 
 from byroad import ByroadError
-from byroad.evaluation.splits import plan_folds
+from byroad.evaluation.comparing.splits import plan_folds
 from byroad.models.training import gather_training
 
 SPLITS = ["kfold", "single", "blocks", "time"]

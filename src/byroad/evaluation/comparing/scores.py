@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from byroad.evaluation.baselines.method import Settings
-from byroad.evaluation.candidates import MEDIAN, Entrant
+from byroad.evaluation.comparing.candidates import MEDIAN, Entrant
+from byroad.evaluation.comparing.significance import Difference, Measured, Resampling, holm
+from byroad.evaluation.comparing.trials import Trial
 from byroad.evaluation.metrics import Ratios, ratio_study
-from byroad.evaluation.significance import Difference, Measured, Resampling, holm
-from byroad.evaluation.trials import Trial
 from byroad.support.arrays import Floats
 
 
@@ -23,7 +23,7 @@ class Score:
     mae: Measured
     rmse: Measured
     behind_best: Difference | None  # None for the best itself
-    ratios: Ratios | None  # None where the target is not like a price
+    ratios: Ratios | None  # None for a measurement
     coverage: float  # NaN where there were too few validation rows for an interval
     interval_width: float  # the median
     seconds: float  # for one fold: tuning, fitting and predicting
@@ -72,8 +72,10 @@ class RoadTest:
         return "roads help" if self.by_road < self.without_roads else "roads hurt"
 
 
-def rank(trials: Mapping[Entrant, list[Trial]], truth: Floats, units: Floats, resampling: Resampling) -> list[Score]:
-    """Score the models, lowest MAE first. `units` turns a value per unit into a whole price."""
+def rank(
+    trials: Mapping[Entrant, list[Trial]], truth: Floats, units: Floats | None, resampling: Resampling
+) -> list[Score]:
+    """Score the models, lowest MAE first. `units` turns a value per unit into a whole price; None for a measurement."""
     predictions = {entrant: np.concatenate([each.predictions for each in folds]) for entrant, folds in trials.items()}
     errors = {entrant: np.abs(predicted - truth) for entrant, predicted in predictions.items()}
     best, *others = sorted(errors, key=lambda entrant: errors[entrant].mean())
@@ -88,7 +90,7 @@ def rank(trials: Mapping[Entrant, list[Trial]], truth: Floats, units: Floats, re
             mae=resampling.mean(errors[entrant]),
             rmse=resampling.root_mean(errors[entrant] ** 2),
             behind_best=behind_best,
-            ratios=ratio_study(predictions[entrant] * units, truth * units),
+            ratios=None if units is None else ratio_study(predictions[entrant] * units, truth * units),
             coverage=float(((lower <= truth) & (truth <= upper)).mean()) if bounded else np.nan,
             interval_width=float(np.median(upper - lower)) if bounded else np.nan,
             seconds=float(np.mean([each.seconds for each in folds])),

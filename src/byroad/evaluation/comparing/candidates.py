@@ -7,15 +7,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sklearn.base import clone
+
 from byroad.evaluation.baselines.gwr import GWR
 from byroad.evaluation.baselines.method import Median, Method, Settings
 from byroad.evaluation.baselines.ordinary_kriging import OrdinaryKriging
 from byroad.evaluation.baselines.partitions import KMeans, RandomForest, RegressionTree
 from byroad.evaluation.baselines.tabular import AnyEstimator, LightGBM
-from byroad.evaluation.road_methods import KNN, Control, LabelPropagation, RoadsOff, SameWeights, StraightKNN
+from byroad.evaluation.comparing.road_methods import KNN, Control, LabelPropagation, RoadsOff, SameWeights, StraightKNN
 from byroad.models.base import RoadRegressor
-from byroad.models.boost.estimator import RoadBoost
-from byroad.models.kriging.estimator import RoadKriging
+from byroad.models.registry import KINDS, estimator_class, name_of
 from byroad.network.graph import Network
 from byroad.support.errors import ByroadError
 
@@ -61,14 +62,16 @@ PAPER = (
     _road_knn("KNN-SoftmaxDecay", weights="softmax"),
     Entrant("Label Propagation", LabelPropagation(), by_road=True, effort=10, fit_as="propagation"),
 )
+_PLAIN = Entrant(MEDIAN, Median()), Entrant("LightGBM", LightGBM(), effort=8, sees_attributes=True)
 
 
 def choose_entrants(
-    network: Network, date: str | None, models: Sequence[str] | str | None, estimators: Mapping[str, Any]
+    network: Network, models: Sequence[str] | str | None, estimators: Mapping[str, Any]
 ) -> list[Entrant]:
     """Give the named models ("paper" stands for its twelve; None for all), and then the user's own."""
-    built_in = [*PAPER, *_beyond_the_paper(network, date)]
-    wanted = built_in if models is None else _named(built_in, [models] if isinstance(models, str) else models)
+    kinds = [estimator_class(name) for name in sorted(KINDS.keys() - {each.fit_as for each in PAPER}, reverse=True)]
+    built_in = [*PAPER, *_PLAIN, *(_registered(network, kind) for kind in kinds)]
+    wanted = built_in if models is None else _named(network, built_in, [models] if isinstance(models, str) else models)
     # The variants of kNN would only repeat each other's evidence on roads, so the first stands for them all.
     repeats = [entrant for entrant in wanted if entrant.fit_as == "knn"][1:]
     entrants = [replace(entrant, control=None) if entrant in repeats else entrant for entrant in wanted]
@@ -81,25 +84,25 @@ def choose_entrants(
     return entrants
 
 
-def _beyond_the_paper(network: Network, date: str | None) -> list[Entrant]:
-    smoothness = (1, 2) if network.n_edges <= _MOST_EDGES_FOR_SMOOTH else (1,)
-    kriging = AnyEstimator(RoadKriging(network), {"smoothness": smoothness})
-    boost, without_roads = (AnyEstimator(RoadBoost(network, date=date, roads=roads), {}) for roads in (True, False))
-    control = RoadsOff(without_roads, "RoadBoost")
-    return [
-        Entrant(MEDIAN, Median()),
-        Entrant("LightGBM", LightGBM(), effort=8, sees_attributes=True),
-        Entrant("RoadKriging", kriging, by_road=True, effort=20, fit_as="kriging"),
-        Entrant("RoadBoost", boost, by_road=True, effort=100, fit_as="boost", sees_attributes=True, control=control),
-    ]
+def _registered(network: Network, kind: type[RoadRegressor[Any]]) -> Entrant:
+    """Enter an estimator as `fit` makes it. One with a setting `roads` is also run without them."""
+    estimator, sees_attributes = kind(network), kind.abilities.attributes  # type: ignore[call-arg]
+    has = estimator.get_params()
+    grid = {"smoothness": (1, 2)[: 1 + (network.n_edges <= _MOST_EDGES_FOR_SMOOTH)]} if "smoothness" in has else {}
+    control = RoadsOff(clone(estimator).set_params(roads=False), kind.__name__) if "roads" in has else None
+    effort = 100 if sees_attributes else 20
+    return Entrant(kind.__name__, AnyEstimator(estimator, grid), True, effort, name_of(kind), sees_attributes, control)
 
 
-def _named(built_in: list[Entrant], names: Sequence[str]) -> list[Entrant]:
+def _named(network: Network, built_in: list[Entrant], names: Sequence[str]) -> list[Entrant]:
     """Match names whatever their case and punctuation, so that none needs quotes in a shell."""
+    imported = {_letters(kind.__name__): kind for kind in RoadRegressor.subclasses}
     meanings = {"paper": list(PAPER)} | {_letters(entrant.name): [entrant] for entrant in built_in}
     for name in names:
         if not isinstance(name, str):
             raise ByroadError("models takes names. Give your own as estimators={'Its name': estimator}.")
+        if _letters(name) in imported.keys() - meanings.keys():
+            meanings[_letters(name)] = [_registered(network, imported[_letters(name)])]
         if _letters(name) not in meanings:
             known = ", ".join(entrant.name for entrant in built_in)
             raise ByroadError(f"There is no model {name!r}. The models are: {known}; 'paper' is the first twelve.")
@@ -117,5 +120,5 @@ def _users_own(network: Network, name: str, given: Any) -> Entrant:
     by_road = isinstance(estimator, RoadRegressor)
     if by_road and estimator.network is not network:
         raise ByroadError(f"{name!r} was made with another network. Give it the one that the comparison uses.")
-    sees_attributes = not by_road or isinstance(estimator, RoadBoost)
+    sees_attributes = not by_road or estimator.abilities.attributes
     return Entrant(name, AnyEstimator(estimator, grid), by_road, effort=20, sees_attributes=sees_attributes)

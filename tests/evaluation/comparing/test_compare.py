@@ -154,6 +154,16 @@ def test_a_users_own_estimators_take_part_and_can_be_tuned(town):
     assert found.verdict.roads.headline == "The roads were not tested."
 
 
+def test_any_imported_estimator_takes_part_by_its_name(town):
+    class FiveNearest(byroad.RoadKNN):
+        def __init__(self, network):
+            super().__init__(network, 5, "uniform")
+
+    mine = {"Mine": byroad.RoadKNN(town[0], 5, "uniform")}
+    found = byroad.compare(*town, "price", models="five-nearest", estimators=mine, quick=True).predictions
+    assert found["FiveNearest"].tolist() == found["Mine"].tolist()
+
+
 def test_a_model_that_fails_is_reported_and_the_others_still_run(town, caplog):
     estimators = {"Raises": Broken(), "Gaps": Broken(np.nan)}
     found = byroad.compare(*town, "price", models="GWR", estimators=estimators, quick=True)

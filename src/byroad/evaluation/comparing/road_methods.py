@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from sklearn.base import clone
 
 from byroad.evaluation.baselines.method import Method, Settings, Tuned
-from byroad.evaluation.splits import FoldRows
+from byroad.evaluation.comparing.splits import FoldRows
+from byroad.models.base import RoadRegressor
 from byroad.models.knn.estimator import RoadKNN
 from byroad.models.propagation.estimator import RoadLabelPropagation
 from byroad.models.training import Places, Training
@@ -76,11 +78,11 @@ class SameWeights:
 class RoadsOff:
     """A model that tunes itself, against itself with its road parts switched off."""
 
-    without_roads: Method
+    without_roads: RoadRegressor[Any]
     name: str
 
     def both_ways(self, rows: FoldRows, predictions: Floats) -> Floats:
-        return np.array([predictions, self.without_roads.predict(rows.train, rows.test, {})])
+        return np.array([predictions, clone(self.without_roads).fit_training(rows.train).predict(rows.test)])
 
 
 Control: TypeAlias = SameWeights | RoadsOff

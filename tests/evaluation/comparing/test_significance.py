@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from byroad.evaluation.significance import Difference, Measured, Resampling, holm
+from byroad.evaluation.comparing.significance import Difference, Measured, Resampling, holm
 
 
 def test_the_fold_test_is_a_paired_t_test_with_nadeau_and_bengios_variance():

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from byroad.evaluation.candidates import MEDIAN
-from byroad.evaluation.scores import RoadTest, Score, unbeaten_median
+from byroad.evaluation.comparing.candidates import MEDIAN
+from byroad.evaluation.comparing.scores import RoadTest, Score, unbeaten_median
 from byroad.support.formatting import percent
 
 _MOST_NAMES = 4

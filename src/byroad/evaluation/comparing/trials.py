@@ -11,8 +11,8 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from byroad.evaluation.baselines.method import Settings
-from byroad.evaluation.candidates import Entrant
-from byroad.evaluation.splits import FoldRows, Plan
+from byroad.evaluation.comparing.candidates import Entrant
+from byroad.evaluation.comparing.splits import FoldRows, Plan
 from byroad.models.intervals import Estimate, Intervals
 from byroad.models.training import Training
 from byroad.support.arrays import Floats

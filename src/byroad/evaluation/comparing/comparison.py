@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from byroad.evaluation.comparing.scores import RoadTest, Score
+from byroad.evaluation.comparing.significance import Measured
+from byroad.evaluation.comparing.trials import Experiment
+from byroad.evaluation.comparing.verdict import Verdict
 from byroad.evaluation.metrics import Ratios, Tested
-from byroad.evaluation.scores import RoadTest, Score
-from byroad.evaluation.significance import Measured
-from byroad.evaluation.trials import Experiment
-from byroad.evaluation.verdict import Verdict
 from byroad.support.arrays import Floats, Ints
 from byroad.support.formatting import jsonable
 

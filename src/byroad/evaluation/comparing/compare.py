@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from byroad.evaluation.candidates import choose_entrants
-from byroad.evaluation.comparison import Comparison
-from byroad.evaluation.scores import rank, weigh_roads
-from byroad.evaluation.significance import Resampling
-from byroad.evaluation.splits import Split, plan_folds
+from byroad.evaluation.comparing.candidates import choose_entrants
+from byroad.evaluation.comparing.comparison import Comparison
+from byroad.evaluation.comparing.scores import rank, weigh_roads
+from byroad.evaluation.comparing.significance import Resampling
+from byroad.evaluation.comparing.splits import Split, plan_folds
+from byroad.evaluation.comparing.trials import Experiment, Failure, Trial, run_trials
+from byroad.evaluation.comparing.verdict import judge
 from byroad.evaluation.task import Task, prepare
-from byroad.evaluation.trials import Experiment, Failure, Trial, run_trials
-from byroad.evaluation.verdict import judge
 from byroad.models.columns.schema import days
 from byroad.models.columns.screening import screen_columns
-from byroad.models.training import gather_training
 from byroad.network.graph import Network
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
@@ -87,9 +87,9 @@ def design(
     # RoadBoost would leave a leak out by itself, and so lose to any model that was handed it.
     screening = screen_columns(task.X.drop(columns=task.X.geometry.name), task.y.to_numpy(), task.date)
     screening.announce()
-    training = gather_training(network, task.X.drop(columns=list(screening.left_out)), task.y, task.groups)
-    entrants = choose_entrants(network, task.date, models, estimators)
-    dates = days(training.places.table[task.date]) if task.date else None
+    training = replace(task, X=task.X.drop(columns=list(screening.left_out))).gather(network)
+    entrants = choose_entrants(network, models, estimators)
+    dates = days(training.places.table[training.schema.date]) if training.schema.date else None
     plan = plan_folds(training, days=dates, **splitting)
     log.info(f"Comparing {len(entrants)} model{'s' * (len(entrants) > 1)} on {len(training):,} rows, with {plan}.")
     units = np.ones(len(training)) if task.units is None else task.units[training.rows]
@@ -109,7 +109,8 @@ def conduct(experiment: Experiment, fit_arguments: Sequence[str] = ()) -> Compar
         name, reason = next(iter(failures.items()))
         raise ByroadError(f"Every model failed. {name} gave: {reason}")
     training, tested, resampling = experiment.training, experiment.plan.tested, Resampling.for_plan(experiment.plan)
-    scores = rank(trials, training.values[tested], experiment.units[tested], resampling)
+    units = experiment.units[tested] if training.schema.target.is_price else None
+    scores = rank(trials, training.values[tested], units, resampling)
     road_tests = weigh_roads(trials, training.values[tested], resampling, scores)
     verdict = judge(scores, road_tests, bool(training.places.table.shape[1]), fit_arguments)
     return Comparison(verdict, scores, road_tests, failures, resampling.name, experiment)

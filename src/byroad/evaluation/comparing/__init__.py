@@ -1,0 +1,1 @@
+"""Tune several models on the same folds, and test their differences."""
