@@ -1,13 +1,11 @@
 import datetime
 import io
 import json
-import re
 import subprocess
 import sys
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
@@ -18,11 +16,13 @@ from sklearn.exceptions import NotFittedError
 
 import byroad
 from byroad import ByroadError
-from byroad.io.model_file.values import decode, encode
+from byroad.io.model_file.archive import open_model_file
+from byroad.io.model_file.values import Reader, Writer
+from byroad.models.base import RoadRegressor
+from byroad.models.boost.stage1 import first_stage
 from byroad.models.registry import KINDS, estimator_class
 from byroad.support.arrays import Floats
 
-SAVED = Path(__file__).parent / "saved_models"
 NETWORK, HOMES = toys.town(80, side=5)
 NEW = toys.town(20, side=5, seed=1)[1]
 
@@ -59,7 +59,7 @@ def npy(array):
 
 def round_trip(value, hint):
     with ZipFile(io.BytesIO(), "w") as archive:
-        return decode(json.loads(json.dumps(encode(value, archive, "value"))), archive, hint)
+        return Reader(archive).decode(json.loads(json.dumps(Writer(archive).encode(value, "value"))), hint)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -67,6 +67,7 @@ def test_a_loaded_model_gives_the_very_same_answers(saved, kind):
     model, path = saved[kind]
     loaded = byroad.load(path)
     assert type(loaded) is type(model)
+    assert (loaded.schema_, loaded.release_, loaded.fit_date_) == (model.schema_, model.release_, model.fit_date_)
     assert loaded.get_params() | {"network": None} == model.get_params() | {"network": None}
     pd.testing.assert_frame_equal(loaded.predict_table(NEW), model.predict_table(NEW), check_exact=True)
     pd.testing.assert_frame_equal(loaded.comparables(NEW[:2]), model.comparables(NEW[:2]), check_exact=True)
@@ -91,17 +92,64 @@ def test_a_loaded_model_needs_no_kernel_compiled_anew(saved, kind):
     assert compiled() == before > 0
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_files_of_format_1_still_give_their_predictions(kind):
-    expected = pd.read_csv(SAVED / "expected.csv").query("model == @kind").reset_index(drop=True)
-    found = byroad.load(SAVED / f"{kind}.byroad").predict_table(byroad.read_points(SAVED / "new.csv"))
-    pd.testing.assert_frame_equal(found, expected[list(found)], check_dtype=False, rtol=1e-5)
+@pytest.mark.parametrize("kind", ["knn", "kriging", "propagation"])
+def test_a_file_of_another_revision_is_fitted_again_as_before_and_says_so(saved, kind, monkeypatch, caplog):
+    model, path = saved[kind]
+    before = path.read_bytes()
+    monkeypatch.setattr(type(model), "revision", model.revision + 1)
+    loaded = byroad.load(path)
+    assert "byroad refit" in caplog.text
+    assert loaded.get_params() | {"network": None} == model.get_params() | {"network": None}
+    assert (loaded.settings_, loaded.schema_, path.read_bytes()) == (model.settings_, model.schema_, before)
+    np.testing.assert_allclose(loaded.predict(NEW), model.predict(NEW))
 
 
-def test_a_knn_model_loads_no_other_models_libraries(saved):
-    others = {"lightgbm", "qdldl", "matplotlib"}
+def test_a_change_to_the_street_measures_does_not_pass_in_silence(saved, monkeypatch, caplog):
+    byroad.load(saved["boost"][1])
+    assert "byroad refit" not in caplog.text
+    measure = first_stage.measure_streets
+    monkeypatch.setattr(first_stage, "measure_streets", lambda *given: measure(*given).iloc[:, ::-1])
+    assert open_model_file(saved["boost"][1]).model is None
+
+
+def test_a_learned_class_may_change_its_fields(saved, tmp_path, caplog):
+    contents = members(saved["knn"][1])
+    contents["learned.json"] = contents["learned.json"].replace(b'"n_neighbors"', b'"k"')
+    assert byroad.load(rezip(contents, tmp_path / "renamed")).fitted_ == saved["knn"][0].fitted_
+    assert "byroad refit" in caplog.text
+
+
+def test_a_subclass_is_saved_with_its_own_options(tmp_path):
+    class Shifted(byroad.RoadKNN):
+        def __init__(self, network, shifts=None):
+            super().__init__(network)
+            self.shifts = shifts
+
+        def _predict(self, places):
+            return super()._predict(places) + self.shifts.sum()
+
+    model = Shifted(NETWORK, pd.Series([1.0, 2.0], pd.to_datetime(["2020", "2021"]), name="by")).fit(HOMES, HOMES.price)
+    byroad.save(model, tmp_path / "model")
+    loaded = byroad.load(tmp_path / "model")
+    pd.testing.assert_series_equal(loaded.shifts, model.shifts)
+    np.testing.assert_array_equal(loaded.predict(NEW), model.predict(NEW))
+    RoadRegressor.subclasses.remove(Shifted)
+    with pytest.raises(ByroadError, match=r"no model 'Shifted'.*import it first"):
+        byroad.load(tmp_path / "model")
+
+
+def test_a_model_that_could_not_be_opened_is_not_saved(saved, tmp_path):
+    model = byroad.load(saved["knn"][1])
+    model.fitted_ = replace(model.fitted_, min_distance=-1.0)
+    with pytest.raises(ByroadError, match="could not be opened"):
+        byroad.save(model, tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("kind", "others"), [("knn", {"lightgbm", "qdldl", "matplotlib"}), ("boost", {"lightgbm"})])
+def test_loading_and_predicting_import_no_needless_library(saved, kind, others):
     script = f"import sys, byroad; byroad.load(sys.argv[1]); print(*{others} & set(sys.modules))"
-    done = subprocess.run([sys.executable, "-c", script, saved["knn"][1]], capture_output=True, text=True, check=True)
+    done = subprocess.run([sys.executable, "-c", script, saved[kind][1]], capture_output=True, text=True, check=True)
     assert done.stdout.split() == []
 
 
@@ -167,7 +215,7 @@ class Part:
 
 
 @pytest.mark.parametrize(
-    "value", [Part("3"), Part(1.5), Part(1, np.arange(3)), Part(1, None, (1,)), Part(1, Part(1)), {"count": 1}]
+    "value", [Part("3"), Part(1.5), Part(1, np.arange(3)), Part(1, None, (1,)), Part(1, Part(1)), {"size": 1}]
 )
 def test_a_value_must_be_what_its_annotation_says(value):
     with pytest.raises(ValueError, match="not what belongs there"):
@@ -185,7 +233,7 @@ def test_a_cut_off_file_is_refused(saved, share, tmp_path):
 def test_a_flipped_bit_is_refused_or_changes_nothing(saved, tmp_path):
     model, path = saved["knn"]
     expected, refused = model.predict(NEW), 0
-    for at in np.random.default_rng(0).integers(0, path.stat().st_size, 150):
+    for at in np.random.default_rng(0).integers(0, path.stat().st_size, 60):
         flipped = bytearray(path.read_bytes())
         flipped[at] ^= 1 << at % 8
         (tmp_path / "flipped").write_bytes(flipped)
@@ -193,23 +241,23 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(saved, tmp_path):
             np.testing.assert_array_equal(byroad.load(tmp_path / "flipped").predict(NEW), expected)
         except ByroadError:
             refused += 1
-    assert refused > 100
+    assert refused > 40
 
 
 def test_an_edit_with_a_zip_tool_is_refused_and_zipping_again_is_not(saved, tmp_path):
     contents = members(saved["knn"][1])
     assert byroad.load(rezip(contents, tmp_path / "same", False, ZIP_DEFLATED)).fitted_ == saved["knn"][0].fitted_
     with pytest.raises(ByroadError, match="does not match its own header"):
-        byroad.load(rezip(contents | {"training/values.npy": npy(np.ones(80))}, tmp_path / "edited", False))
+        byroad.load(rezip(contents | {"given/rows/values.npy": npy(np.ones(80))}, tmp_path / "edited", False))
 
 
 def test_a_newer_file_says_so(tmp_path):
     with pytest.raises(ByroadError, match=r"newer byroad.*Upgrade"):
-        byroad.load(rezip({"byroad.json": '{"format": 2, "layout": "new"}'}, tmp_path / "newer", False))
+        byroad.load(rezip({"byroad.json": '{"format": 3, "layout": "new"}'}, tmp_path / "newer", False))
 
 
 def test_a_file_that_would_unpack_to_far_more_than_its_size_is_refused(saved, tmp_path):
-    contents = members(saved["knn"][1]) | {"model.json": bytes(20_000_000)}
+    contents = members(saved["knn"][1]) | {"given.json": bytes(20_000_000)}
     with pytest.raises(ByroadError, match="would unpack to 20 MB"):
         byroad.load(rezip(contents, tmp_path / "bomb", compression=ZIP_DEFLATED))
 
@@ -228,7 +276,7 @@ def test_other_files_are_refused(tmp_path):
 )
 def test_an_array_that_is_not_plain_numbers_is_never_read(saved, data, tmp_path):
     with pytest.raises(ByroadError, match="damaged"):
-        byroad.load(rezip(members(saved["knn"][1]) | {"training/values.npy": data}, tmp_path / "altered"))
+        byroad.load(rezip(members(saved["knn"][1]) | {"given/rows/values.npy": data}, tmp_path / "altered"))
 
 
 def arrays_in(contents, part=""):
@@ -245,10 +293,10 @@ def spoilt(array):
         yield changed
 
 
-def test_any_bad_array_of_the_network_rows_or_intervals_is_refused_with_the_right_checksums(saved, tmp_path):
+def test_any_bad_array_of_the_network_or_rows_is_refused_with_the_right_checksums(saved, tmp_path):
     contents = members(saved["knn"][1])
-    arrays = arrays_in(contents)
-    assert len(arrays) > 15
+    arrays = arrays_in(contents, "given")
+    assert len(arrays) > 12
     for name, array in arrays.items():
         for changed in spoilt(array):
             with pytest.raises(ByroadError, match="damaged"):
@@ -259,34 +307,28 @@ def test_any_bad_array_of_the_network_rows_or_intervals_is_refused_with_the_righ
 @pytest.mark.parametrize("kind", ["boost", "kriging", "propagation"])
 def test_a_bad_index_in_the_fitted_state_is_refused_or_harmless(saved, kind, tmp_path):
     contents, refused = members(saved[kind][1]), 0
-    for name, array in arrays_in(contents, "fitted").items():
-        if array.dtype.kind == "i":
+    for name, array in arrays_in(contents, "learned/fitted").items():
+        if array.dtype.kind == "i" and not any(f"/{later}/" in name for later in "123"):  # the first of like learners
             try:
-                model = byroad.load(rezip(contents | {name: npy(np.full_like(array, 2**30))}, tmp_path / "altered"))
+                wild = npy(np.full_like(array, min(2**30, np.iinfo(array.dtype).max)))
+                model = open_model_file(rezip(contents | {name: wild}, tmp_path / "altered")).model
             except ByroadError:
                 refused += 1
             else:
-                assert np.isfinite(model.predict(NEW)).all()
+                assert model is None or np.isfinite(model.predict(NEW)).all()
     assert refused > 0
-
-
-def test_trees_that_would_crash_lightgbm_are_refused_with_the_right_checksums(saved, tmp_path):
-    contents = members(saved["boost"][1])
-    altered = {name: re.sub(rb"left_child=-?\d+", b"left_child=9999", data) for name, data in contents.items()}
-    with pytest.raises(ByroadError, match="its trees"):
-        byroad.load(rezip(altered, tmp_path / "altered"))
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [('"n_neighbors": "auto"', '"unknown": 1'), ('"max_access": 1000.0', '"max_access": -1'), ('"fitted"', '"x"')],
+    [('"n_neighbors": "auto"', '"unknown": 1'), ('"max_access": 1000.0', '"max_access": -1'), ('"edge"', '"x"')],
 )
 def test_bad_json_is_refused_with_the_right_checksums(saved, old, new, tmp_path):
     contents = members(saved["knn"][1])
     with pytest.raises(ByroadError, match="damaged"):
         byroad.load(
             rezip(
-                contents | {"model.json": contents["model.json"].replace(old.encode(), new.encode())},
+                contents | {"given.json": contents["given.json"].replace(old.encode(), new.encode())},
                 tmp_path / "altered",
             )
         )

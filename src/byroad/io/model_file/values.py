@@ -9,9 +9,10 @@ from __future__ import annotations
 import math
 from dataclasses import fields, is_dataclass
 from functools import cache
+from inspect import signature
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,9 @@ from pyproj import CRS
 from byroad.io.model_file.tables import table_from_bytes, write_arrow
 from byroad.support.errors import ByroadError
 
-_LONGEST_INLINE_TEXT = 2000
+
+class OtherFieldsError(ValueError):
+    """What was stored has other fields than its class has now."""
 
 
 def member(name: str) -> ZipInfo:
@@ -32,91 +35,120 @@ def member(name: str) -> ZipInfo:
     return info
 
 
-def encode(value: Any, archive: ZipFile, name: str) -> Any:
-    """Give a value's JSON. Arrays, tables and long texts go into `archive`, under names that start with `name`."""
-    match value:
-        case np.generic():
-            return encode(value.item(), archive, name)
-        case float() if not math.isfinite(value):
-            return {"number": str(value)}
-        case str() if len(value) > _LONGEST_INLINE_TEXT:
-            archive.writestr(member(f"{name}.txt"), value, ZIP_DEFLATED, compresslevel=1)
-            return {"text": f"{name}.txt"}
-        case None | int() | float() | str():
-            return value
-        case tuple() | list():
-            return [encode(item, archive, f"{name}/{at}") for at, item in enumerate(value)]
-        case dict():
-            return {"items": {key: encode(value[key], archive, f"{name}/{at}") for at, key in enumerate(value)}}
-        case CRS():
-            return {"crs": value.srs}
-        case np.ndarray():
-            with archive.open(member(f"{name}.npy"), "w", force_zip64=True) as file:
-                np.save(file, value, allow_pickle=False)
-            return {"array": f"{name}.npy"}
-        case pd.DataFrame():
-            with archive.open(member(f"{name}.arrow"), "w", force_zip64=True) as file:
-                write_arrow(value, file)
-            return {"table": f"{name}.arrow"}
-        case pd.Series():
-            return {"column": encode(value.to_frame("column"), archive, name)}
-        case _ if is_dataclass(value):
-            names = [each.name for each in fields(value) if each.init]
-            return {"fields": {each: encode(getattr(value, each), archive, f"{name}/{each}") for each in names}}
-    raise ByroadError(f"A model file can't hold the {type(value).__name__} at {name}.")
+class Writer:
+    """Gives values' JSON. Arrays and tables go into the archive, once each however often they are met."""
 
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self._written: dict[int, tuple[Any, Any]] = {}  # by id: the value, which keeps its id in use, and its JSON
 
-def decode(data: Any, archive: ZipFile, hint: Any) -> Any:
-    """Undo `encode`, for a value that is annotated as `hint`."""
-    options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-    match data:
-        case {"fields": dict(stored)}:
-            for option in options:
-                if (hints := _field_hints(option)) and stored.keys() <= hints.keys():
-                    return option(**{name: decode(stored[name], archive, hints[name]) for name in stored})
-        case {"items": dict(stored)} if arguments := _arguments(options, dict, (str, Any)):
-            return {key: decode(item, archive, arguments[1]) for key, item in stored.items()}
-        case list() if arguments := _arguments(options, tuple, (Any, ...)):
-            each = arguments[:1] * len(data) if arguments[-1] is ... else arguments
-            return tuple(decode(item, archive, item_hint) for item, item_hint in zip(data, each, strict=True))
-        case _:
-            value = _decode_leaf(data, archive)
-            if any(_matches(value, option) for option in options):
+    def refer(self, value: Any, name: str) -> None:
+        """Write this very object as `name` from now on."""
+        self._written[id(value)] = value, {"given": name}
+
+    def encode(self, value: Any, name: str) -> Any:
+        """The names of new members start with `name`."""
+        if id(value) in self._written:
+            return self._written[id(value)][1]
+        match value:
+            case np.generic():
+                return self.encode(value.item(), name)
+            case float() if not math.isfinite(value):
+                return {"number": str(value)}
+            case None | int() | float() | str():
                 return value
-    raise ValueError(f"{str(data)[:60]} is not what belongs there")
+            case CRS():
+                return {"crs": value.srs}
+            case pd.Timestamp():
+                return {"date": value.isoformat()}
+            case np.ndarray() | pd.DataFrame() | pd.Series():
+                self._written[id(value)] = value, self._write(value, name)
+                return self._written[id(value)][1]
+            case dict():
+                return {key: self.encode(value[key], f"{name}/{at}") for at, key in enumerate(value)}
+            case _ if names := _field_names(type(value)):
+                return {each: self.encode(getattr(value, each), f"{name}/{each}") for each in names}
+            case tuple() | list():
+                return [self.encode(item, f"{name}/{at}") for at, item in enumerate(value)]
+        raise ByroadError(f"A model file can't hold the {type(value).__name__} at {name}.")
+
+    def _write(self, value: NDArray[Any] | pd.DataFrame | pd.Series, name: str) -> dict[str, str]:
+        name += ".npy" if isinstance(value, np.ndarray) else ".arrow"
+        with self._archive.open(member(name), "w", force_zip64=True) as file:
+            if isinstance(value, np.ndarray):
+                np.save(file, value, allow_pickle=False)
+                return {"array": name}
+            write_arrow(value.to_frame(value.name) if isinstance(value, pd.Series) else value, file)
+            return {"column" if isinstance(value, pd.Series) else "table": name}
+
+
+class Reader:
+    """Undoes `Writer`."""
+
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self._read: dict[str, Any] = {}
+
+    def refer(self, value: Any, name: str) -> None:
+        """Give this object wherever the writer referred to `name`."""
+        self._read[name] = value
+
+    def decode(self, data: Any, hint: Any) -> Any:
+        """Build a value that is annotated as `hint`."""
+        options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+        containers = {get_origin(option): get_args(option) for option in options}
+        records = [option for option in options if _field_names(option)]
+        if isinstance(data, dict) and dict in containers:
+            return {key: self.decode(item, containers[dict][1]) for key, item in data.items()}
+        if isinstance(data, list) and list in containers:
+            return [self.decode(item, containers[list][0]) for item in data]
+        if isinstance(data, list) and (items := (Any, ...) if hint is Any else containers.get(tuple)):
+            items = items[:1] * len(data) if items[-1] is ... else items
+            return tuple(self.decode(*pair) for pair in zip(data, items, strict=True))
+        for record in records:
+            if isinstance(data, dict) and _required(record) <= data.keys() <= set(_field_names(record)):
+                return record(**{name: self.decode(data[name], _hints(record)[name]) for name in data})
+        value = self._leaf(data)
+        if any(_matches(value, option) for option in options):
+            return value
+        error = OtherFieldsError if records and isinstance(value, dict) else ValueError
+        raise error(f"{str(data)[:60]} is not what belongs there")
+
+    def _leaf(self, data: Any) -> Any:
+        match data:
+            case {"number": str(text), **rest} if not rest:
+                return float(text)
+            case {"crs": str(text), **rest} if not rest:
+                return CRS(text)
+            case {"date": str(text), **rest} if not rest:
+                return pd.Timestamp(text)
+            case {"given": str(name)}:
+                return self._read[name]
+            case {"array": str(name)} if name not in self._read:
+                self._read[name] = _read_array(self._archive, name)
+            case {"table": str(name)} | {"column": str(name)} if name not in self._read:
+                table = table_from_bytes(self._archive.read(name))
+                self._read[name] = table if "table" in data else table.iloc[:, 0]
+            case {"array": str(name)} | {"table": str(name)} | {"column": str(name)}:
+                pass
+            case _:
+                return data
+        return self._read[name]
+
+
+def _field_names(record: Any) -> tuple[str, ...]:
+    """Give the arguments of a dataclass or a named tuple; none for any other type."""
+    if is_dataclass(record):
+        return tuple(each.name for each in fields(record) if each.init)
+    return getattr(record, "_fields", ())
 
 
 @cache
-def _field_hints(hint: Any) -> dict[str, Any]:
-    """Give the annotations of a dataclass's arguments; nothing for any other type."""
-    if not is_dataclass(hint):
-        return {}
-    hints = get_type_hints(hint)
-    return {each.name: hints[each.name] for each in fields(hint) if each.init}
+def _required(record: Any) -> set[str]:
+    return {name for name, each in signature(record).parameters.items() if each.default is each.empty}
 
 
-def _arguments(options: tuple[Any, ...], container: type, of_any: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Give what the annotation says that a container holds; nothing if it allows no such container."""
-    if Any in options:
-        return of_any
-    return next((get_args(option) for option in options if get_origin(option) is container), ())
-
-
-def _decode_leaf(data: Any, archive: ZipFile) -> Any:
-    match data:
-        case {"number": str(text)}:
-            return float(text)
-        case {"text": str(name)}:
-            return archive.read(name).decode()
-        case {"crs": str(text)}:
-            return CRS(text)
-        case {"array": str(name)}:
-            return _read_array(archive, name)
-        case {"column": {"table": str(name)}}:
-            return table_from_bytes(archive.read(name))["column"]
-        case {"table": str(name)}:
-            return table_from_bytes(archive.read(name))
-    return data
+_hints = cache(get_type_hints)
 
 
 def _read_array(archive: ZipFile, name: str) -> NDArray[Any]:

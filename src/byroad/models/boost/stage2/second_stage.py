@@ -18,9 +18,8 @@ from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import blend, fit_blend
 from byroad.models.boost.numerics import in_batches, usual_size
 from byroad.models.boost.stage1.first_stage import Evidence
-from byroad.models.boost.stage2.design_matrix import PLAIN_COLUMNS, DesignMatrix
+from byroad.models.boost.stage2.design_matrix import DesignMatrix
 from byroad.models.boost.stage2.mlp import MLP, fit_mlp
-from byroad.models.boost.stage2.tree_text import check_trees
 from byroad.models.boost.stage2.trees import CAUTIOUS, EAGER, Trees, fit_trees
 from byroad.models.folds import deal_folds
 from byroad.support.arrays import Bools, Floats, Ints, Singles
@@ -61,9 +60,8 @@ class SecondStage:
         return blend(_signs_of_doubt(evidence, corrections), self.doubt_weights)
 
     def check(self, n_attributes: int) -> None:
-        for kind, n_columns in (self.correcting, len(self.clues.centre)), (self.plain, PLAIN_COLUMNS):
-            for trees in kind:
-                check_trees(trees.text, n_attributes + n_columns)
+        for trees in (*self.correcting, *self.plain):
+            trees.check()
 
 
 def fit_second_stage(

@@ -1,0 +1,106 @@
+"""What the user gave: all that it takes to fit a model again.
+
+The fields of these classes, and of the schema's, are the keys of `given.json`. They are documented and held
+by a test. To change one, raise the format and add a step to `upgrade.py`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pyproj import CRS
+
+from byroad.models.base import RoadRegressor
+from byroad.models.columns.schema import Schema
+from byroad.models.training import Places, Training, gather_training
+from byroad.network.build.pipeline import BuildSummary
+from byroad.network.classes.roles import Roles
+from byroad.network.graph import Network
+from byroad.network.locations import Locations
+from byroad.support.arrays import Floats, Ints
+
+_GRAPH = ("crs", "source_crs", "xy", "edge_first", "edge_last", "edge_nodes", "edge_row", "attributes", "max_access")
+
+
+@dataclass(frozen=True, eq=False)
+class Roads:
+    """The graph as it was built, so that new rules for reading roads never move a saved model."""
+
+    crs: CRS
+    source_crs: CRS
+    xy: Floats
+    edge_first: Ints
+    edge_last: Ints
+    edge_nodes: Ints
+    edge_row: Ints
+    attributes: pd.DataFrame
+    max_access: float
+    frontage: Ints
+    kind: Ints
+    level: Ints
+    summary: BuildSummary
+
+    @classmethod
+    def of(cls, network: Network) -> Roads:
+        graph, roles = {name: getattr(network, name) for name in _GRAPH}, network.roles
+        return cls(**graph, frontage=roles.frontage, kind=roles.kind, level=roles.level, summary=network.summary)
+
+    def network(self) -> Network:
+        graph = {name: getattr(self, name) for name in _GRAPH}
+        return Network(**graph, roles=Roles(self.frontage, self.kind, self.level), summary=self.summary)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The training rows, where they were attached to the roads."""
+
+    table: pd.DataFrame  # its index has the ids
+    values: Floats
+    groups: pd.Series | None
+    xy: Floats
+    edge: Ints
+    offset: Floats
+    access: Floats
+    numbers: Ints  # each row's place in the user's table
+    n_given: int
+    left_out: dict[str, int]
+
+    @classmethod
+    def of(cls, training: Training) -> Rows:
+        places, at = training.places, training.locations
+        rows = places.table, training.values, places.groups, at.xy, at.edge, at.offset, at.access
+        return cls(*rows, training.rows, training.n_rows, training.left_out)
+
+    def training(self, network: Network, schema: Schema) -> Training:
+        """Give these very rows in this very order, on which ties between neighbours depend."""
+        places = Places(Locations(self.xy, self.edge, self.offset, self.access), self.table, groups=self.groups)
+        training = gather_training(network, places, self.values, self.groups, schema)
+        training = training.subset(np.argsort(training.rows))
+        return replace(training, rows=self.numbers[training.rows], n_rows=self.n_given, left_out=self.left_out)
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """`options` are the estimator's arguments; `chosen` has the values that tuning gave those left at "auto"."""
+
+    roads: Roads
+    rows: Rows
+    schema: Schema
+    options: dict[str, Any]
+    chosen: dict[str, Any]
+
+    @classmethod
+    def of(cls, model: RoadRegressor[Any]) -> Given:
+        options = {name: value for name, value in model.get_params(deep=False).items() if name != "network"}
+        chosen = {name: each for name, each in model.chosen_params().items() if name in options}
+        training = model.training_
+        return cls(Roads.of(training.network), Rows.of(training), training.schema, options, chosen)
+
+    def fit(self, estimator: type[RoadRegressor[Any]], network: Network) -> RoadRegressor[Any]:
+        """Fit the model again with the settings that it chose before."""
+        model = estimator(network, **self.options | self.chosen)
+        model.fit_training(self.rows.training(network, self.schema)).set_params(**self.options)
+        return model
