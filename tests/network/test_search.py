@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import byroad
+from byroad.network.search.candidates import order_along_edges
 from byroad.network.search.nearest import RoadIndex
 from byroad.network.search.sweep import sweep
 from byroad.support import kernels
@@ -112,3 +113,10 @@ def test_equal_distances_give_the_same_answer_on_any_number_of_threads(monkeypat
     usual = RoadIndex(network, crossings[:300]).nearest(crossings, 6)
     monkeypatch.setattr(kernels, "cores", lambda: cores)
     np.testing.assert_array_equal(RoadIndex(network, crossings[:300]).nearest(crossings, 6).rows, usual.rows)
+
+
+@given(seeds)
+def test_order_along_edges_is_that_of_a_plain_sort(seed):
+    network, xy, _ = random_case(seed)
+    known, ties = network.locate(xy), np.random.default_rng(seed).integers(0, 3, len(xy))
+    assert list(order_along_edges(known, ties)) == list(np.lexsort((ties, known.access, known.offset, known.edge)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from byroad.network.locations import Locations
-from byroad.support.arrays import Floats, Ints
+from byroad.support.arrays import Floats, Ints, read_only
 from byroad.support.kernels import group_by, in_chunks, kernel, subkernel
 
 NOBODY = np.empty(0, np.int32)  # as groups: pass over no one
@@ -33,23 +33,29 @@ def no_neighbours(count: int, k: int) -> Neighbours:
     return Neighbours(np.full((count, k), np.inf), np.full((count, k), -1, np.int32))
 
 
-def sort_along_edges(known: Locations, n_edges: int) -> SortedPoints:
+def order_along_edges(known: Locations, tiebreak: Floats) -> Ints:
+    """Order points that are all on the network by edge, offset and access, then by `tiebreak`, then as they came."""
+    return sort_along_edges(known, int(known.edge.max(initial=0)) + 1, tiebreak).rows
+
+
+def sort_along_edges(known: Locations, n_edges: int, tiebreak: Floats | None = None) -> SortedPoints:
     """Order points that are all on the network."""
+    ties = read_only(np.ascontiguousarray(known.access if tiebreak is None else tiebreak, float).view())
     starts, rows = group_by(known.edge, n_edges)
     points = SortedPoints(starts, rows, np.empty(len(rows)), np.empty(len(rows)), np.empty_like(rows))
 
     def work(first: int, last: int) -> None:
         span = slice(starts[first], starts[last])
         points.offset[span], points.access[span] = known.offset.take(rows[span]), known.access.take(rows[span])
-        _shell_sort(points, first, last)
+        _shell_sort(points, ties, first, last)
 
     in_chunks(work, n_edges, smallest=2000)
     return points
 
 
 @kernel
-def _shell_sort(points: SortedPoints, first: int, last: int) -> None:
-    """Sort each edge's points by offset, access and row, and mark the runs."""
+def _shell_sort(points: SortedPoints, ties: Floats, first: int, last: int) -> None:
+    """Sort each edge's points by offset, access, `ties` and row, and mark the runs."""
     starts, rows, offsets, accesses, runs = points
     for edge in range(first, last):
         low, high = starts[edge], starts[edge + 1]
@@ -59,10 +65,12 @@ def _shell_sort(points: SortedPoints, first: int, last: int) -> None:
                 offset, access, row, at = offsets[i], accesses[i], rows[i], i
                 while at - gap >= low:
                     other = at - gap
-                    if offsets[other] < offset or (
-                        offsets[other] == offset
-                        and (accesses[other] < access or (accesses[other] == access and rows[other] < row))
-                    ):
+                    lead = offset - offsets[other]
+                    if lead == 0:
+                        lead = access - accesses[other]
+                    if lead == 0:
+                        lead = ties[row] - ties[rows[other]]
+                    if lead > 0 or (lead == 0 and row > rows[other]):
                         break
                     offsets[at], accesses[at], rows[at], at = offsets[other], accesses[other], rows[other], other
                 offsets[at], accesses[at], rows[at] = offset, access, row
