@@ -10,16 +10,15 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
-from byroad.network.build.edges import exact
 from byroad.network.build.pipeline import build
 from byroad.network.classes.recognise import Mode
 from byroad.network.core import Graph, index_edges
 from byroad.network.crs import reproject
 from byroad.network.explicit import explicit_graph
-from byroad.network.locations import Locations, Points, coordinates
+from byroad.network.locations import Locations, Points
 from byroad.network.search.routes import distances_between, routes_between
-from byroad.network.search.snap import snap
-from byroad.network.shapes import cut_shapes, positions
+from byroad.network.segments import locate_shapes
+from byroad.network.shapes import edge_shapes, locations_along
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 
@@ -99,18 +98,15 @@ class Network(Graph):
         """Attach points to the streets that they front on."""
         if isinstance(points, Locations):
             return points
-        return snap(self, reproject(*coordinates(points, self.source_crs), self.crs))
+        return locate_shapes(self, points)
 
     def locations_along(self, edges: Ints, offsets: Floats, access: float = 0.0) -> Locations:
         """Give locations on the roads themselves, as if they stood `access` metres back."""
-        offsets = exact(offsets).clip(0, self.edge_length[edges])
-        return Locations(
-            positions(self, edges, offsets), edges.astype(np.int32), offsets, exact(np.full(len(edges), access))
-        )
+        return locations_along(self, edges, offsets, access)
 
     def edge_shapes(self) -> NDArray[Any]:
         """Give each edge as a Shapely line, in metres."""
-        return cut_shapes(self, np.arange(self.n_edges), np.zeros(self.n_edges), self.edge_length)
+        return edge_shapes(self)
 
     def to_geoseries(self, shapes: NDArray[Any]) -> gpd.GeoSeries:
         """Bring Shapely geometries from the network's metres to the CRS that the roads came in."""

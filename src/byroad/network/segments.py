@@ -7,7 +7,7 @@ way, and the Viterbi algorithm picks one for each, so that a line doesn't hop be
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import shapely
@@ -15,14 +15,12 @@ from numpy.typing import NDArray
 from pyproj import CRS
 
 from byroad.network.classes.roles import Frontage, Kind
+from byroad.network.core import Graph
 from byroad.network.crs import reproject
 from byroad.network.locations import Locations, coordinates
 from byroad.network.search.snap import snap
-from byroad.network.shapes import positions
+from byroad.network.shapes import edge_shapes, locations_along, positions
 from byroad.support.arrays import Bools, Floats, Ints, ranges, starts_of
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 _SAMPLE_SPACING = 30.0  # metres
 _SAMPLES = (3, 31)  # the fewest and the most for a line; always odd, so that one is its middle
@@ -64,7 +62,7 @@ def middles_of(locations: Locations) -> Locations:
     return Locations(locations.xy, locations.edge, locations.offset, locations.access)
 
 
-def locate_shapes(network: Network, points: Any) -> Locations:
+def locate_shapes(network: Graph, points: Any) -> Locations:
     """Attach points and polygons to the streets that they front on, and lines to the roads that they follow."""
     xy, crs = coordinates(points, network.source_crs)
     located = snap(network, reproject(xy, crs, network.crs))
@@ -95,7 +93,7 @@ def _in_metres(lines: NDArray[Any], crs: CRS, metres: CRS) -> NDArray[Any]:
     return lines
 
 
-def _follow_roads(network: Network, lines: NDArray[Any]) -> tuple[Locations, Ints, Ints]:
+def _follow_roads(network: Graph, lines: NDArray[Any]) -> tuple[Locations, Ints, Ints]:
     """Give the lines' samples, how many each line has, and which of them is nearest its middle."""
     lengths = shapely.length(lines)
     counts = (np.ceil(lengths / _SAMPLE_SPACING).clip(*_SAMPLES).astype(int)) | 1
@@ -108,7 +106,7 @@ def _follow_roads(network: Network, lines: NDArray[Any]) -> tuple[Locations, Int
     # A line that mostly follows no road of the network fronts on the nearest ones, as points do.
     follows = (2 * np.bincount(line, edge >= 0) > counts)[line]
     matched, others = np.flatnonzero(follows & (edge >= 0)), np.flatnonzero(~follows)
-    found = _joined([network.locations_along(edge[matched], offset[matched]), snap(network, xy[others])])
+    found = _joined([locations_along(network, edge[matched], offset[matched]), snap(network, xy[others])])
     sample = np.concatenate([matched, others])
     reaches_roads = np.bincount(line[sample], found.on_network) > 0
     kept = np.flatnonzero(found.on_network | ~reaches_roads[line[sample]])
@@ -129,7 +127,7 @@ def _sample(lines: NDArray[Any], along: Floats) -> tuple[Floats, Floats]:
     return xy, _unit(np.where(jumps_after[:, None], xy - before, after - xy))
 
 
-def _candidates(network: Network, xy: Floats, heading: Floats) -> tuple[Ints, Floats, Floats, Floats]:
+def _candidates(network: Graph, xy: Floats, heading: Floats) -> tuple[Ints, Floats, Floats, Floats]:
     """Give samples × candidates: the edge (-1 for none), the offset, the cost, and the vector to the road."""
     tree, points = network.cached(_edge_tree), shapely.points(xy)
     sample, edge = tree.query(points, "dwithin", _REACH)
@@ -168,8 +166,8 @@ def _cheapest_paths(costs: Floats, gaps: Floats, counts: Ints) -> Ints:
     return chosen
 
 
-def _edge_tree(network: Network) -> shapely.STRtree:
-    return shapely.STRtree(network.edge_shapes())
+def _edge_tree(network: Graph) -> shapely.STRtree:
+    return shapely.STRtree(edge_shapes(network))
 
 
 def _unit(vectors: Floats) -> Floats:

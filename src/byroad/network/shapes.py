@@ -6,7 +6,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from byroad.network.build.edges import exact
 from byroad.network.core import Graph
+from byroad.network.locations import Locations
 from byroad.support.arrays import Floats, Ints, ranges, starts_of
 
 
@@ -24,6 +26,18 @@ def segments_at(network: Graph, edges: Ints, offsets: Floats) -> Ints:
 def positions(network: Graph, edges: Ints, offsets: Floats) -> Floats:
     """Give x and y at each offset along its edge."""
     return _on_segments(network, segments_at(network, edges, offsets), offsets)
+
+
+def locations_along(network: Graph, edges: Ints, offsets: Floats, access: float = 0.0) -> Locations:
+    """Give locations on the roads themselves, as if they stood `access` metres back."""
+    offsets = exact(offsets).clip(0, network.edge_length[edges])
+    xy = positions(network, edges, offsets)
+    return Locations(xy, edges.astype(np.int32), offsets, exact(np.full(len(edges), access)))
+
+
+def edge_shapes(network: Graph) -> NDArray[Any]:
+    """Give each edge as a Shapely line, in metres."""
+    return cut_shapes(network, np.arange(network.n_edges), np.zeros(network.n_edges), network.edge_length)
 
 
 def cut_vertices(network: Graph, edges: Ints, start: Floats, stop: Floats) -> tuple[Floats, Ints]:
