@@ -10,7 +10,7 @@ from commands import attempt, refusal, run
 import byroad
 from byroad.io.tables import source
 
-OWN = ["prediction", "lower", "upper", "status", "access_distance", "nearest_distance"]
+OWN = ["prediction", "lower", "upper", "status", "reason", "access_distance", "nearest_distance"]
 AS_TYPED = {"dtype": str, "keep_default_na": False}
 
 

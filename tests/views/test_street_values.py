@@ -5,7 +5,7 @@ import toys
 
 import byroad
 
-COLUMNS = ["prediction", "lower", "upper", "status", "access_distance", "nearest_distance"]
+COLUMNS = ["prediction", "lower", "upper", "status", "reason", "access_distance", "nearest_distance"]
 
 
 def nearest_of(network, homes, values):

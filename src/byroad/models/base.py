@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAli
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
@@ -18,11 +18,11 @@ from byroad.models.columns.schema import Schema, Target, TargetKind
 from byroad.models.comparables import MOST_COMPARABLES, USUAL_COUNT, Choice, comparables_table, nearest_properties
 from byroad.models.intervals import Estimate as Estimate
 from byroad.models.intervals import Intervals
-from byroad.models.status import Familiar, statuses
+from byroad.models.status import Doubts, Familiar, RowChecks, statuses
 from byroad.models.training import Places, Training, gather_training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
-from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+from byroad.support.arrays import Floats, Ints, sample_rows
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log, step
 
@@ -105,9 +105,8 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """Choose the training rows whose held-out errors calibrate the intervals."""
         return sample_rows(len(self.training_), SAMPLED_ROWS)
 
-    def _unfamiliar(self, places: Places) -> Bools:
-        """Mark places that are extrapolated for a reason other than their location."""
-        return np.zeros(len(places), bool)
+    def _add_doubts(self, places: Places, doubts: Doubts) -> None:
+        """Add the estimator's own reasons why rows are extrapolated, such as their dates."""
 
     def _choose_comparables(self, places: Places, count: int | None) -> Choice:
         """Choose comparables for places that are all on the network."""
@@ -121,12 +120,14 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         *,
         kind: TargetKind | None = None,
         unit: str | None = None,
+        keep_suspects: bool = False,
     ) -> Self:
         """Learn from points and their values. Rows of one group never inform each other's held-out predictions.
 
         `kind` is "price" or "measurement", and is guessed if not given. `unit` is shown beside values.
+        Nominal prices and missing-value codes are set aside, unless `keep_suspects`.
         """
-        stated = Schema(target=Target(kind=kind, unit=unit), date=self._named_date())
+        stated = Schema(target=Target(kind=kind, unit=unit), date=self._named_date(), keep_suspects=keep_suspects)
         return self.fit_training(gather_training(self.network, X, y, groups, stated))
 
     def fit_training(self, training: Training) -> Self:
@@ -142,6 +143,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def restore(self, training: Training, fitted: Fitted, calibration: Calibration | None) -> Self:
         """Take on a fitted state, as from a model file."""
         self.training_, self.fitted_, self._calibration = training, fitted, calibration
+        self._checks = RowChecks(training, self.attributes_)
         return self
 
     def predict(
@@ -152,15 +154,12 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         as_of: Any = None,
         groups: ArrayLike | None = None,
         own_history: bool = True,
+        allow_unlike: bool = False,
     ) -> Floats:
         """Predict each row; NaN where it has no coordinates or is off the network."""
+        places = self._checked_places(X, as_of, groups, own_history, allow_unlike)
         if statistic != "median":
-            return np.array(
-                self.predict_table(X, statistic=statistic, as_of=as_of, groups=groups, own_history=own_history)[
-                    "prediction"
-                ]
-            )
-        places = self._places(X, as_of, groups, own_history)
+            return np.array(self.predict_table(places, statistic=statistic)["prediction"])
         if self.training_.came_from(places):
             log.warning(_SEEN_ROWS)
         values = np.full(len(places), np.nan)
@@ -176,9 +175,10 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         as_of: Any = None,
         groups: ArrayLike | None = None,
         own_history: bool = True,
+        allow_unlike: bool = False,
     ) -> tuple[Floats, Floats]:
         """Give the lower and upper ends of the interval that holds the true value with chance `level`."""
-        table = self.predict_table(X, level, as_of=as_of, groups=groups, own_history=own_history)
+        table = self.predict_table(self._checked_places(X, as_of, groups, own_history, allow_unlike), level)
         return np.array(table["lower"]), np.array(table["upper"])
 
     def predict_table(
@@ -191,40 +191,44 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         groups: ArrayLike | None = None,
         own_history: bool = True,
         above: float | None = None,
+        allow_unlike: bool = False,
     ) -> pd.DataFrame:
-        """Give prediction, lower, upper, status, access_distance and nearest_distance, on the index of X."""
+        """Give prediction, lower, upper, status, reason, access_distance and nearest_distance, on the index of X.
+
+        A whole column unlike its training column, as in other units, is refused unless `allow_unlike`.
+        """
         if statistic not in ("median", "mean"):
             raise ByroadError(f"statistic must be 'median' or 'mean', not {statistic!r}.")
-        places = self._places(X, as_of, groups, own_history)
+        places = self._checked_places(X, as_of, groups, own_history, allow_unlike)
         training, calibration = self.training_, self.calibration_
         value, spread, nearest = np.full((3, len(places)), np.nan)
-        extrapolated = np.zeros(len(places), bool)
         for rows, batch in _batches(places):
             value[rows], spread[rows] = self._estimate(batch)
             nearest[rows] = training.neighbours(batch.locations, 1).distances[:, 0]
-            extrapolated[rows] = self._unfamiliar(batch)
         estimate, locations = Estimate(value, spread), places.locations
-        lower, upper = calibration.intervals.bounds(estimate, nearest, level)
         by_road = np.where(locations.on_network & ~training.index.can_reach(locations), np.inf, nearest)
-        extrapolated |= calibration.familiar.excludes(training, locations, by_road)
+        doubts = self._checks.doubts(places, by_road, calibration.familiar, calibration.mae, self._estimate)
+        self._add_doubts(places, doubts)
+        lower, upper = calibration.intervals.bounds(estimate, nearest, level, doubts.widening)
         self._mention_seen_rows(places, by_road)
         columns = {
             "prediction": value if statistic == "median" else calibration.intervals.mean(estimate, nearest),
             "lower": lower,
             "upper": upper,
-            "status": statuses(locations, by_road, extrapolated),
+            "status": statuses(locations, by_road, doubts.flagged),
+            "reason": doubts.reasons,
             "access_distance": locations.access,
             "nearest_distance": by_road,
         }
         if above is not None:
-            columns["chance_above"] = calibration.intervals.chance_above(estimate, nearest, above)
+            columns["chance_above"] = calibration.intervals.chance_above(estimate, nearest, above, doubts.widening)
         return pd.DataFrame(columns, index=places.table.index)
 
     def score(self, X: Points, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Give R² over the rows that `fit` could use, so that one stray row doesn't spoil a grid search."""
         from sklearn.metrics import r2_score
 
-        predicted, truth = self.predict(X), np.asarray(y, float).ravel()
+        predicted, truth = self.predict(X, allow_unlike=True), np.asarray(y, float).ravel()
         known = np.isfinite(predicted + truth)
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         return float(r2_score(truth[known], predicted[known], sample_weight=weights))
@@ -264,6 +268,18 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def schema_(self) -> Schema:
         """The training table's columns, their roles, and how it was read."""
         return self.training_.schema
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        """The names of X's columns, as in scikit-learn. Those that the model uses are `attributes_` and `date_`."""
+        if not self.schema_.header:
+            raise AttributeError("The model was fitted on points without column names.")
+        return np.array(self.schema_.header, object)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of X's columns; 2 for bare points."""
+        return len(self.schema_.header) or 2
 
     @property
     def attributes_(self) -> list[str]:
@@ -320,6 +336,15 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     ) -> Places:
         self._check_fitted()
         return X if isinstance(X, Places) else Places.locate(self.training_.network, X, as_of, groups, own_history)
+
+    def _checked_places(
+        self, X: Points | Places, as_of: Any, groups: ArrayLike | None, own_history: bool, allow_unlike: bool
+    ) -> Places:
+        """Rows that are located already come from byroad itself, as a fold, a map or a batch of a checked file."""
+        places = self._places(X, as_of, groups, own_history)
+        if places is not X and not allow_unlike:
+            self._checks.refuse_unlike(places)
+        return places
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "fitted_"):

@@ -69,7 +69,9 @@ class Intervals:
             mean_scores=shares @ errors / (shares @ scale) if len(truth) else np.zeros(1),
         )
 
-    def bounds(self, estimate: Estimate, nearest: Floats, level: float) -> tuple[Floats, Floats]:
+    def bounds(
+        self, estimate: Estimate, nearest: Floats, level: float, widening: Floats | float = 1.0
+    ) -> tuple[Floats, Floats]:
         """Give the interval that misses equally often on each side; infinite if no row could be held out."""
         if not 0 < level < 1:
             raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level}.")
@@ -77,7 +79,8 @@ class Intervals:
             return estimate.value - np.inf, estimate.value + np.inf
         reaches = np.array([self._reaches(band, level) for band in np.split(self.scores, self.band_starts[1:-1])])
         below, above = (
-            self._in_target_units(reach, estimate, nearest) + _ROUNDING * np.abs(estimate.value) for reach in reaches.T
+            widening * self._in_target_units(reach, estimate, nearest) + _ROUNDING * np.abs(estimate.value)
+            for reach in reaches.T
         )
         return self._floored(estimate.value - below, estimate), estimate.value + above
 
@@ -85,9 +88,11 @@ class Intervals:
         """Shift predictions so that they add up to the true total."""
         return self._floored(estimate.value + self._in_target_units(self.mean_scores, estimate, nearest), estimate)
 
-    def chance_above(self, estimate: Estimate, nearest: Floats, limit: float) -> Floats:
+    def chance_above(self, estimate: Estimate, nearest: Floats, limit: float, widening: Floats | float = 1.0) -> Floats:
         """Give the chance that the true value exceeds `limit`."""
-        needed = (limit - estimate.value) / _scale(self.scale_weights, estimate, nearest / self.usual_distance)
+        needed = (
+            (limit - estimate.value) / widening / _scale(self.scale_weights, estimate, nearest / self.usual_distance)
+        )
         bands = np.split(self.scores, self.band_starts[1:-1])
         chances = [(len(band) - np.searchsorted(band, needed, "right") + 0.5) / (len(band) + 1) for band in bands]
         shares = [np.interp(estimate.value, self.band_centres, peak) for peak in np.eye(len(bands))]

@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from byroad.models.columns.schema import Schema, as_dates, as_numbers
-from byroad.models.columns.target_kind import guess_kind
+from byroad.models.columns.suspects import find_suspects
+from byroad.models.columns.target_kind import with_kind
 from byroad.network.diagnose import check_on_network
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, other_columns
@@ -94,8 +95,7 @@ class Training:
         """Fill in what `stated` leaves open from these rows, whose dates are parsed once and for all."""
         table, schema = self.places.table, stated.describing(self.places.table, units or {})
         dates = {each.name: as_dates(table[each.name]) for each in schema.columns if each.kind == "date"}
-        if schema.target.kind is None:
-            schema = replace(schema, target=replace(schema.target, kind=guess_kind(self.values)))
+        schema = with_kind(schema, table, self.locations, self.values)
         return replace(self, places=replace(self.places, table=table.assign(**dates)), schema=schema)
 
     def subset(self, rows: Ints) -> Training:
@@ -155,7 +155,9 @@ def gather_training(
         raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
     places = points if isinstance(points, Places) else Places.locate(network, points, groups=groups)
     column, noted = _one_column(target, "target"), getattr(points, "attrs", {})
+    header = tuple(map(str, points.columns)) if isinstance(points, pd.DataFrame) else ()
     stated = _with_names(stated or Schema(), column.name, getattr(groups, "name", None), noted)
+    stated = replace(stated, header=stated.header or header)
     values = as_numbers(column, "target")
     numbered = np.arange(len(places), dtype=np.int32) if groups is None else _number_groups(groups)
     if len(values) != len(places):
@@ -178,7 +180,17 @@ def gather_training(
     if left_out:
         log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
         training = training.subset(np.flatnonzero(usable))
-    return training.described(stated, noted.get("units"))
+    training = training.described(stated, noted.get("units"))
+    return training if stated.keep_suspects else _without_suspects(training)
+
+
+def _without_suspects(training: Training) -> Training:
+    suspects = find_suspects(training.values, training.schema.target, training.places.table.index)
+    if not suspects:
+        return training
+    left_out = training.left_out | {reason: int(rows.sum()) for reason, rows in suspects.items()}
+    kept = training.subset(np.flatnonzero(~np.any(list(suspects.values()), axis=0)))
+    return replace(kept, left_out=left_out).described(training.schema)
 
 
 def _with_names(stated: Schema, target: Any, group: Any, noted: dict[str, Any]) -> Schema:

@@ -135,9 +135,10 @@ def _interpolate(model: RoadRegressor[Any], middles: Locations, at_nodes: pd.Dat
     table = pd.DataFrame(
         {
             name: column.to_numpy()[first] * (1 - share) + column.to_numpy()[last] * share
-            for name, column in at_nodes.drop(columns="status").items()
+            for name, column in at_nodes.drop(columns=["status", "reason"]).items()
         }
     )
-    nearest, flagged = table["nearest_distance"].to_numpy(), (at_nodes["status"] != "ok").to_numpy()
-    extrapolated = (flagged[first] & flagged[last]) | model.calibration_.familiar.excludes(training, middles, nearest)
-    return table.assign(status=statuses(middles, nearest, extrapolated))[at_nodes.columns]
+    nearest, reasons = table["nearest_distance"].to_numpy(), at_nodes["reason"].to_numpy(object)
+    doubts = model.calibration_.familiar.doubts(training, middles, nearest)
+    reason = np.where((reasons[first] != "") & (reasons[last] != ""), reasons[first], doubts.reasons)
+    return table.assign(status=statuses(middles, nearest, reason != ""), reason=reason)[at_nodes.columns]

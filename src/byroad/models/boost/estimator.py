@@ -16,10 +16,11 @@ from byroad.models.boost.inputs import Inputs, choose_inputs
 from byroad.models.boost.stack import Stack, fit_stack
 from byroad.models.comparables import USUAL_COUNT, Choice
 from byroad.models.folds import deal_folds
+from byroad.models.status import Doubts
 from byroad.models.training import Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
-from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+from byroad.support.arrays import Floats, Ints, sample_rows
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log, quietly, step
 
@@ -143,8 +144,8 @@ class RoadBoost(RoadRegressor[Boosted]):
                 advance(1)
         return Estimate(value[rows], spread[rows])
 
-    def _unfamiliar(self, places: Places) -> Bools:
-        return self.fitted_.inputs.is_unfamiliar(places)
+    def _add_doubts(self, places: Places, doubts: Doubts) -> None:
+        doubts.add(self.fitted_.inputs.is_beyond_dates(places), "date: outside the training dates")
 
     def _choose_comparables(self, places: Places, count: int | None) -> Choice:
         return valuers_choice(self.training_, self.fitted_.inputs, self.fitted_.stack, places, count or USUAL_COUNT)

@@ -15,7 +15,6 @@ from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 _MOST_ATTRIBUTES = 500
-_FAR_BEYOND = 0.5  # of the range that was seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,6 @@ class Inputs:
     first_day: float
     last_day: float
     typical: Floats  # one such row, on the last day
-    familiar: Floats  # 2 × attributes: the least and the greatest numbers that are not far beyond those seen
 
     @property
     def is_category(self) -> Bools:
@@ -53,11 +51,10 @@ class Inputs:
         own = self._own_days(places)
         return np.where(np.isnan(own), default, own)
 
-    def is_unfamiliar(self, places: Places) -> Bools:
-        """Mark the rows with a date or a number beyond those that were seen."""
-        attributes, day = self.columns.encode(places.table), self.valuation_days(places)
-        is_beyond: Bools = ((attributes < self.familiar[0]) | (attributes > self.familiar[1])).any(axis=1)
-        return is_beyond | (self.date is not None) & ((day < self.first_day) | (day > self.last_day))
+    def is_beyond_dates(self, places: Places) -> Bools:
+        """Mark the rows with a date beyond those that were seen."""
+        day = self.valuation_days(places)
+        return (self.date is not None) & ((day < self.first_day) | (day > self.last_day))
 
     def mention_unused_dates(self, places: Places) -> None:
         if self.date is None and places.as_of is not None:
@@ -88,14 +85,13 @@ def choose_inputs(training: Training) -> Inputs:
     columns = schema.select([name for name in screening.kept if name not in labels])
     known = [cells[~np.isnan(cells)] for cells in columns.encode(table).T]
     typical = [_typical(*each, len(table)) for each in zip(known, columns.is_category, strict=True)]
-    familiar = np.reshape(list(map(_familiar_range, known)), (-1, 2)).T
     if schema.date is None:
         if dates := [column.name for column in columns.each if column.kind == "date"]:
             log.warning(f"No column is taken as the sale date. For a price index, name it: {' or '.join(dates)}.")
-        return Inputs(columns, None, 0.0, 0.0, np.array(typical, float), familiar)
+        return Inputs(columns, None, 0.0, 0.0, np.array(typical, float))
     if (span := schema[schema.date].range) is None:
         raise ByroadError(f"The date column {schema.date!r} is empty. Name another, or none.")
-    return Inputs(columns, schema.date, *span, np.array([*typical, span[1]]), familiar)
+    return Inputs(columns, schema.date, *span, np.array([*typical, span[1]]))
 
 
 def _labels_groups(cells: pd.Series, groups: Ints) -> bool:
@@ -103,11 +99,6 @@ def _labels_groups(cells: pd.Series, groups: Ints) -> bool:
     if cells.dtype.kind != "O" or (count := cells.astype(str).nunique()) != groups.max() + 1:
         return False
     return bool(len(pd.DataFrame({"cell": cells.astype(str), "group": groups}).drop_duplicates()) == count)
-
-
-def _familiar_range(known: Floats) -> tuple[float, float]:
-    low, high = (known.min(), known.max()) if len(known) else (-np.inf, np.inf)
-    return low - _FAR_BEYOND * (high - low), high + _FAR_BEYOND * (high - low)
 
 
 def _typical(known: Floats, is_category: bool, n_rows: int) -> float:

@@ -1,9 +1,15 @@
 """Tell a price from a measurement."""
 
-from byroad.models.columns.schema import TargetKind
+from dataclasses import replace
+
+import pandas as pd
+
+from byroad.models.columns.schema import Schema
+from byroad.network.locations import Locations
 from byroad.support.arrays import Floats
 
 
-def guess_kind(values: Floats) -> TargetKind:
-    """A price is positive, but for a few mistakes."""
-    return "price" if (values > 0).mean() >= 0.95 else "measurement"
+def with_kind(schema: Schema, table: pd.DataFrame, locations: Locations, values: Floats) -> Schema:
+    """Guess the target's kind, unless it is stated."""
+    kind = schema.target.kind or ("price" if (values > 0).mean() >= 0.95 else "measurement")
+    return replace(schema, target=replace(schema.target, kind=kind))
