@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from byroad.io.tables.coordinates import find_coordinates, read_coordinate
 from byroad.io.tables.formats import open_table
-from byroad.io.tables.notation import DateOrder, Decimal
+from byroad.io.tables.notation import DATES, NUMBERS, DateOrder, Decimal
 from byroad.io.tables.source import blank_columns, unused_name
 from byroad.io.tables.values import ValueReader, to_frame
 
@@ -25,6 +25,8 @@ def read_points(
     layer: str | None = None,
     decimal: Decimal | None = None,
     date_order: DateOrder | None = None,
+    encoding: str | None = None,
+    remembered: Mapping[str, str | None] | None = None,
     needed: Collection[str] | None = None,
 ) -> gpd.GeoDataFrame:
     """Read a CSV, Excel or Parquet table with coordinates, or a layer of points or polygons.
@@ -40,19 +42,26 @@ def read_points(
         layer: The layer or sheet, in a file with several.
         decimal: Whether "point" or "comma" comes before the decimals, for columns that leave it open.
         date_order: "dmy" or "mdy", for columns that leave it open.
+        encoding: That of a CSV file or Shapefile, such as "cp1250" or "big5".
+        remembered: The `attrs["reading"]` of an earlier table, to settle what the options and the file leave open.
         needed: The columns that will be used. Only these raise an error when ambiguous, and a stray word
             among their numbers counts as empty; other such columns stay text.
     """
-    table, cells = open_table(path, layer).load()
+    table, cells = open_table(path, layer, encoding, remembered).load()
     place = find_coordinates(table, x, y, crs)
     axes = {} if place.are_shapes else {name: pa.array(read_coordinate(cells[name])) for name in place.columns}
     shapes = place.shapes(pa.table(axes) if axes else cells)
     others = cells.drop_columns([*place.columns, *blank_columns(cells)])
     # A row of units or totals has no place, and its words must not turn a column of numbers into text.
     placed = ~shapes.isna().to_numpy()
-    values = axes | ValueReader(table, decimal, date_order).infer(others, needed, None if placed.all() else placed)
+    reader = ValueReader(table, decimal, date_order)
+    values = axes | reader.infer(others, needed, None if placed.all() else placed)
     frame = to_frame({name: values[name] for name in table.names if name in values}, len(cells))
     frame = frame.rename(columns={"geometry": unused_name("geometry", table.names)})
     points = gpd.GeoDataFrame(frame, geometry=shapes, copy=False)
     points.attrs["coordinates"] = list(axes)
+    x, y = (None, None) if table.geometry and place.are_shapes else (*place.columns, None)[:2]
+    marks = {"decimal": reader.conventions.found(NUMBERS), "date_order": reader.conventions.found(DATES)}
+    text = {"encoding": table.encoding, "delimiter": table.delimiter}
+    points.attrs["reading"] = {"x": x, "y": y, "crs": place.crs.to_string(), **marks, **text}
     return points

@@ -18,7 +18,7 @@ class AmbiguousError(ByroadError):
 
 
 class Conventions:
-    """A column's own cells decide; failing them the user's option; failing that, the file's other columns."""
+    """A column's own cells decide; failing them the user's option, the file's other columns, or the model's memory."""
 
     def __init__(self, table: Table, decimal: Decimal | None = None, date_order: DateOrder | None = None) -> None:
         self._table = table
@@ -38,6 +38,12 @@ class Conventions:
         if len(either) and self._convention(name, notation, either[:1]) == notation.conventions[1]:
             return pc.coalesce(second, first)
         return pc.coalesce(first, second)
+
+    def found(self, notation: Notation) -> str | None:
+        """Give the convention that the columns read so far were written in, if it is known."""
+        settled = set(self._settled.values()) & set(notation.conventions)
+        used = settled or {each for proofs in self._proofs.values() for each in proofs} & set(notation.conventions)
+        return used.pop() if len(used) == 1 else self._options[notation]
 
     def points_are_decimal(self, name: str, cells: Cells) -> bool:
         """Tell cheaply, where the first cells or earlier batches prove it, that no point here marks thousands."""
@@ -61,6 +67,11 @@ class Conventions:
     def _habit(self, name: str, notation: Notation, cell: Cells) -> str:
         """Follow the file's other columns, where they agree and make sense of this cell."""
         habits = self._habits(notation)
+        before = self._table.remembered
+        # Points, as in coordinates, say little against a file that is laid out like the training table.
+        is_open = len(habits) != 1 or (habits == {"point"} and before.get("delimiter") == self._table.delimiter)
+        if is_open and (remembered := before.get(notation.option[2:].replace("-", "_"))):
+            return remembered
         if notation is NUMBERS and self._table.delimiter == ",":
             habits = habits or {"point"}
         elif habits == {"point"} and self._table.delimiter == ";":  # often just coordinates pasted from elsewhere

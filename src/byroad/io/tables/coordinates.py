@@ -19,7 +19,7 @@ from byroad.io.tables.notation import Cells, as_text, clean, is_text, plainly, r
 from byroad.io.tables.source import Table
 from byroad.network.locations import coordinates
 from byroad.support.arrays import Bools, Floats
-from byroad.support.columns import find_column
+from byroad.support.columns import find_column, match_name
 from byroad.support.errors import ByroadError
 from byroad.support.garbage import collector_paused
 
@@ -62,6 +62,10 @@ class Coordinates:
 def find_coordinates(table: Table, x: str | None = None, y: str | None = None, crs: Any = None) -> Coordinates:
     """Take the columns and CRS given, and find the rest from the table's names and first rows."""
     given = None if crs is None else parse_crs(crs)
+    before = table.remembered
+    earlier = tuple(match_name(name, table.names) for name in (before.get("x"), before.get("y")) if name)
+    if x is None and y is None and earlier and all(earlier):
+        x, y = (*earlier, None)[:2]
     columns = _find_columns(table, x, y, given)
     own = table.geometry.crs if table.geometry and columns == (table.geometry.column,) else None
     found = Coordinates(columns, _WGS84)
@@ -70,7 +74,14 @@ def find_coordinates(table: Table, x: str | None = None, y: str | None = None, c
     _check_readable(table.head.select(columns), has_place)
     if known := given or own:
         return replace(found, crs=known)
-    if has_place.any() and (np.median(np.abs(xy[has_place]), axis=0) > (360, 180)).any():
+    are_degrees = not has_place.any() or (np.median(np.abs(xy[has_place]), axis=0) <= (360, 180)).all()
+    if (
+        before.get("crs")
+        and (usual := parse_crs(before["crs"])).is_geographic == are_degrees
+        and (earlier or not are_degrees)
+    ):
+        return replace(found, crs=usual)
+    if not are_degrees:
         x_value, y_value = xy[has_place][0]
         raise ByroadError(
             f"The coordinates in {_both(columns)}, such as ({x_value:.10g}, {y_value:.10g}), are not degrees, "

@@ -1,16 +1,15 @@
-"""CSV and TSV files, in any common encoding and with any common delimiter."""
+"""CSV and TSV files, in any encoding and with any common delimiter. Arrow parses every row."""
 
 from __future__ import annotations
 
-import csv
 import io
 import os
+import re
 import weakref
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from math import inf
+from itertools import chain
 from pathlib import Path
 from shutil import copyfileobj
 from statistics import mode
@@ -20,39 +19,37 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
-from charset_normalizer import from_bytes
+from pyarrow import csv
 
+from byroad.io.tables.encodings import choose_encoding
 from byroad.io.tables.names import TOP_ROWS, header_row
 from byroad.io.tables.source import Table, check_width, column_names, unreadable
 from byroad.support.errors import ByroadError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference; offered more, the detector makes Liège into Ličge
-_DELIMITERS = ",;\t|"
-_SAMPLE = 2**17  # as long as the longest cell that the csv module takes
+_SAMPLE = 2**17
 _BLOCK = 2**22  # also the longest row
-_EXPECTED = "a CSV file in UTF-8, UTF-16 or Windows-1252"
 
 
-def open_delimited(path: Path) -> Table:
+def open_delimited(path: Path, encoding: str | None, remembered: str | None) -> Table:
     """Open a text table. Its cells are all text, or null where empty."""
     try:
-        text = _Text(path)
+        text = _Text(path, encoding or choose_encoding(path, _telling_bytes(path), remembered))
         with io.TextIOWrapper(_open(text.utf8), "utf-8-sig") as file:
-            sample = file.read(_SAMPLE)
-        lines = sample.replace("\0", "").split("\n")
-        delimiter = _delimiter("\n".join(lines[:TOP_ROWS]))
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        top = [(row, reader.line_num) for row in islice(reader, TOP_ROWS)]
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise unreadable(path, _EXPECTED, error) from error
-    at = header_row([row for row, _ in top])
-    (header, skipped), below = top[at], [row for row, _ in top[at + 1 :] if row]
-    check_width(path, len(header))
-    if skipped == len(lines) and len(sample) < _SAMPLE:  # nothing follows the header
+            sample = "\n".join(file.read(_SAMPLE).replace("\0", "").split("\n")[: 4 * TOP_ROWS])
+        delimiter = _delimiter("\n".join(sample.split("\n")[:TOP_ROWS]))
+        found = _split(sample, delimiter)[:TOP_ROWS]
+        check_width(path, max((row.actual_columns for row in found), default=0))
+        top = _cells([row.text for row in found], delimiter)
+    except (OSError, UnicodeError, pa.ArrowException) as error:
+        raise unreadable(path, "CSV", error) from error
+    at, end = header_row(top), 0
+    if not found[at + 1 :] and len(sample) < _SAMPLE:  # nothing follows the header
         return Table(path, lambda: iter(()))
-    names = column_names(_as_wide_as_the_rows(header, below))
-    return Table(path, _Layout(path, text, delimiter, skipped, names).read, delimiter=delimiter)
+    for row in found[: at + 1]:
+        end = sample.index(row.text, end) + len(row.text)
+    names = column_names(_as_wide_as_the_rows(top[at], top[at + 1 :]))
+    layout = _Layout(path, text, delimiter, sample.count("\n", 0, end) + 1, names)
+    return Table(path, layout.read, delimiter=delimiter, encoding=text.encoding)
 
 
 class _Text:
@@ -61,14 +58,75 @@ class _Text:
     Arrow could decode as it reads, but a process then hangs if it ends before the reading does.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.utf8, encoding = path, _encoding(path)
-        if encoding != "utf_8":
+    def __init__(self, path: Path, encoding: str) -> None:
+        self.utf8, self.encoding = path, encoding
+        if encoding != "utf-8":
             handle, name = mkstemp(prefix="byroad-")
             self.utf8 = Path(name)
             weakref.finalize(self, self.utf8.unlink, missing_ok=True)
             with os.fdopen(handle, "w", encoding="utf-8", newline="") as copy:
                 copyfileobj(io.TextIOWrapper(_open(path), encoding, newline=""), copy)
+
+
+def _open(path: Path) -> Any:
+    return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None)
+
+
+def _telling_bytes(path: Path) -> bytes:
+    """Give the first stretch that isn't plain ASCII, however far down it lies, ending between two characters."""
+    with io.BufferedReader(_open(path)) as file:
+        blocks = iter(lambda: file.read(_SAMPLE) + file.readline(_BLOCK), b"")
+        return next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+
+
+def _delimiter(sample: str) -> str:
+    present = [each for each in ",;\t|" if each in sample]
+    if len(present) < 2:
+        return present[0] if present else ","
+    from clevercsv import Detector  # slow to load
+
+    dialect = Detector().detect(sample, delimiters=present)
+    return (dialect and dialect.delimiter) or ","
+
+
+def _stream(source: Any, delimiter: str, names: list[str], ragged: Callable[[Any], None], skipped: int = 0) -> Any:
+    """Give a stream of the rows that have a cell for each name. The others go to `ragged`."""
+    block = source.size() + 1 if isinstance(source, pa.BufferReader) else _BLOCK
+    return csv.open_csv(
+        source,
+        # With threads, ragged rows would come without their numbers.
+        csv.ReadOptions(use_threads=False, block_size=block, skip_rows=skipped, column_names=names),
+        csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, invalid_row_handler=lambda row: ragged(row) or "skip"
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True),
+    )
+
+
+def _parse(text: str, delimiter: str, width: int, ragged: Callable[[Any], None]) -> pa.Table:
+    return _stream(pa.BufferReader(text.encode()), delimiter, list(map(str, range(width))), ragged).read_all()
+
+
+def _split(text: str, delimiter: str) -> list[Any]:
+    """Give each row's `text` and `actual_columns`, by asking for more cells than any row has."""
+    rows: list[Any] = []
+    width = 2 + max(line.count(delimiter) for line in text.split("\n"))
+    while len(_parse(f"{text}\n", delimiter, width, rows.append)):  # a row of several lines had just as many
+        rows, width = [], width + 1
+    return rows
+
+
+def _cells(rows: list[str], delimiter: str) -> list[list[str]]:
+    """Give the cells of rows of any length, by padding them to one. A space may stand before a quote."""
+    text = re.sub(rf'(?<=[{delimiter}]) +(?="[^"\n{delimiter}])', "", "\n".join(rows))
+    found = _split(text, delimiter)
+    width = max((row.actual_columns for row in found), default=1)
+    padded = "".join(row.text + delimiter * (width - row.actual_columns) + "\n" for row in found) or "\n"
+    table = _parse(padded, delimiter, width, lambda _: None)
+    return [
+        [cell or "" for cell in cells.values()][: row.actual_columns]
+        for row, cells in zip(found, table.to_pylist(), strict=False)  # a quote left open costs the last row
+    ]
 
 
 def _as_wide_as_the_rows(header: list[str], rows: list[list[str]]) -> list[str]:
@@ -77,31 +135,6 @@ def _as_wide_as_the_rows(header: list[str], rows: list[list[str]]) -> list[str]:
     if any(any(row[min(usual, len(header)) :]) for row in [header, *rows]):
         return header
     return (header + [""] * usual)[:usual]
-
-
-def _open(path: Path) -> Any:
-    return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None)
-
-
-def _encoding(path: Path) -> str:
-    """Judge by the first stretch that isn't plain ASCII, however far down it lies."""
-    with io.BufferedReader(_open(path)) as file:
-        sample = next((block for block in iter(lambda: file.read(_SAMPLE), b"") if not block.isascii()), b"")
-        sample += file.readline(_BLOCK)  # so as not to end within a character
-    matches = from_bytes(sample + b"\0" * (len(sample) % 2), cp_isolation=_ENCODINGS, threshold=inf)
-    if not matches:
-        raise UnicodeError("it is not text")
-    return min((match.encoding for match in matches), key=_ENCODINGS.index)  # its own best makes € into â‚¬
-
-
-def _delimiter(sample: str) -> str:
-    present = [each for each in _DELIMITERS if each in sample]
-    if len(present) < 2:
-        return present[0] if present else ","
-    from clevercsv import Detector  # slow to load
-
-    dialect = Detector().detect(sample, delimiters=present)
-    return (dialect and dialect.delimiter) or ","
 
 
 @dataclass(frozen=True)
@@ -114,30 +147,12 @@ class _Layout:
 
     def read(self) -> Iterator[pa.Table]:
         """Give the rows in order, but for the empty ones."""
-        ragged: deque[tuple[int, str]] = deque()
-
-        def set_aside(row: Any) -> str:
-            ragged.append((row.number - self.skipped - 1, row.text))
-            return "skip"
-
+        ragged: deque[Any] = deque()
         try:
-            reader = pyarrow.csv.open_csv(
-                _open(self.text.utf8),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False,  # else ragged rows come without their numbers
-                    block_size=_BLOCK,
-                    skip_rows=self.skipped,
-                    column_names=self.names,
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=set_aside
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(self.names, pa.string()), null_values=[""], strings_can_be_null=True
-                ),
-            )
-            done = 0
-            for batch in _with_an_empty_end(reader):
+            reader = _stream(_open(self.text.utf8), self.delimiter, self.names, ragged.append, self.skipped)
+            done = self.skipped + 1
+            # Ragged rows after the last whole one join a last, empty batch.
+            for batch in chain((pa.Table.from_batches([each]) for each in reader), [reader.schema.empty_table()]):
                 rows = self._put_back(ragged, batch, done)
                 done += len(rows)
                 self._check_quotes(rows)
@@ -147,47 +162,49 @@ class _Layout:
                 raise ByroadError(
                     f"{self.path} has a row of over {_BLOCK // 2**20} MB. Look for a double quote that is never closed."
                 ) from error
-            raise unreadable(self.path, _EXPECTED, error) from error
+            raise unreadable(self.path, "CSV", error) from error
 
-    def _put_back(self, ragged: deque[tuple[int, str]], batch: pa.Table, done: int) -> pa.Table:
+    def _put_back(self, ragged: deque[Any], batch: pa.Table, done: int) -> pa.Table:
         """Arrow can only skip a row with too few or too many cells; pad it and return it to its place."""
-        places: list[int] = []
-        rows: list[dict[str, str | None]] = []
-        while ragged and ragged[0][0] <= done + len(batch) + len(rows):
-            number, text = ragged.popleft()
-            places.append(number - done - len(rows))
-            rows.append(self._cells(text))
-        if not rows:
+        due: list[Any] = []
+        while ragged and ragged[0].number <= done + len(batch) + len(due):
+            due.append(ragged.popleft())
+        if not due:
             return batch
-        order = np.insert(np.arange(len(batch)), places, len(batch) + np.arange(len(rows)))
-        return pa.concat_tables([batch, pa.Table.from_pylist(rows, batch.schema)]).take(order)
-
-    def _cells(self, text: str) -> dict[str, str | None]:
-        try:
-            cells = next(csv.reader([text], delimiter=self.delimiter, skipinitialspace=True, strict=True))
-        except csv.Error as error:
-            raise self._open_quote(text) from error
-        if any(cell.strip() for cell in cells[len(self.names) :]):
-            raise ByroadError(
-                f"{self.path} has {len(self.names)} columns, but {len(cells)} cells in the row {text[:60]!r}. "
-                f"A value that holds {self.delimiter!r} must stand in double quotes."
-            )
-        return {name: cell or None for name, cell in zip(self.names, cells, strict=False)}
+        rows = _cells([row.text for row in due], self.delimiter)
+        if len(rows) != len(due):
+            raise self._open_quote(due[-1].text)
+        for cells, row in zip(rows, due, strict=True):
+            if any(cell.strip() for cell in cells[len(self.names) :]):
+                raise ByroadError(
+                    f"{self.path} has {len(self.names)} columns, but {len(cells)} cells in the row {row.text[:60]!r}. "
+                    f"A value that holds {self.delimiter!r} must stand in double quotes."
+                )
+        named = [{name: cell or None for name, cell in zip(self.names, cells, strict=False)} for cells in rows]
+        places = [row.number - done - before for before, row in enumerate(due)]
+        order = np.insert(np.arange(len(batch)), places, len(batch) + np.arange(len(due)))
+        return pa.concat_tables([batch, pa.Table.from_pylist(named, batch.schema)]).take(order)
 
     def _check_quotes(self, rows: pa.Table) -> None:
-        """A quote left open in the last column takes in the rest of the file, and still makes a whole row."""
-        last = rows[-1][-1].as_py() if len(rows) else None
-        if last and "\n" in last and last.rstrip().rpartition("\n")[2].count(self.delimiter) == len(self.names) - 1 > 0:
-            raise self._open_quote(last)
+        """A stray quote makes one cell of all up to the next. That cell has a row's delimiters for each line."""
+        for cells in (chunk for column in rows.columns for chunk in column.chunks):
+            if not (np.frombuffer(cells.buffers()[2] or b"", np.uint8) == ord("\n")).any():
+                continue
+            breaks, every, tight = (
+                pc.count_substring_regex(cells, pattern).fill_null(0).to_numpy()
+                for pattern in (
+                    r"\n[^\r\n]",
+                    f"[{self.delimiter}]",
+                    rf"[{self.delimiter}](\S| -?\d)",
+                )  # not as in prose
+            )
+            expected = np.maximum(1, 0.75 * breaks) * (len(self.names) - 1)
+            for cell in cells.filter((breaks > 0) & (every >= expected) & (2 * tight > expected - 1)).to_pylist():
+                if self.delimiter in cell and re.search(r"\d", cell):
+                    raise self._open_quote(cell)
 
     def _open_quote(self, text: str) -> ByroadError:
         return ByroadError(f"{self.path} has a stray double quote, at {text[:60]!r}. Close it or remove it.")
-
-
-def _with_an_empty_end(reader: Any) -> Iterator[pa.Table]:
-    """End with a batch of no rows, which ragged rows after the last whole one can join."""
-    yield from (pa.Table.from_batches([batch]) for batch in reader)
-    yield reader.schema.empty_table()
 
 
 def _without_empty_rows(rows: pa.Table) -> pa.Table:

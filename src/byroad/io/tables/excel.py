@@ -12,8 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from byroad.io.tables.names import TOP_ROWS, header_row
 from byroad.io.tables.notation import whole_if_possible
-from byroad.io.tables.source import Table, check_width, column_names, unreadable
-from byroad.support.errors import ByroadError
+from byroad.io.tables.source import Table, check_width, choose_layer, column_names, unreadable
 
 
 def open_workbook(path: Path, sheet: str | None) -> Table:
@@ -35,18 +34,17 @@ def open_workbook(path: Path, sheet: str | None) -> Table:
 
 
 def _choose_sheet(path: Path, book: CalamineWorkbook, name: str | None) -> CalamineSheet:
-    if name in book.sheet_names:
+    if name is not None:
+        name = choose_layer(path, book.sheet_names, [], name, "--points-layer")
         return book.get_sheet_by_name(name, load_merged_cells=False)
     shown = [
         book.get_sheet_by_name(each.name, load_merged_cells=False)
         for each in book.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]
-    tables = [sheet for sheet in shown if sheet.width > 1 and sheet.height > 1] or shown[:1]  # the rest are notes
-    if name is None and len(tables) == 1:
-        return tables[0]
-    fact = "has several sheets" if name is None else f"has no sheet {name!r}"
-    raise ByroadError(f"{path} {fact}. Choose one with --points-layer: {', '.join(book.sheet_names)}.")
+    tables = {each.name: each for each in shown if each.width > 1 and each.height > 1}  # the rest are notes
+    tables = tables or {each.name: each for each in shown[:1]}
+    return tables[choose_layer(path, book.sheet_names, list(tables), None, "--points-layer")]
 
 
 def _column(cells: Sequence[Any]) -> pa.Array:

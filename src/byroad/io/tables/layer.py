@@ -7,21 +7,20 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyogrio
-from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
-from byroad.io.tables.source import Geometry, Table, unreadable, unused_name
-from byroad.support.errors import ByroadError
-
-_FAILURES = (OSError, UnicodeError, pa.ArrowException, DataLayerError, DataSourceError)
+from byroad.io.tables.datasets import FAILURES, list_layers
+from byroad.io.tables.source import Geometry, Table, choose_layer, unreadable, unused_name
 
 
 def open_layer(path: Path, layer: str | None) -> Table:
     """Open the layer named, or the file's only layer of points or polygons."""
     try:
-        layer = _choose_layer(path, layer)
-        about = pyogrio.read_info(path, layer=layer)
-    except _FAILURES as error:
+        layers = list_layers(path)
+        places = [name for name, each in layers.items() if each.kind and "Line" not in each.kind] or list(layers)
+        dataset, layer, _ = layers[choose_layer(path, layers, places, layer, "--points-layer")]
+        about = pyogrio.read_info(dataset, layer=layer)
+    except FAILURES as error:
         raise unreadable(path, "a map layer", error) from error
     names = list(about["fields"])
     # A GeoPackage takes a column called fid or id for its key, which GDAL doesn't count among the fields.
@@ -40,20 +39,11 @@ def open_layer(path: Path, layer: str | None) -> Table:
 
     def read() -> Iterator[pa.Table]:
         try:
-            with pyogrio.open_arrow(path, layer=layer, use_pyarrow=True, **options) as (_, reader):
+            with pyogrio.open_arrow(dataset, layer=layer, use_pyarrow=True, **options) as (_, reader):
                 for batch in reader:
                     batch.validate(full=True)  # GDAL passes on text that isn't UTF-8
                     yield pa.table(batch.columns, [*names, geometry.column] if geometry else names)
-        except _FAILURES as error:
+        except FAILURES as error:
             raise unreadable(path, "a map layer", error) from error
 
     return Table(path, read, about["features"] if about["features"] >= 0 else None, geometry=geometry)
-
-
-def _choose_layer(path: Path, name: str | None) -> str:
-    kinds: dict[str, str | None] = dict(pyogrio.list_layers(path))
-    places = [each for each, kind in kinds.items() if kind and "Line" not in kind] or list(kinds)
-    if name in kinds or (name is None and len(places) == 1):
-        return name or places[0]
-    fact = "has several layers" if name is None else f"has no layer {name!r}"
-    raise ByroadError(f"{path} {fact}. Choose one with --points-layer: {', '.join(kinds)}.")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 from pyproj import CRS
 
+from byroad.support.columns import match_name
 from byroad.support.errors import ByroadError
 
 BATCH_ROWS = 100_000
@@ -39,6 +40,8 @@ class Table:
     n_rows: int | None = None  # where the format tells
     delimiter: str | None = None  # of a CSV file, whose cells are all text
     geometry: Geometry | None = None
+    encoding: str | None = None  # of a format that leaves it open
+    remembered: Mapping[str, str | None] = field(default_factory=dict)  # how a model's training table was read
 
     @cached_property
     def head(self) -> pa.Table:
@@ -88,6 +91,16 @@ def check_width(path: Path, columns: int) -> None:
     """Refuse a table with too many columns."""
     if columns > MOST_COLUMNS:
         raise ByroadError(f"{path} has over {MOST_COLUMNS:,} columns, which is the limit. Keep only those you need.")
+
+
+def choose_layer(path: Path, names: Collection[str], suitable: Sequence[str], wanted: str | None, option: str) -> str:
+    """Give the layer or sheet that the user named with `option`, or else the only suitable one."""
+    if wanted is None and len(suitable) == 1:
+        return suitable[0]
+    if wanted is not None and (found := match_name(wanted, names)):
+        return found
+    fact, listed = ("several layers or sheets", suitable) if wanted is None else (f"no layer {wanted!r}", names)
+    raise ByroadError(f"{path} has {fact if names else 'no layer'}. Choose one with {option}: {', '.join(listed)}.")
 
 
 def unreadable(path: Path, expected: str, error: Exception) -> ByroadError:

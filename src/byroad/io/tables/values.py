@@ -27,6 +27,7 @@ from byroad.io.tables.notation import (
 )
 from byroad.io.tables.source import HEAD_ROWS, Table
 from byroad.support.arrays import Bools, sample_rows
+from byroad.support.columns import match_name
 from byroad.support.progress import log
 
 
@@ -51,7 +52,7 @@ class ValueReader:
     """Reads the columns of one table, whole or batch by batch."""
 
     def __init__(self, table: Table, decimal: Decimal | None = None, date_order: DateOrder | None = None) -> None:
-        self._conventions = Conventions(table, decimal, date_order)
+        self.conventions = Conventions(table, decimal, date_order)
         self._units: defaultdict[str, set[str]] = defaultdict(set)
 
     def read(self, name: str, cells: Cells, kind: Kind, matter: Bools | None = None) -> tuple[Cells, Cells]:
@@ -71,10 +72,10 @@ class ValueReader:
 
     def infer(self, cells: pa.Table, needed: Collection[str] | None, matter: Bools | None = None) -> dict[str, Cells]:
         """Read each whole column as the kind that it seems to be. See `read_points` for `needed`."""
-        named = {name.casefold() for name in needed or () if name}
+        named = {match_name(name, cells.column_names) for name in needed or () if name}
 
         def infer_one(name: str) -> Cells:
-            is_named = name.casefold() in named
+            is_named = name in named
             try:
                 return self._infer(name, cells[name], is_named, matter)
             except AmbiguousError as error:
@@ -104,7 +105,7 @@ class ValueReader:
         if kind is Kind.DATE and is_text(cells):
             return plainly(cells, MOMENT)
         numbers = plainly(cells, pa.float64()) if kind is Kind.NUMBER else None
-        if numbers is None or (is_text(cells) and not self._conventions.points_are_decimal(name, cells)):
+        if numbers is None or (is_text(cells) and not self.conventions.points_are_decimal(name, cells)):
             return None
         return notation.only(pc.is_finite(numbers), numbers)
 
@@ -113,7 +114,7 @@ class ValueReader:
             return cells
         if kind is Kind.YES_NO:
             return notation.read_yes_no(cells)
-        values = self._conventions.read(name, cells, DATES if kind is Kind.DATE else NUMBERS)
+        values = self.conventions.read(name, cells, DATES if kind is Kind.DATE else NUMBERS)
         self._units[name] |= notation.units(cells.filter(values.is_valid()))
         if len(self._units[name]) > 1:
             mixed = " and ".join(sorted(self._units[name]))
