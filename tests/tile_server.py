@@ -37,6 +37,8 @@ class _Handler(BaseHTTPRequestHandler):
             Image.fromarray(pixels.astype(np.uint8)).save(body, "png")
         self.send_response(403 if kind == "forbidden" else 200)
         self.send_header("Access-Control-Allow-Origin", "*")
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body.getvalue())
 
@@ -52,6 +54,7 @@ def tile_server():
             [],
             lambda kind: f"http://127.0.0.1:{server.server_port}/{kind}/{{z}}/{{x}}/{{y}}.png",
         )
+        server.headers = {}  # sent with every reply
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield server

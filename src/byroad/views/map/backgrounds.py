@@ -16,7 +16,7 @@ from byroad.network.graph import Network
 from byroad.predicting.map_options import MapOptions
 from byroad.support.arrays import Floats
 from byroad.views.credits import OPENSTREETMAP, Credit
-from byroad.views.map.tiles import fetch_mosaic
+from byroad.views.map.tiles import fetch_mosaic, tile_template
 
 TERRAIN_TILES = "https://s3.amazonaws.com/elevation-tiles-prod/terrarium/{z}/{x}/{y}.png"
 STREET_TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
@@ -90,7 +90,7 @@ def street_style(options: MapOptions) -> tuple[str | dict[str, Any], list[Credit
     paint = {"raster-saturation": -0.7, "raster-opacity": 0.6}
     style = {
         "version": 8,
-        "sources": {"tiles": {"type": "raster", "tiles": [url], "tileSize": 256, "maxzoom": 19}},
+        "sources": {"tiles": {"type": "raster", "tiles": [tile_template(url)], "tileSize": 256, "maxzoom": 19}},
         "layers": [{"id": "tiles", "type": "raster", "source": "tiles", "paint": paint}],
     }
     return style, [_server_credit(url)]

@@ -1,13 +1,15 @@
 """Fetch the raster tiles of one view, on the terms that public tile servers set.
 
-byroad names itself, asks for one tile at a time and only for those it draws, and keeps each for a week.
+byroad names itself, asks for one tile at a time and only for those it draws, and keeps each for as
+long as its server says, or else for a week.
 """
 
 import hashlib
 import io
 import math
+import os
+import re
 import time
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -15,6 +17,7 @@ import numpy as np
 import requests
 from numpy.typing import NDArray
 from PIL import Image
+from requests.utils import parse_dict_header
 
 from byroad.io.atomic import replacing
 from byroad.io.downloads import USER_AGENT, cache_folder
@@ -25,7 +28,7 @@ from byroad.support.progress import step
 _WORLD = 2 * math.pi * 6_378_137  # Web Mercator's width in its own metres
 _TILE_PIXELS = 256
 _MOST_TILES_ACROSS = 7
-_KEPT_SECONDS = 7 * 24 * 3600
+_USUALLY_KEPT, _LONGEST_KEPT = 7 * 86_400, 365 * 86_400  # seconds
 _TIMEOUT_SECONDS = 20
 
 
@@ -36,10 +39,20 @@ class Mosaic(NamedTuple):
     corners: Floats  # south-west and north-east, in Web Mercator
 
 
+def tile_template(url: str) -> str:
+    """Leave only {z}, {x} and {y} to fill in. Leaflet's {r} asks for double-size tiles, and {s} for a subdomain."""
+    url = url.replace("{r}", "").replace("{s}", "a")
+    if set(re.findall(r"\{[^}]*\}", url)) != {"{z}", "{x}", "{y}"}:
+        raise ByroadError(
+            "--tile-url must hold {z}, {x} and {y}, such as https://example.org/{z}/{x}/{y}.png. "
+            "Fill in any other braces yourself, such as those of a key."
+        )
+    return url
+
+
 def fetch_mosaic(url: str, mercator_xy: Floats, deepest_zoom: int) -> Mosaic:
     """Cover some points with the tiles of the deepest zoom that needs only a few."""
-    if not all(mark in url for mark in ("{z}", "{x}", "{y}")):
-        raise ByroadError("--tile-url must hold {z}, {x} and {y}, such as https://example.org/{z}/{x}/{y}.png.")
+    url = tile_template(url)
     shares = (0.5 + mercator_xy * (1, -1) / _WORLD).clip(0, 1 - 1e-9)  # of the world, from its north-west corner
     zoom = int(np.clip(np.log2((_MOST_TILES_ACROSS - 1) / np.ptp(shares, axis=0).max()), 0, deepest_zoom))
     (west, north), (east, south) = (np.array([shares.min(axis=0), shares.max(axis=0)]) * 2**zoom).astype(int)
@@ -49,6 +62,7 @@ def fetch_mosaic(url: str, mercator_xy: Floats, deepest_zoom: int) -> Mosaic:
         for y in rows:
             for x in columns:
                 tile = _tile(session, url.replace("{z}", str(zoom)).replace("{x}", str(x)).replace("{y}", str(y)))
+                tile = tile.resize((_TILE_PIXELS,) * 2, Image.Resampling.NEAREST)  # blending would garble heights
                 pixels.paste(tile, ((x - west) * _TILE_PIXELS, (y - north) * _TILE_PIXELS))
                 advance(1)
     corners = np.array([[west, south + 1], [east + 1, north]]) / 2**zoom
@@ -56,26 +70,29 @@ def fetch_mosaic(url: str, mercator_xy: Floats, deepest_zoom: int) -> Mosaic:
 
 
 def _tile(session: requests.Session, url: str) -> Image.Image:
+    """A kept tile's modification time is when it expires."""
     kept = cache_folder("tiles") / f"{hashlib.sha256(url.encode()).hexdigest()}.png"
-    if not _is_fresh(kept):
-        tile = _download(session, url)
+    if kept.exists() and kept.stat().st_mtime > time.time():
+        with Image.open(kept) as saved:
+            return saved.convert("RGB")
+    tile, seconds = _download(session, url)
+    if seconds:
         with replacing(kept) as draft:
             tile.save(draft)
-    with Image.open(kept) as saved:
-        return saved.resize((_TILE_PIXELS, _TILE_PIXELS), Image.Resampling.NEAREST)  # blending would garble heights
+            os.utime(draft, (time.time(), time.time() + seconds))
+    return tile
 
 
-def _is_fresh(path: Path) -> bool:
-    return path.exists() and time.time() - path.stat().st_mtime < _KEPT_SECONDS
-
-
-def _download(session: requests.Session, url: str) -> Image.Image:
-    """A failure names the host alone, since the rest of the URL may hold a key."""
+def _download(session: requests.Session, url: str) -> tuple[Image.Image, int]:
+    """Give a tile, and the seconds that it may be kept. A failure names the host alone, as the URL may hold a key."""
     try:
         reply = session.get(url, headers={"User-Agent": USER_AGENT}, timeout=_TIMEOUT_SECONDS)
-        if reply.ok:
-            return Image.open(io.BytesIO(reply.content)).convert("RGB")
-        fault = f"answered {reply.status_code}"
+        if "X-Blocked" in reply.headers:  # OpenStreetMap's refusal is a picture, with status 200
+            fault = "has blocked access"
+        elif reply.ok:
+            return Image.open(io.BytesIO(reply.content)).convert("RGB"), _lifetime(reply)
+        else:
+            fault = f"answered {reply.status_code}"
     except requests.RequestException:
         fault = "can't be reached"
     except OSError:
@@ -84,3 +101,11 @@ def _download(session: requests.Session, url: str) -> Image.Image:
         f"The tile server {urlsplit(url).hostname} {fault}. Try later, give another --tile-url, "
         "or leave out --background."
     )
+
+
+def _lifetime(reply: requests.Response) -> int:
+    rules = parse_dict_header(reply.headers.get("Cache-Control", "").lower())
+    if "no-cache" in rules or "no-store" in rules:
+        return 0
+    seconds = rules.get("max-age") or ""
+    return min(int(seconds), _LONGEST_KEPT) if seconds.isdecimal() else _USUALLY_KEPT
