@@ -17,6 +17,7 @@ from byroad.network.diagnose import check_on_network
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, other_columns
 from byroad.network.search.nearest import Neighbours, RoadIndex
+from byroad.network.segments import middles_of
 from byroad.support.arrays import Floats, Ints
 from byroad.support.dates import require_dates
 from byroad.support.errors import ByroadError
@@ -154,6 +155,7 @@ def gather_training(
     if not isinstance(network, Network):
         raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
     places = points if isinstance(points, Places) else Places.locate(network, points, groups=groups)
+    places = replace(places, locations=middles_of(places.locations))  # a known line informs from its middle
     column, noted = _one_column(target, "target"), getattr(points, "attrs", {})
     header = tuple(map(str, points.columns)) if isinstance(points, pd.DataFrame) else ()
     stated = _with_names(stated or Schema(), column.name, getattr(groups, "name", None), noted)

@@ -104,11 +104,14 @@ def predict_rows(
     network, outcome = asked.network_of(model), Outcome()
 
     def predict(cells: pa.Table) -> pd.DataFrame:
-        xy = place.xy(cells)
-        located = Places.locate(network, snap(network, reproject(xy, place.crs, network.crs)), asked.as_of)
+        if place.are_shapes:
+            locations = network.locate(place.shapes(cells))
+        else:
+            locations = snap(network, reproject(place.xy(cells), place.crs, network.crs))
+        located = Places.locate(network, locations, asked.as_of)
         places = replace(located, table=attributes.read(cells))
         results = model.predict_table(places, asked.level, statistic=asked.statistic)
-        misses = xy[places.locations.has_coordinates & ~places.locations.on_network]
+        misses = place.xy(cells.filter(locations.has_coordinates & ~locations.on_network))
         counts = Counter(results["status"].value_counts().to_dict())
         outcome.add(Outcome(counts, misses, place.crs))
         return results
