@@ -11,6 +11,12 @@ ROADS, HOMES = toys.town()
 ASKED = toys.town(6, seed=1)[1].set_axis(list("abcdef"))
 
 
+@pytest.fixture(scope="module")
+def with_pools():
+    homes = HOMES.assign(pool=np.arange(len(HOMES)) % 2 == 0)
+    return byroad.RoadBoost(ROADS).fit(homes.drop(columns="price"), homes["price"] * np.where(homes["pool"], 1.2, 1))
+
+
 def test_knn_weights_times_values_give_the_prediction():
     model = byroad.RoadKNN(ROADS).fit(HOMES, HOMES["price"])
     found = model.comparables(ASKED)
@@ -53,6 +59,36 @@ def test_boost_picks_like_properties_once_each_and_adjusts_them_to_the_subject()
     misses = found[["value", "adjusted_value"]].sub(subjects["prediction"], axis=0).abs().mean()
     assert misses["adjusted_value"] < misses["value"]
     assert model.comparables(points((0, 9000), area=[50])).empty
+
+
+def test_each_attribute_is_adjusted_by_itself_and_equal_ones_are_not(with_pools):
+    asked = ASKED.assign(pool=[True, False] * 3)
+    found = with_pools.comparables(asked, 40)
+    subjects = asked.loc[found["query"]].reset_index()
+    same = found["pool"] == subjects["pool"]
+    assert (found["adjustment_pool"][same] == 1).all()
+    assert found["adjustment_pool"][~same & subjects["pool"]].tolist() == pytest.approx(
+        [1.2] * (~same & subjects["pool"]).sum(), abs=0.05
+    )
+    assert np.abs(found["adjustment_area"] * found["area"] / subjects["area"] - 1).median() < 0.03
+    np.testing.assert_allclose(found["adjustment_area"] * found["adjustment_pool"], found["attribute_adjustment"])
+    np.testing.assert_allclose(found["net_adjustment"], found["adjusted_value"] / found["value"] - 1, atol=1e-12)
+
+
+def test_large_adjustments_are_avoided_and_marked(with_pools):
+    assert not with_pools.comparables(ASKED.assign(pool=False))["large_adjustment"].any()
+    mansion = with_pools.comparables(ASKED[:1].assign(area=200, pool=True), 100, routes=False)
+    assert (
+        mansion["large_adjustment"].tolist()
+        == (np.abs(mansion["adjusted_value"] / mansion["value"] - 1) > 0.25).tolist()
+    )
+    assert 0 < mansion["large_adjustment"].sum() < 100
+
+
+def test_sites_with_many_readings_still_give_five_comparables():
+    monthly = pd.concat([HOMES[:20]] * 24)
+    model = byroad.RoadLabelPropagation(ROADS).fit(monthly, monthly["price"], groups=monthly.index)
+    assert model.comparables(ASKED[:1])["id"].nunique() == 5
 
 
 def test_a_column_named_by_a_number_can_be_explained():

@@ -241,16 +241,18 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         as_of: Any = None,
         groups: ArrayLike | None = None,
         own_history: bool = True,
+        routes: bool = True,
     ) -> gpd.GeoDataFrame:
         """Give the `n` training rows that stand behind each prediction, with the route to each as the geometry.
 
         By default, kNN gives all its neighbours and the others five. A row off the network has none.
+        `routes=False` is quicker, and leaves the geometry empty.
         """
         if n is not None and not 1 <= n <= MOST_COMPARABLES:
             raise ByroadError(f"The number of comparables must be from 1 to {MOST_COMPARABLES:,}, not {n}.")
         places = self._places(X, as_of, groups, own_history)
         places = places[np.flatnonzero(places.locations.on_network)]
-        return comparables_table(self.training_, places, self._choose_comparables(places, n))
+        return comparables_table(self.training_, places, self._choose_comparables(places, n), routes)
 
     def held_out_predictions(self, sampled: bool = False) -> Floats:
         """Predict each row given to `fit` as if its group had not been seen; NaN for rows that were left out.

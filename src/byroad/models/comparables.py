@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from byroad.models.training import Places, Training
 from byroad.network.locations import Locations
 from byroad.network.search.nearest import Neighbours
 from byroad.network.search.routes import routes_between
-from byroad.support.arrays import Bools, Floats
+from byroad.support.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     import geopandas as gpd
 
 USUAL_COUNT = 5
 MOST_COMPARABLES = 1000
+LARGE_ADJUSTMENT = 0.25  # net, as a share of the comparable's value
 _CANDIDATES_PER_COMPARABLE = 4  # leaves enough after repeat sales are passed over
+_MOST_CANDIDATES = 5000
 _SOFTENING = 20.0  # metres added to each distance, so that a neighbour at the same address doesn't take all the weight
 
 
@@ -30,17 +33,23 @@ class Choice:
 
     neighbours: Neighbours
     weights: Floats
-    adjustments: dict[str, Floats] = field(default_factory=dict)  # further columns for the table
+    adjustments: dict[str, NDArray[Any]] = field(default_factory=dict)  # further columns for the table
+    by_attribute: dict[str, Floats] = field(default_factory=dict)  # each attribute's own adjustment
 
 
-def nearest_properties(training: Training, queries: Locations, count: int) -> Choice:
-    """Choose the nearest rows by road, one for each property, weighted by inverse distance."""
-    found = training.neighbours(queries, count * _CANDIDATES_PER_COMPARABLE)
+def nearest_properties(training: Training, queries: Locations, count: int, own: Ints | None = None) -> Choice:
+    """Choose the nearest rows by road, one for each property but the query's `own`, weighted by inverse distance."""
+    found = training.neighbours(queries, rows_for(training, count * _CANDIDATES_PER_COMPARABLE), own)
     distances = np.where(is_first_of_property(training, found, found.distances), found.distances, np.inf)
     best = np.argsort(distances, axis=1, kind="stable")[:, :count]
     distances = np.take_along_axis(distances, best, 1)
     rows = np.where(np.isfinite(distances), np.take_along_axis(found.rows, best, 1), -1)
     return Choice(Neighbours(distances, rows), shares(1 / (distances + _SOFTENING)))
+
+
+def rows_for(training: Training, properties: int) -> int:
+    """Give how many rows so many properties have, which is many more where sites are measured every month."""
+    return min(properties * len(training) // (int(training.groups.max()) + 1), _MOST_CANDIDATES)
 
 
 def is_first_of_property(training: Training, found: Neighbours, cost: Floats) -> Bools:
@@ -54,7 +63,7 @@ def is_first_of_property(training: Training, found: Neighbours, cost: Floats) ->
 
 def shares(weights: Floats) -> Floats:
     """Scale each row to add up to 1."""
-    scaled: Floats = weights / weights.sum(axis=1, keepdims=True)
+    scaled: Floats = weights / np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(float).tiny)
     return scaled
 
 
@@ -64,29 +73,42 @@ def distinct_names(attributes: list[str], taken: Collection[str]) -> list[str]:
     return [distinct_names([f"{name}_attribute"], everything)[0] if name in taken else name for name in attributes]
 
 
-def comparables_table(training: Training, queries: Places, choice: Choice) -> gpd.GeoDataFrame:
-    """Give one row for each query and comparable."""
+def adjustment_column(attribute: str) -> str:
+    """Name the table's column that has an attribute's own adjustment."""
+    return f"adjustment_{attribute}"
+
+
+def comparables_table(training: Training, queries: Places, choice: Choice, routes: bool = True) -> gpd.GeoDataFrame:
+    """Give one row for each query and comparable. Without `routes`, the geometry is left empty."""
     import geopandas as gpd
 
     network = training.network
     query, rank = np.nonzero(choice.neighbours.rows >= 0)
     rows = choice.neighbours.rows[query, rank]
     origins, known = queries.locations[query], training.places[rows]
-    routes = routes_between(network, origins, known.locations)
-    attributes = known.table.reset_index(drop=True)
-    has_own_ids = known.table.index.name is None and "id" in attributes
+    is_linked = network.edge_piece[origins.edge] == network.edge_piece[known.locations.edge]
+    ids, attributes = without_ids(known.table)
     table = pd.DataFrame(
         {
             "query": queries.table.index[query].to_flat_index(),
             "rank": rank + 1,
-            "id": attributes.pop("id") if has_own_ids else known.table.index.to_flat_index(),
+            "id": ids,
             "row": training.rows[rows],
             "value": training.values[rows],
             "weight": choice.weights[query, rank],
-            "road_distance": np.where(pd.isna(routes), np.inf, choice.neighbours.distances[query, rank]),
+            "road_distance": np.where(is_linked, choice.neighbours.distances[query, rank], np.inf),
             "straight_distance": np.hypot(*(origins.xy - known.locations.xy).T),
             **{name: values[query, rank] for name, values in choice.adjustments.items()},
         }
     )
-    attributes = attributes.set_axis(distinct_names(list(attributes), [*table, "geometry"]), axis="columns")
-    return gpd.GeoDataFrame(table.join(attributes), geometry=network.to_geoseries(routes))
+    itemised = {adjustment_column(name): values[query, rank] for name, values in choice.by_attribute.items()}
+    attributes.columns = distinct_names(list(attributes), [*table, *itemised, "geometry"])
+    shapes = routes_between(network, origins, known.locations) if routes else np.full(len(rows), None)
+    table = pd.concat([table, attributes, pd.DataFrame(itemised, table.index)], axis="columns")
+    return gpd.GeoDataFrame(table, geometry=network.to_geoseries(shapes))
+
+
+def without_ids(table: pd.DataFrame) -> tuple[pd.Index, pd.DataFrame]:
+    """Split off the names that rows go by: their index, or their `id` column if the index has no name."""
+    rest = table.reset_index(drop=True)
+    return pd.Index(rest.pop("id")) if table.index.name is None and "id" in rest else table.index.to_flat_index(), rest

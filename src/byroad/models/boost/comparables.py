@@ -4,55 +4,106 @@ from __future__ import annotations
 
 import numpy as np
 
-from byroad.models.boost.contributions import split_predictions
+from byroad.models.boost.contributions import PARTS, attribute_effects, split_predictions
 from byroad.models.boost.inputs import Inputs
 from byroad.models.boost.stack import Stack
-from byroad.models.columns.schema import days
-from byroad.models.comparables import Choice, is_first_of_property, shares
+from byroad.models.comparables import LARGE_ADJUSTMENT, Choice, is_first_of_property, rows_for, shares
 from byroad.models.training import Places, Training
 from byroad.network.search.nearest import Neighbours
-from byroad.support.arrays import Floats
+from byroad.support.arrays import Bools, Floats, Ints
 
-_CANDIDATES_PER_COMPARABLE = 8
-_LOCATION, _TIME, _FIRST_ATTRIBUTE = 1, 2, 3  # columns of `contributions`
-# How much being near and being recent count, beside needing little adjustment.
-_NEARNESS, _RECENCY = 0.6, 0.3
+_CANDIDATES, _SHORTLIST = 200, 15  # properties; more where many comparables are wanted
+# What these count, beside a gross adjustment of the usual size.
+_NET, _NEARNESS, _RECENCY, _LARGE = 0.5, 0.3, 0.15, 2.0
+_CELLS = 2_000_000  # of subjects × candidates × attributes held at once
 
 
-def valuers_choice(training: Training, inputs: Inputs, stack: Stack, subjects: Places, count: int) -> Choice:
-    """Among the nearest sales by road, prefer those that are near, recent and need the least gross adjustment."""
-    found = training.neighbours(subjects.locations, count * _CANDIDATES_PER_COMPARABLE)
-    exists = found.rows >= 0
-    rows, candidate = np.unique(np.where(exists, found.rows, found.rows[:, :1]), return_inverse=True)
-    sales = training.places[rows]
+def valuers_choice(
+    training: Training, inputs: Inputs, stack: Stack, subjects: Places, count: int, own: Ints | None = None
+) -> Choice:
+    """Prefer the sales that need the least adjustment, and then those that are near and recent.
 
-    # A comparable's own price must not decide its adjustments, and what is equal needs none.
-    ours, theirs = (split_predictions(training, inputs, stack, *each) for each in ((subjects, None), (sales, rows)))
-    differences = np.log(ours[:, None] / theirs[candidate]) if stack.scale.is_log else ours[:, None] - theirs[candidate]
-    equal = np.isclose(inputs.encode(subjects)[:, None], inputs.encode(sales)[candidate], 0, 0, equal_nan=True)
-    differences[found.distances == 0, _LOCATION] = 0
-    differences[equal[..., len(inputs.columns.each) :].all(axis=2), _TIME] = 0
-    differences[..., _FIRST_ATTRIBUTE:][equal[..., : len(inputs.columns.each)]] = 0
+    Attributes are cheap to price and a location is not, so only a shortlist is adjusted in full.
+    `own` has each subject's own group, which is passed over.
+    """
+    found = training.neighbours(subjects.locations, rows_for(training, max(_CANDIDATES, 4 * count)), own)
+    rows, candidate = np.unique(found.rows.clip(0), return_inverse=True)
+    sales, values, exists = training.places[rows], training.values[found.rows], found.rows >= 0
+    ours, theirs = attribute_effects(inputs, stack, subjects), attribute_effects(inputs, stack, sales)
+    age = np.abs(inputs.valuation_days(subjects)[:, None] - inputs.valuation_days(sales)[candidate])
+    remoteness = _NEARNESS * _relative(found.distances, exists) + _RECENCY * _relative(age, exists)
 
-    cost = _relative(np.abs(differences).sum(axis=2)) + _NEARNESS * _relative(np.where(exists, found.distances, 0))
-    if inputs.date is not None:
-        sold = days(sales.table[inputs.date])[candidate]
-        cost += _RECENCY * _relative(np.nan_to_num(np.abs(inputs.valuation_days(subjects)[:, None] - sold)))
+    def as_share(amounts: Floats, of: Floats) -> Floats:
+        """Give adjustments on the model's scale as shares of the values that they adjust."""
+        return np.expm1(amounts) if stack.scale.is_log else amounts / np.where(of == 0, np.nan, np.abs(of))
+
+    def cost_of(gross: Floats, net: Floats, usual: Floats, of: Floats) -> Floats:
+        size = (gross + _NET * np.abs(net)) / np.maximum(usual, 1e-12)
+        cost: Floats = size + _LARGE * (np.abs(as_share(net, of)) > LARGE_ADJUSTMENT)
+        return cost
+
+    gross, net = _gross(ours, theirs, candidate), ours.sum(axis=1)[:, None] - theirs.sum(axis=1)[candidate]
+    usual = _mean(gross, exists)
+    cost = np.where(exists, cost_of(gross, net, usual, values) + remoteness, np.inf)
     cost[~is_first_of_property(training, found, cost)] = np.inf
-    best = np.arange(len(cost))[:, None], np.argsort(cost, axis=1, kind="stable")[:, :count]
-    cost, differences = cost[best], differences[best]
+    listed = _lowest(cost, max(_SHORTLIST, 2 * count))
+    exists, distances, values = np.isfinite(cost[listed]), found.distances[listed], values[listed]
+    candidate, age = candidate[listed], age[listed]
 
-    chosen = Neighbours(found.distances[best], np.where(np.isfinite(cost), found.rows[best], -1))
-    steps = np.stack([differences[..., _TIME], differences[..., _LOCATION], differences[..., _FIRST_ATTRIBUTE:].sum(2)])
-    steps, values = stack.scale.back(steps), training.values[chosen.rows]
+    time, location = _time_and_location(training, inputs, stack, subjects, rows[candidate])
+    time[age == 0] = location[distances == 0] = 0
+    gross, net = gross[listed] + np.abs(time) + np.abs(location), net[listed] + time + location
+    cost = cost_of(gross, net, np.maximum(usual, _mean(gross, exists)), values) + remoteness[listed]
+    cost[~exists] = np.inf
+    best = _lowest(cost, count)
+
+    time, location, net, values = time[best], location[best], net[best], values[best]
+    each = ours[:, None] - theirs[candidate[best]]
+    steps = {"time_adjustment": time, "location_adjustment": location, "attribute_adjustment": each.sum(axis=2)}
+    lines = np.dstack([time, location, each])
     adjustments = {
-        "adjusted_value": values * steps.prod(axis=0) if stack.scale.is_log else values + steps.sum(axis=0),
-        **dict(zip(("time_adjustment", "location_adjustment", "attribute_adjustment"), steps, strict=True)),
+        "adjusted_value": values * np.exp(net) if stack.scale.is_log else values + net,
+        **{name: stack.scale.back(step) for name, step in steps.items()},
+        "net_adjustment": as_share(net, values),
+        "gross_adjustment": np.abs(as_share(lines, values[..., None])).sum(axis=2),
+        "large_adjustment": np.abs(as_share(net, values)) > LARGE_ADJUSTMENT,
     }
-    return Choice(chosen, shares(1 / (cost + 0.1)), adjustments)
+    chosen = Neighbours(distances[best], np.where(exists[best], rows[candidate[best]], -1))
+    by_attribute = dict(zip(inputs.columns.names, np.moveaxis(stack.scale.back(each), 2, 0), strict=True))
+    return Choice(chosen, shares(1 / (cost[best] + 0.1)), adjustments, by_attribute)
 
 
-def _relative(amounts: Floats) -> Floats:
+def _gross(ours: Floats, theirs: Floats, candidate: Ints) -> Floats:
+    """Add up the sizes of each candidate's adjustments for its attributes."""
+    gross = np.empty(candidate.shape)
+    block = _CELLS // max(candidate.shape[1] * ours.shape[1], 1) + 1
+    for start in range(0, len(ours), block):
+        differences = theirs[candidate[start : start + block]]
+        differences -= ours[start : start + block, None]
+        gross[start : start + block] = np.abs(differences, out=differences).sum(axis=2)
+    return gross
+
+
+def _time_and_location(training: Training, inputs: Inputs, stack: Stack, subjects: Places, rows: Ints) -> Floats:
+    """Give the two adjustments of each subject's training `rows`, whose own prices must not decide them."""
+    needed, where = np.unique(rows, return_inverse=True)
+    wanted = [PARTS.index("time"), PARTS.index("location")]
+    ours = split_predictions(training, inputs, stack, subjects, None)[:, None, wanted]
+    theirs = split_predictions(training, inputs, stack, training.places[needed], needed)[:, wanted][where]
+    return np.moveaxis(np.log(ours / theirs) if stack.scale.is_log else ours - theirs, 2, 0)
+
+
+def _lowest(cost: Floats, count: int) -> tuple[Ints, Ints]:
+    """Index each row's `count` lowest costs, in order."""
+    return np.arange(len(cost))[:, None], np.argsort(cost, axis=1, kind="stable")[:, :count]
+
+
+def _mean(amounts: Floats, exists: Bools) -> Floats:
+    mean: Floats = amounts.sum(axis=1, where=exists, keepdims=True) / exists.sum(axis=1, keepdims=True).clip(1)
+    return mean
+
+
+def _relative(amounts: Floats, exists: Bools) -> Floats:
     """Give each row's amounts as multiples of their mean."""
-    relative: Floats = amounts / np.maximum(amounts.mean(axis=1, keepdims=True), 1e-12)
+    relative: Floats = amounts / np.maximum(_mean(amounts, exists), 1e-12)
     return relative

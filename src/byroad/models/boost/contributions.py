@@ -46,6 +46,11 @@ def split_predictions(training: Training, inputs: Inputs, stack: Stack, places: 
     return stack.scale.back(parts)
 
 
+def attribute_effects(inputs: Inputs, stack: Stack, places: Places) -> Floats:
+    """Give what the regression makes of each attribute, on the target's scale. Equal values have equal effects."""
+    return stack.effects(inputs.encode(places))[:, : len(inputs.columns.each)]
+
+
 def price_index(inputs: Inputs, stack: Stack) -> pd.Series:
     """Follow the typical property from 100 on the first date; as a change, if its value is not always positive."""
     days = np.unique(np.append(np.linspace(inputs.first_day, inputs.last_day, _INDEX_DATES)[:-1] // 1, inputs.last_day))
