@@ -76,15 +76,15 @@ def stages(model, points):
     """Give the predictions as each part is added; the last is the model's own."""
     training, inputs, stack = model.training_, model.fitted_.inputs, model.fitted_.stack
     places = Places.locate(model.network, points)
-    evidence = stack.groundwork.examine(training, inputs.encode(places), places.locations, None)
-    verdict, start = evidence.verdict, stack.groundwork.estimate(evidence)
-    corrections = stack.learners.corrections(evidence, start, stack.groundwork.hedonic.basis)
+    evidence = stack.first_stage.evidence(training, inputs.encode(places), places.locations, None)
+    neighbours, start = evidence.neighbours, stack.first_stage.estimate(evidence)
+    corrections = stack.second_stage.corrections(evidence, start, stack.first_stage.hedonic.basis)
     scaled = {
         "Regression and road field": evidence.worth + evidence.kriged[:, 0],
-        "Like neighbours instead": evidence.worth + (verdict.mean + verdict.median) / 2,
+        "Like neighbours instead": evidence.worth + (neighbours.mean + neighbours.median) / 2,
         "Both, and like streets": start,
-        "Trees and networks": start + blend(corrections[:, :2], stack.learners.weights[:2]),
-        "Plain trees (all)": start + blend(corrections, stack.learners.weights),
+        "Trees and networks": start + blend(corrections[:, :2], stack.second_stage.weights[:2]),
+        "Plain trees (all)": start + blend(corrections, stack.second_stage.weights),
     }
     return pd.DataFrame({name: stack.scale.back(stack.centre + stack.unit * each) for name, each in scaled.items()})
 

@@ -61,15 +61,15 @@ def test_weights_and_their_gradient_follow_the_formula():
 
 
 @pytest.mark.parametrize(("grouped", "lowest", "highest"), [(False, 0, 0.3), (True, 0.95, 1.1)])
-def test_lookalikes_are_found_across_town_but_never_in_the_own_group(grouped, lowest, highest):
+def test_similar_rows_are_found_across_town_but_never_in_the_own_group(grouped, lowest, highest):
     rng, rows = np.random.default_rng(1), np.arange(900)
     landlord = rows % 150
     training, _ = scattered(900, landlord if grouped else None)
     attributes = np.column_stack([landlord, rng.random(900)])
     residuals = rng.normal(size=150)[landlord] + rng.normal(0, 0.05, 900)
-    traits = RankEncoding.describe(attributes, np.array([False, False]))
-    _, verdict = fit_neighbourhood(training, traits, residuals, rows, residuals, training.others(rows, 48))
-    assert lowest < np.abs(verdict.median - residuals).mean() / np.abs(residuals).mean() < highest
+    encoding = RankEncoding.describe(attributes, np.array([False, False]))
+    _, estimates = fit_neighbourhood(training, encoding, residuals, rows, residuals, training.others(rows, 48))
+    assert lowest < np.abs(estimates.median - residuals).mean() / np.abs(residuals).mean() < highest
 
 
 def test_weighted_median_ignores_outliers_and_rows_without_weight():
@@ -86,8 +86,8 @@ def test_blend_takes_the_useful_correction_unless_held_to_its_prior():
     assert fit_blend(corrections, errors, np.ones(500), prior, 1e7) == pytest.approx(prior, abs=0.01)
 
 
-def test_perceptron_learns_an_interaction():
+def test_mlp_learns_an_interaction():
     inputs = np.random.default_rng(0).normal(size=(4000, 2)).astype(np.float32)
     target = inputs.prod(axis=1).astype(float)
-    perceptron = fit_mlp(inputs[:3000], target[:3000], np.ones(3000), seed=0)
-    assert np.abs(perceptron.predict(inputs[3000:]) - target[3000:]).mean() < 0.3 * np.abs(target).mean()
+    mlp = fit_mlp(inputs[:3000], target[:3000], np.ones(3000), seed=0)
+    assert np.abs(mlp.predict(inputs[3000:]) - target[3000:]).mean() < 0.3 * np.abs(target).mean()

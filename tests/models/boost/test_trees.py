@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from byroad import ByroadError
-from byroad.models.boost.stage2.trees import CAUTIOUS, Trees, fit_trees
+from byroad.models.boost.stage2.trees import RESIDUAL, Trees, fit_trees
 
 RNG = np.random.default_rng(0)
 X = np.column_stack([RNG.normal(size=(900, 2)), RNG.integers(0, 70, 900), RNG.integers(0, 3, 900)]).astype(np.float32)
@@ -49,4 +49,4 @@ def test_a_missing_openmp_names_its_remedy(monkeypatch):
     monkeypatch.delitem(sys.modules, "lightgbm")
     monkeypatch.setattr(sys, "meta_path", [NoLibrary(), *sys.meta_path])
     with pytest.raises(ByroadError, match="brew install libomp"):
-        fit_trees(CAUTIOUS, [], X, Y, np.ones(len(Y)), 0)
+        fit_trees(RESIDUAL, [], X, Y, np.ones(len(Y)), 0)

@@ -31,36 +31,36 @@ class Stack:
     centre: float
     unit: float
     lowest: float  # 0 for a target that is never negative
-    groundwork: FirstStage
-    learners: SecondStage
+    first_stage: FirstStage
+    second_stage: SecondStage
 
     def estimate(
         self, training: Training, attributes: Floats, locations: Locations, own: Ints | None = None
     ) -> Estimate:
         """With `own`, the locations are those training rows', and the first stage leaves each one's group out."""
-        value, doubt = np.empty((2, len(locations)))
+        value, spread = np.empty((2, len(locations)))
         for first in range(0, len(locations), _BLOCK):
             rows = slice(first, first + _BLOCK)
             own_rows = None if own is None else own[rows]
-            evidence = self.groundwork.examine(training, attributes[rows], locations[rows], own_rows)
-            start = self.groundwork.estimate(evidence)
-            corrections = self.learners.corrections(evidence, start, self.groundwork.hedonic.basis)
-            value[rows] = start + blend(corrections, self.learners.weights)
-            doubt[rows] = self.learners.doubt(evidence, corrections)
+            evidence = self.first_stage.evidence(training, attributes[rows], locations[rows], own_rows)
+            start = self.first_stage.estimate(evidence)
+            corrections = self.second_stage.corrections(evidence, start, self.first_stage.hedonic.basis)
+            value[rows] = start + blend(corrections, self.second_stage.weights)
+            spread[rows] = self.second_stage.spread(evidence, corrections)
         scaled = self.centre + self.unit * value
-        return Estimate(np.maximum(self.scale.back(scaled), self.lowest), self.scale.spread(scaled, self.unit * doubt))
+        return Estimate(np.maximum(self.scale.back(scaled), self.lowest), self.scale.spread(scaled, self.unit * spread))
 
     def anywhere(self, attributes: Floats) -> Floats:
         """Give what the regression makes of rows at a middling location, on the target's scale."""
-        return self.centre + self.unit * (self.groundwork.level + self.groundwork.hedonic.predict(attributes))
+        return self.centre + self.unit * (self.first_stage.level + self.first_stage.hedonic.predict(attributes))
 
     def effects(self, attributes: Floats) -> Floats:
         """Give what the regression makes of each attribute, on the target's scale."""
-        return self.unit * self.groundwork.hedonic.effects(attributes)
+        return self.unit * self.first_stage.hedonic.effects(attributes)
 
     def check(self, training: Training, n_attributes: int) -> None:
-        self.groundwork.check(training, n_attributes)
-        self.learners.check(n_attributes)
+        self.first_stage.check(training, n_attributes)
+        self.second_stage.check(n_attributes)
 
 
 def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated: bool, roads: bool) -> Stack:
@@ -72,12 +72,12 @@ def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated:
     rows = sample_rows(len(training), _LEARNED_CELLS // max(len(is_category), 60))
     # The matrices are small, so threads only slow them down, and would change their rounding.
     with threadpool_limits(1, "blas"):
-        groundwork, evidence = fit_first_stage(training, attributes, is_category, dated, values, rows, roads)
-        start = groundwork.estimate(evidence)
+        first_stage, evidence = fit_first_stage(training, attributes, is_category, dated, values, rows, roads)
+        start = first_stage.estimate(evidence)
         importance = np.exp(_IMPORTANCE * scale.is_log * (unit * start).clip(-2, 2))
-        lesson = values[rows], importance / importance.mean(), training.groups[rows]
-        learners = fit_second_stage(evidence, start, groundwork.hedonic.basis, is_category, *lesson)
-    return Stack(scale, centre, unit, 0.0 if training.values.min() >= 0 else -np.inf, groundwork, learners)
+        targets = values[rows], importance / importance.mean(), training.groups[rows]
+        second_stage = fit_second_stage(evidence, start, first_stage.hedonic.basis, is_category, *targets)
+    return Stack(scale, centre, unit, 0.0 if training.values.min() >= 0 else -np.inf, first_stage, second_stage)
 
 
 def _without_blunders(values: Floats) -> Floats:

@@ -26,12 +26,14 @@ class Space:
     reach: float  # metres that count as 1
 
     @classmethod
-    def design(cls, traits: RankEncoding, differing: Singles, matching: Singles, n_groups: int, reach: float) -> Space:
+    def design(
+        cls, encoding: RankEncoding, differing: Singles, matching: Singles, n_groups: int, reach: float
+    ) -> Space:
         """Keep the dimensions that matter most, given what differing and matching weigh for each attribute."""
-        sample = traits.profile(traits.known[sample_rows(len(traits.known), 2000)], are_known=True)
-        repeats = traits.n_distinct < n_groups / 2
-        radius = _CIRCLE * (repeats * matching * sample.rarity.mean(axis=0) + traits.is_category * APART * differing)
-        stretch = np.concatenate([~traits.is_category * differing, radius, radius]).astype(float)
+        sample = encoding.profile(encoding.known[sample_rows(len(encoding.known), 2000)], are_known=True)
+        repeats = encoding.n_distinct < n_groups / 2
+        radius = _CIRCLE * (repeats * matching * sample.rarity.mean(axis=0) + encoding.is_category * APART * differing)
+        stretch = np.concatenate([~encoding.is_category * differing, radius, radius]).astype(float)
         dimensions = np.argsort(-stretch * _dimensions(sample).std(axis=0), kind="stable")[:_DIMENSIONS]
         return cls(dimensions, stretch[dimensions], reach)
 
@@ -42,8 +44,10 @@ class Space:
 class AttributeIndex:
     """The known rows, ready for searching."""
 
-    def __init__(self, space: Space, traits: RankEncoding, xy: Floats) -> None:
-        placed = in_batches(lambda rows: space.place(traits.profile(traits.known[rows], True), xy[rows]), len(xy), 5000)
+    def __init__(self, space: Space, encoding: RankEncoding, xy: Floats) -> None:
+        placed = in_batches(
+            lambda rows: space.place(encoding.profile(encoding.known[rows], True), xy[rows]), len(xy), 5000
+        )
         self._space, self._tree = space, cKDTree(placed, leafsize=32, balanced_tree=False)
 
     def find(self, profile: Profile, xy: Floats) -> Ints:

@@ -36,14 +36,14 @@ class Evidence:
     xy: Floats
     streets: pd.DataFrame
     worth: Floats  # of the attributes and the date
-    verdict: NeighbourEstimates
+    neighbours: NeighbourEstimates
     kriged: Floats  # rows × the surfaces' residuals
     variance: Floats  # of the road field
 
     @property
-    def rivals(self) -> Floats:
+    def alternatives(self) -> Floats:
         """How the other estimates differ from the neighbours' mean."""
-        return np.column_stack([self.verdict.median, self.kriged]) - self.verdict.mean[:, None]
+        return np.column_stack([self.neighbours.median, self.kriged]) - self.neighbours.mean[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,24 +54,24 @@ class FirstStage:
     hedonic: Hedonic
     level: float
     neighbourhood: Neighbourhood
-    surfaces: ResidualKriging
-    weights: Floats  # of the evidence's rivals
+    kriging: ResidualKriging
+    weights: Floats  # of the evidence's alternatives
 
-    def examine(self, training: Training, attributes: Floats, locations: Locations, own: Ints | None) -> Evidence:
+    def evidence(self, training: Training, attributes: Floats, locations: Locations, own: Ints | None) -> Evidence:
         """With `own`, the locations are those training rows', and each one's group is left out."""
         worth, groups = self.level + self.hedonic.predict(attributes), None if own is None else training.groups[own]
         nearest = _nearest(training, locations, groups, attributes.shape[1], self.roads)
-        verdict = self.neighbourhood.judge(_with_worth(attributes, worth), locations.xy, nearest, groups)
+        neighbours = self.neighbourhood.estimate(_with_worth(attributes, worth), locations.xy, nearest, groups)
         streets = _streets(training, locations, self.roads)
-        kriged = self.surfaces.at(training.network, locations, streets) if own is None else self.surfaces.held_out(own)
-        return Evidence(attributes, locations.xy, streets, worth, verdict, *kriged)
+        kriged = self.kriging.at(training.network, locations, streets) if own is None else self.kriging.held_out(own)
+        return Evidence(attributes, locations.xy, streets, worth, neighbours, *kriged)
 
     def estimate(self, evidence: Evidence) -> Floats:
-        return evidence.worth + evidence.verdict.mean + blend(evidence.rivals, self.weights)
+        return evidence.worth + evidence.neighbours.mean + blend(evidence.alternatives, self.weights)
 
     def check(self, training: Training, n_attributes: int) -> None:
         self.neighbourhood.check(training, n_attributes + (n_attributes > 0))
-        self.surfaces.check(training)
+        self.kriging.check(training)
 
 
 def fit_first_stage(
@@ -79,7 +79,7 @@ def fit_first_stage(
 ) -> tuple[FirstStage, Evidence]:
     """Fit to `values`, and give the evidence on `rows` with each one's group left out."""
     locations = training.locations
-    with step("NeighbourKernel the neighbours"):
+    with step("Weighting the neighbours"):
         nearest = _nearest(training, locations[rows], training.groups[rows], attributes.shape[1], roads)
         basis = Basis.describe(attributes[rows], is_category, dated)
         hedonic, loo_correction = fit_hedonic(basis, attributes, values, rows, nearest)
@@ -87,18 +87,18 @@ def fit_first_stage(
         level = float(np.median(values - worth))
         worth = level + worth
         residuals, compared = values - worth, _with_worth(attributes, worth)
-        traits = RankEncoding.describe(compared, np.append(is_category, False)[: compared.shape[1]])
-        neighbourhood, verdict = fit_neighbourhood(
-            training, traits, residuals, rows, residuals[rows] + loo_correction, nearest
+        encoding = RankEncoding.describe(compared, np.append(is_category, False)[: compared.shape[1]])
+        neighbourhood, neighbours = fit_neighbourhood(
+            training, encoding, residuals, rows, residuals[rows] + loo_correction, nearest
         )
 
     streets = _streets(training, locations[rows], roads)
-    surfaces = fit_residual_kriging(training, residuals, streets, roads)
-    found = worth[rows] - loo_correction, verdict, *surfaces.held_out(rows)
+    kriging = fit_residual_kriging(training, residuals, streets, roads)
+    found = worth[rows] - loo_correction, neighbours, *kriging.held_out(rows)
     evidence = Evidence(attributes[rows], locations.xy[rows], streets, *found)
-    errors, rivals = residuals[rows] + loo_correction - verdict.mean, evidence.rivals
-    weights = fit_blend(rivals, errors, np.ones(len(rows)), _PRIOR[: rivals.shape[1]], _FIRMNESS)
-    return FirstStage(roads, hedonic, level, neighbourhood, surfaces, weights), evidence
+    errors, alternatives = residuals[rows] + loo_correction - neighbours.mean, evidence.alternatives
+    weights = fit_blend(alternatives, errors, np.ones(len(rows)), _PRIOR[: alternatives.shape[1]], _FIRMNESS)
+    return FirstStage(roads, hedonic, level, neighbourhood, kriging, weights), evidence
 
 
 def _nearest(training: Training, queries: Locations, groups: Ints | None, n_attributes: int, roads: bool) -> Neighbours:

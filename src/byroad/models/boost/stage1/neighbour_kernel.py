@@ -15,7 +15,7 @@ from byroad.models.boost.numerics import Adam
 from byroad.models.boost.stage1.rank_encoding import APART
 from byroad.support.arrays import Bools, Ints, Singles
 
-_FIRST_CHOOSINESS = (0.5, 4.0, 10.0)  # how much likeness counts in each term before learning
+_FIRST_ATTRIBUTE_SLOPES = (0.5, 4.0, 10.0)  # how much likeness counts in each term before learning
 _DISTANCE_FEATURES = 7
 _BATCH = 128
 _RATE = 0.05
@@ -81,11 +81,11 @@ class NeighbourKernel:
 
     @classmethod
     def first_guess(cls, pairs: Pairs, known: Singles, unit: float) -> NeighbourKernel:
-        count, terms = known.shape[1], np.arange(len(_FIRST_CHOOSINESS), dtype=np.float32)
+        count, terms = known.shape[1], np.arange(len(_FIRST_ATTRIBUTE_SLOPES), dtype=np.float32)
         slopes = np.zeros((len(terms), _DISTANCE_FEATURES + 2 * count), np.float32)
         slopes[:, 0], slopes[:, _DISTANCE_FEATURES - 1] = 1, 0 if count else terms / 2
         variety = np.random.default_rng(0).uniform(0.5, 1.5, (len(terms), 2 * count))
-        slopes[:, _DISTANCE_FEATURES:] = np.c_[list(_FIRST_CHOOSINESS)] * variety / max(2 * count, 10)
+        slopes[:, _DISTANCE_FEATURES:] = np.c_[list(_FIRST_ATTRIBUTE_SLOPES)] * variety / max(2 * count, 10)
         return cls(slopes, slopes @ _usual_differences(pairs, known, unit) - 1.5 - terms, unit)
 
     @property
@@ -113,8 +113,8 @@ class NeighbourKernel:
             total = 1 + weights.sum(axis=(1, 2))
             estimate = (weights.sum(axis=1) * seen).sum(axis=1) / total
             error = estimate - own[rows]
-            pull = (error / np.hypot(error, 1) / total / _BATCH)[:, None] * (seen - estimate[:, None])
-            weights *= pull[:, None]
+            slope = (error / np.hypot(error, 1) / total / _BATCH)[:, None] * (seen - estimate[:, None])
+            weights *= slope[:, None]
             on_levels = weights.sum(axis=(0, 2))
             on_slopes = on_levels[:, None] * usual - differences.total(weights) + penalty * np.sqrt(slopes)
             parameters -= adam.step(np.column_stack([on_slopes, on_levels]))

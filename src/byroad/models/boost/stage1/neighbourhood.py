@@ -16,10 +16,10 @@ from byroad.models.training import Training
 from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Floats, Ints, Singles
 
-_NEAREST_ALONE, _NEAREST_BESIDE_LOOKALIKES = 112, 48
+_NEAREST_ALONE, _NEAREST_BESIDE_SIMILAR = 112, 48
 _PILOT_STEPS, _FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 60, 100, 400, 60
 _REACH = 10  # usual distances to a neighbour, which count as much as one unit of unlikeness
-_DETOUR = 1.25  # of a route over the straight line; the routes to lookalikes are not searched
+_DETOUR = 1.25  # of a route over the straight line; the routes to similar rows are not searched
 _FAR = 1e6  # metres
 _WILDEST = 8.0  # usual residuals
 _COUNTS = (3, 10, 30)  # of neighbours in the plain means, besides the mean of all
@@ -33,55 +33,61 @@ class NeighbourEstimates(NamedTuple):
 
     mean: Floats
     median: Floats
-    lead: Floats  # the share of the weight that the heaviest neighbour has
-    doubt: Floats  # how far the neighbours lie from the mean
+    top_share: Floats  # the share of the weight that the heaviest neighbour has
+    spread: Floats  # how far the neighbours lie from the mean
     others: Floats  # rows × simpler estimates
     layout: Floats  # rows × measures of how the neighbours lie
 
 
 def nearest_count(n_attributes: int) -> int:
     """How many of the nearest rows are weighed."""
-    return _NEAREST_BESIDE_LOOKALIKES if n_attributes else _NEAREST_ALONE
+    return _NEAREST_BESIDE_SIMILAR if n_attributes else _NEAREST_ALONE
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
     """The training rows' residuals, and how to weigh them."""
 
-    traits: RankEncoding
+    encoding: RankEncoding
     xy: Floats
     groups: Ints
     residuals: Singles  # in units of `size`
     size: float
-    weighing: NeighbourKernel
+    kernel: NeighbourKernel
     space: Space | None  # None without attributes
 
-    def judge(self, attributes: Floats, xy: Floats, nearest: Neighbours, groups: Ints | None) -> NeighbourEstimates:
+    def estimate(self, attributes: Floats, xy: Floats, nearest: Neighbours, groups: Ints | None) -> NeighbourEstimates:
         """With `groups`, the rows are training rows, and pass over their own groups."""
-        profile = self.traits.profile(self.traits.positions(attributes), are_known=groups is not None)
-        return self._judge(_pair_up(profile, xy, self._candidates(profile, xy, nearest, groups), self.xy), nearest)
+        profile = self.encoding.profile(self.encoding.positions(attributes), are_known=groups is not None)
+        return self._estimate(_pair_up(profile, xy, self._candidates(profile, xy, nearest, groups), self.xy), nearest)
 
     def check(self, training: Training, n_attributes: int) -> None:
         count = len(training)
-        shapes = self.traits.known.shape, len(self.traits.knots), self.xy.shape, self.groups.shape, self.residuals.shape
+        shapes = (
+            self.encoding.known.shape,
+            len(self.encoding.knots),
+            self.xy.shape,
+            self.groups.shape,
+            self.residuals.shape,
+        )
         if shapes != ((count, n_attributes), n_attributes, (count, 2), (count,), (count,)):
             raise ValueError("the neighbours' residuals do not fit the training rows")
 
     @cached_property
-    def _lookalikes(self) -> AttributeIndex | None:
-        return None if self.space is None else AttributeIndex(self.space, self.traits, self.xy)
+    def _index(self) -> AttributeIndex | None:
+        return None if self.space is None else AttributeIndex(self.space, self.encoding, self.xy)
 
     @cached_property
     def _unknown(self) -> Singles:
         return np.quantile(self.residuals, _UNKNOWN).astype(np.float32)
 
     def _candidates(self, profile: Profile, xy: Floats, nearest: Neighbours, groups: Ints | None) -> Neighbours:
-        """Add the lookalikes that are not among the nearest, and so lie at least as far away."""
-        if (lookalikes := self._lookalikes) is None:
+        """Add the similar rows that are not among the nearest, and so lie at least as far away."""
+        if (index := self._index) is None:
             return nearest
 
         def find(batch: slice) -> Ints:
-            found = lookalikes.find(Profile(*(part[batch] for part in profile)), xy[batch])
+            found = index.find(Profile(*(part[batch] for part in profile)), xy[batch])
             unwanted = (found[:, :, None] == nearest.rows[batch, None]).any(axis=2)
             if groups is not None:
                 unwanted |= self.groups[found] == groups[batch, None]
@@ -92,51 +98,51 @@ class Neighbourhood:
         distances = np.maximum(_DETOUR * _straight(xy, self.xy, rows), furthest)
         return Neighbours(np.hstack([nearest.distances, distances]), np.hstack([nearest.rows, rows]))
 
-    def _judge(self, pairs: Pairs, nearest: Neighbours) -> NeighbourEstimates:
+    def _estimate(self, pairs: Pairs, nearest: Neighbours) -> NeighbourEstimates:
         count = nearest.rows.shape[1]
 
-        def judge(batch: slice) -> Floats:
+        def estimate(batch: slice) -> Floats:
             some = pairs[batch]
-            weights, seen = self.weighing.weights(some, self.traits.known), self.residuals[some.neighbours]
-            return np.column_stack([*self._weigh_up(weights, seen), *_survey(some, seen, count)]).astype(float)
+            weights, seen = self.kernel.weights(some, self.encoding.known), self.residuals[some.neighbours]
+            return np.column_stack([*self._weigh_up(weights, seen), *_summarise(some, seen, count)]).astype(float)
 
-        mean, median, doubt, lead, weight, *rest = in_batches(judge, len(pairs.neighbours)).T
+        mean, median, spread, top_share, weight, *rest = in_batches(estimate, len(pairs.neighbours)).T
         others, layout = np.split(np.column_stack([*rest, weight]), [_N_OTHERS], axis=1)
         return NeighbourEstimates(
-            self.size * mean, self.size * median, lead, self.size * doubt, self.size * others, layout
+            self.size * mean, self.size * median, top_share, self.size * spread, self.size * others, layout
         )
 
     def _weigh_up(self, weights: Singles, seen: Singles) -> list[Singles]:
         total, tame = 1 + weights.sum(axis=1), seen.clip(-_WILDEST, _WILDEST)
         mean = (weights * tame).sum(axis=1) / total
-        doubt = (1 + (weights * np.abs(tame - mean[:, None])).sum(axis=1)) / total
+        spread = (1 + (weights * np.abs(tame - mean[:, None])).sum(axis=1)) / total
         unknown = np.broadcast_to(self._unknown, (len(seen), len(_UNKNOWN)))
         shares = np.full_like(unknown, 1 / len(_UNKNOWN))
         median = weighted_medians(np.hstack([seen, unknown]), np.hstack([weights, shares]))
         heaviest = np.take_along_axis(tame, weights.argmax(axis=1, keepdims=True), 1)[:, 0]
-        return [mean, median, doubt, weights.max(axis=1) / total, np.log(total), heaviest]
+        return [mean, median, spread, weights.max(axis=1) / total, np.log(total), heaviest]
 
 
 def fit_neighbourhood(
-    training: Training, traits: RankEncoding, residuals: Floats, rows: Ints, own: Floats, nearest: Neighbours
+    training: Training, encoding: RankEncoding, residuals: Floats, rows: Ints, own: Floats, nearest: Neighbours
 ) -> tuple[Neighbourhood, NeighbourEstimates]:
-    """Learn to predict some training `rows`' `own` residuals from the `nearest` of other groups, and judge them."""
+    """Learn to predict some training `rows`' `own` residuals from the `nearest` of other groups, and estimate them."""
     xy, size = training.locations.xy, usual_size(residuals)
-    scaled, known = (residuals / size).astype(np.float32), traits.known
-    profile = traits.profile(known[rows], are_known=True)
+    scaled, known = (residuals / size).astype(np.float32), encoding.known
+    profile = encoding.profile(known[rows], are_known=True)
     tame, aims = scaled.clip(-_WILDEST, _WILDEST), (own / size).astype(np.float32)
     pairs = _pair_up(profile, xy[rows], nearest, xy)
     unit = float(np.median(pairs.distance[:, :_CLOSE][pairs.neighbours[:, :_CLOSE] >= 0]).clip(20))
-    weighing = NeighbourKernel.first_guess(pairs, known, unit).improved(pairs, known, tame, aims, _PILOT_STEPS)
+    kernel = NeighbourKernel.first_guess(pairs, known, unit).improved(pairs, known, tame, aims, _PILOT_STEPS)
 
-    # What the pilot found to matter says where to look for lookalikes.
+    # What the pilot found to matter says where to look for similar rows.
     n_groups = int(training.groups.max()) + 1
-    space = Space.design(traits, *weighing.attribute_slopes, n_groups, _REACH * unit) if known.shape[1] else None
-    pilot = Neighbourhood(traits, xy, training.groups, scaled, size, weighing, space)
+    space = Space.design(encoding, *kernel.attribute_slopes, n_groups, _REACH * unit) if known.shape[1] else None
+    pilot = Neighbourhood(encoding, xy, training.groups, scaled, size, kernel, space)
     pairs = _pair_up(profile, xy[rows], pilot._candidates(profile, xy[rows], nearest, training.groups[rows]), xy)
     steps = int(np.clip(len(rows) / _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS))
-    fitted = replace(pilot, weighing=weighing.improved(pairs, known, tame, aims, steps))
-    return fitted, fitted._judge(pairs, nearest)
+    fitted = replace(pilot, kernel=kernel.improved(pairs, known, tame, aims, steps))
+    return fitted, fitted._estimate(pairs, nearest)
 
 
 def _pair_up(profile: Profile, xy: Floats, found: Neighbours, known_xy: Floats) -> Pairs:
@@ -151,7 +157,7 @@ def _straight(xy: Floats, known_xy: Floats, rows: Ints) -> Singles:
     return distances
 
 
-def _survey(pairs: Pairs, seen: Singles, count: int) -> list[Singles]:
+def _summarise(pairs: Pairs, seen: Singles, count: int) -> list[Singles]:
     """Give plain summaries of the nearest `count`: their residuals, then how closely they stand."""
     distance, straight, exists = pairs.distance[:, :count], pairs.straight[:, :count], pairs.neighbours[:, :count] >= 0
     tame, nearness = seen[:, :count].clip(-_WILDEST, _WILDEST) * exists, 1 / (distance + 20)

@@ -13,7 +13,7 @@ from byroad.support.arrays import Bools, Floats, Singles
 
 _ANGLES = np.arange(4) * np.pi / 4  # trees cut the map along these directions
 PLAIN_COLUMNS = len(_ANGLES) + 1
-_STREET_VOICE = 0.4  # the street measures are many and mostly weak, so the networks hear them softly
+_STREET_WEIGHT = 0.4  # the street measures are many and mostly weak, so the networks take them scaled down
 _FURTHEST = 4.0  # standard deviations
 
 
@@ -34,19 +34,19 @@ class DesignMatrix:
 
     @classmethod
     def describe(cls, evidence: Evidence, start: Floats) -> DesignMatrix:
-        clues, is_class = np.ma.masked_invalid(_gather(evidence, start)), _is_road_class(evidence)
-        voice = np.pad(_STREET_VOICE * ~is_class, (clues.shape[1] - len(is_class), 0), constant_values=1)
-        spread = clues.std(axis=0).filled(0)
-        return cls(clues.mean(axis=0).filled(0), voice / np.where(spread > 1e-6, spread, np.inf))
+        columns, is_class = np.ma.masked_invalid(_gather(evidence, start)), _is_road_class(evidence)
+        weight = np.pad(_STREET_WEIGHT * ~is_class, (columns.shape[1] - len(is_class), 0), constant_values=1)
+        spread = columns.std(axis=0).filled(0)
+        return cls(columns.mean(axis=0).filled(0), weight / np.where(spread > 1e-6, spread, np.inf))
 
     def tables(self, evidence: Evidence, start: Floats, basis: Basis) -> Tables:
         """`start` is the first stage's estimate."""
-        clues = _gather(evidence, start)
-        standard = np.nan_to_num((clues - self.centre) * self.stretch).clip(-_FURTHEST, _FURTHEST)
+        columns = _gather(evidence, start)
+        standard = np.nan_to_num((columns - self.centre) * self.stretch).clip(-_FURTHEST, _FURTHEST)
         return Tables(
-            full=np.hstack([evidence.attributes, clues], dtype=np.float32),
+            full=np.hstack([evidence.attributes, columns], dtype=np.float32),
             smooth=np.hstack([basis.expand(evidence.attributes), standard], dtype=np.float32),
-            plain=np.hstack([evidence.attributes, clues[:, :PLAIN_COLUMNS]], dtype=np.float32),
+            plain=np.hstack([evidence.attributes, columns[:, :PLAIN_COLUMNS]], dtype=np.float32),
         )
 
     def categories(self, evidence: Evidence, is_category: Bools) -> list[int]:
@@ -57,10 +57,12 @@ class DesignMatrix:
 
 def _gather(evidence: Evidence, start: Floats) -> Floats:
     """The position and the attributes' worth come first, and the street measures last."""
-    verdict, located = evidence.verdict, start - evidence.worth
+    neighbours, located = evidence.neighbours, start - evidence.worth
     turned = evidence.xy[:, :1] * np.cos(_ANGLES) + evidence.xy[:, 1:] * np.sin(_ANGLES)
-    estimates = np.column_stack([verdict.mean, verdict.median, evidence.kriged, verdict.others]) - located[:, None]
-    trust = verdict.lead, verdict.doubt, evidence.variance, verdict.layout
+    estimates = (
+        np.column_stack([neighbours.mean, neighbours.median, evidence.kriged, neighbours.others]) - located[:, None]
+    )
+    trust = neighbours.top_share, neighbours.spread, evidence.variance, neighbours.layout
     streets = [cells.cat.codes if cells.dtype == "category" else cells for _, cells in evidence.streets.items()]
     return np.column_stack([turned, evidence.worth, start, located, estimates, *trust, *streets])
 

@@ -47,11 +47,11 @@ def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seed: int) -> M
             gates.append((sums > 0) * kept[first : first + _BATCH, : sums.shape[1]])
             signals.append(sums * gates[-1])
         error = signals[-1] @ layers[-1][:-1] + layers[-1][-1] - aims[rows]
-        blame = error / np.hypot(error, _SMOOTHING) * shares[rows]
+        delta = error / np.hypot(error, _SMOOTHING) * shares[rows]
         for depth in reversed(range(len(layers))):
-            gradients[depth][:-1], gradients[depth][-1] = signals[depth].T @ blame, blame.sum(axis=0)
+            gradients[depth][:-1], gradients[depth][-1] = signals[depth].T @ delta, delta.sum(axis=0)
             if depth:
-                blame = blame @ layers[depth][:-1].T * gates[depth - 1]
+                delta = delta @ layers[depth][:-1].T * gates[depth - 1]
         parameters -= adam.step(gradient)
         parameters *= 1 - adam.rate * _DECAY
     return MLP(tuple(layer.copy() for layer in layers))

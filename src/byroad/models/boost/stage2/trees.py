@@ -23,7 +23,7 @@ _IS_CATEGORY, _GAPS_LEFT, _KNOWS_GAPS = 1, 2, 8  # bits of LightGBM's decision_t
 
 
 @dataclass(frozen=True)
-class Style:
+class TreeSettings:
     """LightGBM's settings, under its names."""
 
     num_iterations: int
@@ -34,10 +34,12 @@ class Style:
     alpha: float  # where Huber's loss turns absolute
 
 
-CAUTIOUS = Style(
+RESIDUAL = TreeSettings(
     num_iterations=120, learning_rate=0.1, min_data_in_leaf=15, feature_fraction=0.3, max_bin=63, alpha=0.5
 )
-EAGER = Style(num_iterations=320, learning_rate=0.22, min_data_in_leaf=3, feature_fraction=0.4, max_bin=127, alpha=0.6)
+PLAIN = TreeSettings(
+    num_iterations=320, learning_rate=0.22, min_data_in_leaf=3, feature_fraction=0.4, max_bin=127, alpha=0.6
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +126,7 @@ def _walk(
 
 
 def fit_trees(
-    style: Style, categories: list[int], table: Singles, target: Floats, importance: Floats, seed: int
+    style: TreeSettings, categories: list[int], table: Singles, target: Floats, importance: Floats, seed: int
 ) -> Trees:
     """The target is in units of its usual size."""
     lightgbm = import_lightgbm()
