@@ -60,7 +60,7 @@ def explain(
         subject = _point_at(str(at), point_options.crs).assign(**attributes)
     else:
         needed = [*attributes, *filter(None, [getattr(fitted, "date_", None)])]
-        table = point_options.read(points, needed)
+        table = point_options.read(points, needed, fitted.schema_.reading)
         spellings = {name.casefold(): name for name in needed if name not in table}
         table = table.rename(columns=lambda name: spellings.get(name.casefold(), name))
         edits = {name: value for name, value in attributes.items() if match_name(name, changed)}

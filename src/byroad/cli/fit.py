@@ -93,5 +93,14 @@ def _write_held_out(model: "RoadRegressor[Any]", task: "Task", points: Path, rea
     with step("Holding out every row"):
         predictions = model.held_out_predictions()
     results = pd.DataFrame({"prediction": predictions, "residual": task.y.to_numpy() - predictions})
-    write_beside(points, results, path, x=reading.x, y=reading.y, crs=reading.crs, layer=reading.points_layer)
+    write_beside(
+        points,
+        results,
+        path,
+        x=reading.x,
+        y=reading.y,
+        crs=reading.crs,
+        layer=reading.points_layer,
+        encoding=reading.encoding,
+    )
     log.info(f"Wrote each row's held-out prediction and residual to {path}.")

@@ -45,17 +45,18 @@ class PointOptions:
     points_layer: Annotated[str | None, _option(_POINTS, "NAME", "The layer or Excel sheet of the points.")] = None
     decimal: Annotated[Literal["point", "comma"] | None, _option(_POINTS, None, "The decimal mark.")] = None
     date_order: Annotated[Literal["dmy", "mdy"] | None, _option(_POINTS, None, "How to read 01/02/2024.")] = None
+    encoding: Annotated[str | None, _option(_POINTS, "NAME", "That of the text, such as cp1250 or big5.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """Give the options as `read_points` names them."""
         return {name.removeprefix("points_"): value for name, value in asdict(self).items() if value is not None}
 
-    def read(self, path: Path, needed: "Sequence[str] | None" = None) -> "gpd.GeoDataFrame":
+    def read(self, path: Path, needed: "Sequence[str] | None" = None, remembered: Any = None) -> "gpd.GeoDataFrame":
         """Read the points. Only the `needed` columns must be free of doubt; None means all."""
         from byroad.io.points import read_points
 
         with step(f"Reading {path.name}"):
-            points = read_points(path, needed=needed, **self.keywords())
+            points = read_points(path, needed=needed, remembered=remembered, **self.keywords())
         log.info(f"Read {len(points):,} rows and {points.shape[1] - 1:,} columns from {path.name}.")
         return points
 

@@ -49,6 +49,7 @@ class Request:
     layer: str | None = None
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
+    encoding: str | None = None
 
     def network_of(self, model: RoadRegressor[Any]) -> Network:
         """Give the network that the points attach to."""
@@ -98,7 +99,7 @@ def predict_rows(
     model: RoadRegressor[Any], points: Path, output: str | Path | None, asked: Request, is_whole: bool
 ) -> Outcome:
     """Predict one file. Only if it `is_whole`, and not one part of many, must most points be on the network."""
-    table = open_table(points, asked.layer)
+    table = open_table(points, asked.layer, asked.encoding, model.schema_.reading)
     place = find_coordinates(table, asked.x, asked.y, asked.crs)
     attributes = AttributeReader(model, table, asked.decimal, asked.date_order)
     network, outcome = asked.network_of(model), Outcome()

@@ -28,9 +28,10 @@ def write_beside(
     y: str | None = None,
     crs: Any = None,
     layer: str | None = None,
+    encoding: str | None = None,
 ) -> None:
     """Write a file's rows with `results`, which has a row for each row that `read_points` gives."""
-    table, cells = open_table(points, layer).load()
+    table, cells = open_table(points, layer, encoding).load()
     write_annotated(table, find_coordinates(table, x, y, crs), [(cells, results)], output)
 
 
