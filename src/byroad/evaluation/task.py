@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, select_rows
 from byroad.models.columns.schema import Schema, Target, TargetKind, as_dates, as_numbers
 from byroad.models.columns.screening import screen_columns
 from byroad.models.training import Training, gather_training
 from byroad.network.graph import Network
-from byroad.support.arrays import Floats
+from byroad.support.arrays import Bools, Floats
 from byroad.support.columns import find_column
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
@@ -32,6 +33,7 @@ class Task:
     stated: Schema  # the columns' roles, and what the user said of the target
     units: Floats | None  # what each row's target was divided by
     unused: tuple[str, ...]  # the table's columns that were not asked for
+    selected: Bools  # the rows that meet `where`
 
     @property
     def date(self) -> str | None:
@@ -39,7 +41,13 @@ class Task:
 
     def gather(self, network: Network) -> Training:
         """Locate the rows, for `fit_training`."""
-        return gather_training(network, self.X, self.y, self.groups, self.stated)
+        if self.selected.all():
+            return gather_training(network, self.X, self.y, self.groups, self.stated)
+        rows = np.flatnonzero(self.selected)
+        groups = None if self.groups is None else self.groups.iloc[rows]
+        training = gather_training(network, self.X.iloc[rows], self.y.iloc[rows], groups, self.stated)
+        left_out = {NOT_SELECTED: len(self.y) - len(rows), **training.left_out}
+        return replace(training, rows=rows[training.rows], n_rows=len(self.y), left_out=left_out)
 
 
 def prepare(
@@ -52,6 +60,7 @@ def prepare(
     per: str | None = None,
     kind: TargetKind | None = None,
     unit: str | None = None,
+    where: Where = None,
 ) -> Task:
     """Choose the columns to learn from. Names may be in any letter case.
 
@@ -65,17 +74,19 @@ def prepare(
         per: Divide the target by this column. Rows where it is not over 0 get no target.
         kind: "price" or "measurement"; guessed if not given.
         unit: The target's unit, to show beside values.
+        where: Conditions that a row must meet to be used, such as "price>=10000".
     """
+    selected = select_rows(points, where)
     names = points.columns.drop(points.geometry.name)
     target = find_column(target, names)
     date, group, id, per = (find_column(name, names) if name else None for name in (date, group, id, per))
-    values = as_numbers(points[target], "target")
+    values = as_numbers(points[target].where(selected), "target")
     for name in filter(None, (group, id)):
         if pd.api.types.infer_dtype(points[name]) == "mixed":
             raise ByroadError(f"{name!r} holds lists or mixed values, so it can't name rows. Choose text or numbers.")
     others = [name for name in names if name not in (target, group, id, *points.attrs.get("coordinates", ()))]
     if features == "all":
-        screening = screen_columns(points[others], values, date)
+        screening = screen_columns(points[others][selected], values[selected], date)
         screening.announce()
         chosen, date, others = list(screening.kept), screening.date, []
     else:
@@ -84,26 +95,27 @@ def prepare(
         raise ByroadError(f"{target!r} is the target, so it can't also be a feature, the date or the unit (--per).")
     X = points[list(dict.fromkeys([*chosen, *([date] if date else []), points.geometry.name]))].copy()
     if date:
-        X[date] = as_dates(X[date])
+        X[date] = as_dates(X[date].where(selected))
     if id:
         X.index = pd.Index(points[id], name=id)
-    if id and not group and points[id].dropna().duplicated().any():
+    if id and not group and points[id][selected].dropna().duplicated().any():
         log.info(f"Rows that share their {id} are taken as one property, and held out together.")
         group = id
-    units = _units(points[per]) if per else None
+    units = _units(points[per], selected) if per else None
     stated = Schema((), Target(target, kind, unit, per), date, group, id)
+    stated = replace(stated, where=tuple(condition.text for condition in parse_conditions(where)))
     y = pd.Series(values if units is None else values / units, X.index, name=stated.target.label)
     groups = points[group].set_axis(X.index) if group else None
-    return Task(X, y, groups, stated, units, tuple(name for name in others if name not in X))
+    return Task(X, y, groups, stated, units, tuple(name for name in others if name not in X), selected)
 
 
-def _units(column: pd.Series) -> Floats:
+def _units(column: pd.Series, selected: Bools) -> Floats:
     if column.dtype.kind not in "fiu":
         raise ByroadError(f"The target can't be divided by {column.name!r}. Give --per a column of numbers.")
     units = column.to_numpy(float, na_value=np.nan)
     usable = (units > 0) & np.isfinite(units)
     if not usable.any():
         raise ByroadError(f"The target can't be divided by {column.name!r}, which is 0, negative or empty throughout.")
-    if not usable.all():
-        log.warning(f"{np.count_nonzero(~usable):,} rows have no target, as {column.name!r} is 0, negative or empty.")
+    if lacking := np.count_nonzero(selected & ~usable):
+        log.warning(f"{lacking:,} rows have no target, as {column.name!r} is 0, negative or empty.")
     return np.where(usable, units, np.nan)

@@ -17,6 +17,7 @@ from byroad.models.target_transform import TargetTransform
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Floats
 from byroad.support.kernels import cores
+from byroad.support.libraries import import_lightgbm
 
 LEAF_COUNTS = (8, 31)
 MOST_ROUNDS = 2000
@@ -29,8 +30,7 @@ class LightGBM(Method):
     """Huber-loss trees, on the log of a skewed target. The validation rows also say when to stop."""
 
     def tune(self, training: Training, validation: Training) -> Tuned:
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         job = _Boosting(training)
         asked = _as_matrix(job.columns, validation.places)
         watched = job.data.create_valid(asked, job.forward(validation.values))
@@ -42,8 +42,7 @@ class LightGBM(Method):
         return best_of(trials, validation)
 
     def predict(self, training: Training, places: Places, settings: Settings) -> Floats:
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         job = _Boosting(training)
         booster = lightgbm.train(job.settings(settings["num_leaves"]), job.data, settings["rounds"])
         return job.predict(booster, _as_matrix(job.columns, places))
@@ -53,8 +52,7 @@ class _Boosting:
     """Training rows as LightGBM takes them, with the target standardised so that one Huber threshold suits all."""
 
     def __init__(self, training: Training) -> None:
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         self.columns, self._scale = Columns.describe(training.places.table), TargetTransform.choose(training.values)
         scaled = self._scale.forward(training.values)
         self._middle, self._unit = np.median(scaled), scaled.std() or 1.0

@@ -15,8 +15,9 @@ from byroad.evaluation.comparing.significance import Resampling
 from byroad.evaluation.comparing.splits import Split, plan_folds
 from byroad.evaluation.comparing.trials import Experiment, Failure, Trial, run_trials
 from byroad.evaluation.comparing.verdict import judge
+from byroad.evaluation.filters import Where
 from byroad.evaluation.task import Task, prepare
-from byroad.models.columns.schema import days
+from byroad.models.columns.schema import TargetKind, days
 from byroad.models.columns.screening import screen_columns
 from byroad.network.graph import Network
 from byroad.support.errors import ByroadError
@@ -36,6 +37,9 @@ def compare(
     group: str | None = None,
     id: str | None = None,
     per: str | None = None,
+    where: Where = None,
+    kind: TargetKind | None = None,
+    unit: str | None = None,
     models: Sequence[str] | str | None = None,
     estimators: Mapping[str, Any] | None = None,
     split: Split = "kfold",
@@ -56,6 +60,9 @@ def compare(
         group: Rows that share this column's value stay on one side of every split.
         id: The column that names the rows of `Comparison.predictions`.
         per: Model the target per unit of this column.
+        where: Conditions that a row must meet to be used, such as "price>=10000".
+        kind: "price" or "measurement"; guessed if not given. Only prices get a ratio study.
+        unit: The target's unit, for the report.
         models: The built-in models to run, by name; "paper" stands for its twelve. None runs all.
         estimators: Your own scikit-learn regressors by name. A pair of one and a parameter grid is tuned.
         split: "kfold", "single", "blocks" (spatial) or "time" (forward).
@@ -68,7 +75,7 @@ def compare(
     named = (target, *(name for name in (date, group, id, per) if name is not None))
     if not hasattr(points, "set_geometry") or not all(isinstance(name, str) for name in named):
         raise ByroadError("compare takes the network, a GeoDataFrame of points, and the names of its columns.")
-    task = prepare(points, target, features, date, group, id, per)
+    task = prepare(points, target, features, date, group, id, per, kind, unit, where=where)
     splitting = {"split": split, "folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
     return conduct(design(network, task, models, estimators or {}, level, **splitting))
 
@@ -84,8 +91,9 @@ def design(
     """Locate the rows, choose the models and make the folds, by `plan_folds` with the options in `splitting`."""
     if not 0 < level < 1:
         raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level}.")
+    attributes = task.X.drop(columns=task.X.geometry.name)
     # RoadBoost would leave a leak out by itself, and so lose to any model that was handed it.
-    screening = screen_columns(task.X.drop(columns=task.X.geometry.name), task.y.to_numpy(), task.date)
+    screening = screen_columns(attributes[task.selected], task.y.to_numpy()[task.selected], task.date)
     screening.announce()
     training = replace(task, X=task.X.drop(columns=list(screening.left_out))).gather(network)
     entrants = choose_entrants(network, models, estimators)

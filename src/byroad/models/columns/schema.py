@@ -110,6 +110,7 @@ class Schema:
     reading: dict[str, str | None] = field(default_factory=dict)  # how `read_points` read the file
     keep_suspects: bool = False  # whether nominal prices and missing-value codes are learned from
     header: tuple[str, ...] = ()  # all of X's names, with its geometry or coordinates; none for an array
+    where: tuple[str, ...] = ()  # the conditions that chose the rows
 
     def __getitem__(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]
