@@ -77,9 +77,10 @@ class Rows:
     def training(self, network: Network, schema: Schema) -> Training:
         """Give these very rows in this very order, on which ties between neighbours depend."""
         places = Places(Locations(self.xy, self.edge, self.offset, self.access), self.table, groups=self.groups)
-        training = gather_training(network, places, self.values, self.groups, schema)
+        training = gather_training(network, places, self.values, self.groups, replace(schema, keep_suspects=True))
         training = training.subset(np.argsort(training.rows))
-        return replace(training, rows=self.numbers[training.rows], n_rows=self.n_given, left_out=self.left_out)
+        schema = replace(training.schema, keep_suspects=schema.keep_suspects)
+        return replace(training, rows=self.numbers, n_rows=self.n_given, left_out=self.left_out, schema=schema)
 
 
 @dataclass(frozen=True, eq=False)
