@@ -15,6 +15,7 @@ from .network.health import check_network as check_network
 from .predicting.explain import explain as explain
 from .predicting.files import predict_file as predict_file
 from .predicting.folders import predict_folder as predict_folder
+from .predicting.refit import refit as refit
 from .predicting.street_values import street_values as street_values
 from .support.errors import ByroadError as ByroadError
 from .views.map.files import write_map as write_map

@@ -18,12 +18,14 @@ from byroad.cli.groups import with_groups_expanded
 from byroad.cli.interrupts import stop_promptly
 from byroad.cli.map import map_
 from byroad.cli.predict import predict
+from byroad.cli.refit import refit
 from byroad.cli.serve import serve
 from byroad.support.errors import ByroadError
 
 COMMANDS: list[Callable[..., None]] = [
     demo,
     fit,
+    refit,
     compare,
     predict,
     explain,

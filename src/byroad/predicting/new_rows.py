@@ -1,0 +1,173 @@
+"""Put new known rows after a model's own, and pass over those that it has already."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.spatial import cKDTree
+
+from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, select_rows
+from byroad.evaluation.task import prepare
+from byroad.io.model_file.archive import Opened
+from byroad.io.model_file.given import Rows
+from byroad.models.columns.schema import Schema, as_dates, as_numbers
+from byroad.models.training import Places, Training, gather_training
+from byroad.network.locations import Locations
+from byroad.support.arrays import Bools, Floats
+from byroad.support.columns import find_column, match_name
+from byroad.support.errors import ByroadError
+from byroad.support.progress import log
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+_SAME_PLACE = 0.5  # metres; another export may round the coordinates
+_ROWS_TO_JUDGE = 5
+
+
+def with_new_rows(
+    opened: Opened, points: gpd.GeoDataFrame, y: ArrayLike | None, groups: ArrayLike | None, where: Where
+) -> Training | None:
+    """Give the old rows and then the new ones; None if no usable row is new."""
+    old, schema = opened.given.rows, opened.given.schema
+    if not hasattr(points, "geometry"):
+        raise ByroadError("new_rows must be a file or a GeoDataFrame, such as byroad.read_points gives.")
+    if points.index.name is not None and points.index.name not in points:
+        points = points.reset_index()
+    if where:
+        schema = replace(schema, where=tuple(each.text for each in parse_conditions(where)))
+    selected = select_rows(points, schema.where)
+    y, groups = (None if each is None else _one_each(each, selected) for each in (y, groups))
+    points, count = points[selected], len(old.values)
+    if groups is None and schema.group:
+        groups = _column(points, schema.group, "groups")
+    new = Places.locate(opened.network, points, groups=groups)
+
+    values = np.append(old.values, _values(points, schema, y))
+    at = Locations(
+        *(np.concatenate([getattr(each, f.name) for each in (old, new.locations)]) for f in fields(Locations))
+    )
+    table, id = _same_columns(opened, new.table, points.attrs.get("units", {})), old.table.index.name
+    has_ids = schema.id is not None or (id not in (None, "row") and match_name(str(id), points.columns))
+    ids = _joined(old.table.index.to_series(), _column(points, str(id), "ids")) if has_ids else None
+    labels = _labels(old, new, ids)
+
+    # Without ids, only its attributes tell a flat from the one next door.
+    facts = [name for name in table if name == schema.date or (ids is None and match_name(str(name), points.columns))]
+    keys = [values.astype(np.float32), *schema.select(facts).encode(table).T, ids, labels if schema.group else None]
+    is_kept = ~_is_repeat(count, at.xy, [key for key in keys if key is not None])
+    rows = np.flatnonzero(is_kept)
+    table = table[is_kept].set_axis(_numbered(old, len(rows)) if ids is None else pd.Index(ids[is_kept], name=id))
+    labels = None if labels is None else labels[is_kept].reset_index(drop=True)
+    training = gather_training(opened.network, Places(at[rows], table, groups=labels), values[rows], labels, schema)
+
+    added, repeats = training.values[training.rows >= count], len(values) - len(rows)
+    _check_values(added, old.values, schema)
+    again = f" Another {repeats:,} were there already." if repeats else ""
+    log.info(f"Added {len(added):,} rows to the model's {count:,}.{again}")
+    if not len(added):
+        return None
+    left_out = Counter({NOT_SELECTED: int(np.count_nonzero(~selected))}) + Counter(training.left_out)
+    if repeats < count:  # or else the whole table came again, with the rows that were left out before
+        left_out += Counter(old.left_out)
+        training = replace(
+            training, rows=np.append(old.numbers, old.n_given + np.arange(len(rows) - count))[training.rows]
+        )
+    return replace(training, n_rows=len(training) + left_out.total(), left_out=dict(left_out))
+
+
+def _one_each(given: ArrayLike, selected: Bools) -> pd.Series:
+    if np.shape(given) != selected.shape:
+        raise ByroadError(f"y and groups must have one entry for each of the {len(selected):,} new rows.")
+    return pd.Series(given)[selected]  # type: ignore[arg-type]
+
+
+def _column(points: gpd.GeoDataFrame, name: str, role: str) -> pd.Series:
+    if match_name(name, points.columns) is None:
+        raise ByroadError(f"The new rows lack {name!r}, which had the model's {role}. Add or rename that column.")
+    cells: pd.Series = points[find_column(name, points.columns)]
+    return cells
+
+
+def _values(points: gpd.GeoDataFrame, schema: Schema, y: Any) -> Floats:
+    name, per = schema.target.name, schema.target.per
+    if y is not None:
+        return as_numbers(y, "target")
+    if name is None:
+        raise ByroadError("The model's target has no name to find it by. Call byroad.refit with the new values as y.")
+    if per is None and " per " in name and match_name(name, points.columns) is None:  # all that format 1 kept of --per
+        name, _, per = name.rpartition(" per ")
+    _column(points, name, "target")
+    return prepare(points, name, per=per).y.to_numpy()
+
+
+def _check_values(added: Floats, old: Floats, schema: Schema) -> None:
+    """Catch a target that was transformed for the first fit, or is now in other units."""
+    low, high = np.quantile(old, [0.001, 0.999])
+    if len(added) >= _ROWS_TO_JUDGE and low > 0 and not low / 3 <= np.median(added) <= 3 * high:
+        raise ByroadError(
+            f"The new rows' {schema.target.label or 'value'} is about {np.median(added):,.6g}, but the model's runs "
+            f"from {low:,.6g} to {high:,.6g}. Give it in the same units."
+        )
+
+
+def _same_columns(opened: Opened, new: pd.DataFrame, units: dict[str, str]) -> pd.DataFrame:
+    """Join the tables. A column that the model doesn't learn from may be missing."""
+    old, schema, model = opened.given.rows.table, opened.given.schema, opened.model
+    used = model.attributes_ if model else list(old) if opened.estimator.abilities.attributes else []
+    for name, unit in [(schema.target.name, schema.target.unit), *((each.name, each.unit) for each in schema.columns)]:
+        if unit and name and (stated := units.get(match_name(name, units) or "", unit)).casefold() != unit.casefold():
+            raise ByroadError(f"The new rows give {name!r} in {stated}, but the model's are in {unit}. Convert them.")
+    columns = {}
+    for name, cells in old.items():
+        is_there = match_name(str(name), new.columns) or name in (*used, schema.date)
+        more = _column(new, str(name), "dates" if name == schema.date else "attributes") if is_there else None
+        if more is not None and cells.dtype.kind in "Mfiu" and more.dtype.kind != cells.dtype.kind:
+            more = as_dates(more) if cells.dtype.kind == "M" else pd.Series(as_numbers(more))
+        columns[name] = _joined(cells, more).reindex(range(len(old) + len(new)))
+    return pd.DataFrame(columns, range(len(old) + len(new)))
+
+
+def _joined(old: pd.Series, new: pd.Series | None) -> pd.Series:
+    """Codes that were read as text in one table and as numbers in the other become text."""
+    both = pd.concat([old, *([] if new is None or new.isna().all() else [new])], ignore_index=True)
+    if pd.api.types.infer_dtype(both).startswith("mixed"):
+        both = both.map(lambda cell: f"{cell:.15g}" if isinstance(cell, float) else str(cell), na_action="ignore")
+    return both if new is None else both.reindex(range(len(old) + len(new)))
+
+
+def _labels(old: Rows, new: Places, ids: pd.Series | None) -> pd.Series | None:
+    """Without a group of its own, a new row joins that of the old row with its id."""
+    count = len(old.values)
+    if new.groups is not None:
+        return _joined(pd.Series([None] * count) if old.groups is None else old.groups, new.groups)
+    if ids is None:
+        return None if old.groups is None else _joined(old.groups, pd.Series([None] * len(new)))
+    if old.groups is None:
+        return ids if ids.dropna().duplicated().any() else None
+    known = {id: label for id, label in zip(ids[:count], old.groups, strict=True) if pd.notna(id)}
+    return _joined(old.groups, pd.Series([known.get(id, id) for id in ids[count:]]))
+
+
+def _is_repeat(n_old: int, xy: Floats, keys: list[Any]) -> Bools:
+    """Mark each later row that pairs off with one of the first `n_old`: at its place, and equal in all the keys."""
+    place, is_new = np.full(len(xy), -1), np.arange(len(xy)) >= n_old
+    located = np.isfinite(xy[:, 0])
+    spots = np.unique(xy[:n_old], axis=0)
+    place[located] = cKDTree(spots).query(xy[located], distance_upper_bound=_SAME_PLACE)[1]
+    table = pd.DataFrame(dict(enumerate([place, *keys])))
+    same = table.groupby(list(table), dropna=False, sort=False).ngroup()
+    seen = np.bincount(same[:n_old], minlength=len(xy))
+    return is_new & (same.groupby([same, is_new]).cumcount().to_numpy() < seen[same])
+
+
+def _numbered(old: Rows, count: int) -> pd.Index:
+    """Rows without ids go on from the old ones' numbers."""
+    index = old.table.index
+    first = max(index.max(), old.n_given - (index.name != "row")) + 1 if index.dtype.kind in "iu" else old.n_given + 1
+    return index.to_flat_index().append(pd.RangeIndex(first, first + count - len(index), name=index.name))
