@@ -61,7 +61,8 @@ class FirstStage:
         """With `own`, the locations are those training rows', and each one's group is left out."""
         worth, groups = self.level + self.hedonic.predict(attributes), None if own is None else training.groups[own]
         nearest = _nearest(training, locations, groups, attributes.shape[1], self.roads)
-        neighbours = self.neighbourhood.estimate(_with_worth(attributes, worth), locations.xy, nearest, groups)
+        compared = _with_worth(attributes, worth)
+        neighbours = self.neighbourhood.estimate(compared, locations.xy, nearest, groups, training.groups)
         streets = _streets(training, locations, self.roads)
         kriged = self.kriging.at(training.network, locations, streets) if own is None else self.kriging.held_out(own)
         return Evidence(attributes, locations.xy, streets, worth, neighbours, *kriged)

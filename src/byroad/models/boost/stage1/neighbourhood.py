@@ -50,27 +50,23 @@ class Neighbourhood:
 
     encoding: RankEncoding
     xy: Floats
-    groups: Ints
     residuals: Singles  # in units of `size`
     size: float
     kernel: NeighbourKernel
     space: Space | None  # None without attributes
 
-    def estimate(self, attributes: Floats, xy: Floats, nearest: Neighbours, groups: Ints | None) -> NeighbourEstimates:
-        """With `groups`, the rows are training rows, and pass over their own groups."""
+    def estimate(
+        self, attributes: Floats, xy: Floats, nearest: Neighbours, groups: Ints | None, known_groups: Ints
+    ) -> NeighbourEstimates:
+        """With `groups`, the rows are training rows, and each passes over the known rows of its own group."""
         profile = self.encoding.profile(self.encoding.positions(attributes), are_known=groups is not None)
-        return self._estimate(_pair_up(profile, xy, self._candidates(profile, xy, nearest, groups), self.xy), nearest)
+        candidates = self._candidates(profile, xy, nearest, groups, known_groups)
+        return self._estimate(_pair_up(profile, xy, candidates, self.xy), nearest)
 
     def check(self, training: Training, n_attributes: int) -> None:
         count = len(training)
-        shapes = (
-            self.encoding.known.shape,
-            len(self.encoding.knots),
-            self.xy.shape,
-            self.groups.shape,
-            self.residuals.shape,
-        )
-        if shapes != ((count, n_attributes), n_attributes, (count, 2), (count,), (count,)):
+        shapes = self.encoding.known.shape, len(self.encoding.knots), self.xy.shape, self.residuals.shape
+        if shapes != ((count, n_attributes), n_attributes, (count, 2), (count,)):
             raise ValueError("the neighbours' residuals do not fit the training rows")
 
     @cached_property
@@ -81,7 +77,9 @@ class Neighbourhood:
     def _unknown(self) -> Singles:
         return np.quantile(self.residuals, _UNKNOWN).astype(np.float32)
 
-    def _candidates(self, profile: Profile, xy: Floats, nearest: Neighbours, groups: Ints | None) -> Neighbours:
+    def _candidates(
+        self, profile: Profile, xy: Floats, nearest: Neighbours, groups: Ints | None, known_groups: Ints
+    ) -> Neighbours:
         """Add the similar rows that are not among the nearest, and so lie at least as far away."""
         if (index := self._index) is None:
             return nearest
@@ -90,7 +88,7 @@ class Neighbourhood:
             found = index.find(Profile(*(part[batch] for part in profile)), xy[batch])
             unwanted = (found[:, :, None] == nearest.rows[batch, None]).any(axis=2)
             if groups is not None:
-                unwanted |= self.groups[found] == groups[batch, None]
+                unwanted |= known_groups[found] == groups[batch, None]
             return np.where(unwanted, -1, found).astype(np.int32)
 
         rows = in_batches(find, len(xy))
@@ -138,8 +136,10 @@ def fit_neighbourhood(
     # What the pilot found to matter says where to look for similar rows.
     n_groups = int(training.groups.max()) + 1
     space = Space.design(encoding, *kernel.attribute_slopes, n_groups, _REACH * unit) if known.shape[1] else None
-    pilot = Neighbourhood(encoding, xy, training.groups, scaled, size, kernel, space)
-    pairs = _pair_up(profile, xy[rows], pilot._candidates(profile, xy[rows], nearest, training.groups[rows]), xy)
+    pilot = Neighbourhood(encoding, xy, scaled, size, kernel, space)
+    pairs = _pair_up(
+        profile, xy[rows], pilot._candidates(profile, xy[rows], nearest, training.groups[rows], training.groups), xy
+    )
     steps = int(np.clip(len(rows) / _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS))
     fitted = replace(pilot, kernel=kernel.improved(pairs, known, tame, aims, steps))
     return fitted, fitted._estimate(pairs, nearest)

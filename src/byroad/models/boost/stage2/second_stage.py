@@ -43,15 +43,24 @@ class SecondStage:
     plain: tuple[Trees, ...]  # none without attributes, where they add nothing
     weights: Floats  # of the kinds
     spread_weights: Floats
+    fold: Ints  # of each row that it was fitted to
+    held_out: Floats  # 2 × those rows: the blended correction and the spread, from learners that did not see the row
 
-    def corrections(self, evidence: Evidence, start: Floats, basis: Basis) -> Floats:
-        """Give rows × what each kind would add to `start`, the first stage's estimate."""
+    def corrections(self, evidence: Evidence, start: Floats, basis: Basis, fold: Ints | None = None) -> Floats:
+        """Give rows × what each kind would add to `start`, the first stage's estimate.
+
+        A row with a `fold` from 0 up is predicted only by the learners that did not see that fold.
+        """
         kinds: list[Sequence[Trees | MLP]] = [self.residual_trees, self.mlps, self.plain]
         tables = self.design.tables(evidence, start, basis)
 
         def predict(rows: slice) -> Floats:
             pairs = [(kind, table[rows]) for kind, table in zip(kinds, tables, strict=True) if kind]
-            return np.column_stack([sum(each.predict(table) for each in kind) / len(kind) for kind, table in pairs])
+            by_fold = np.array([[each.predict(table) for each in kind] for kind, table in pairs]).T
+            mean: Floats = sum(by_fold.swapaxes(0, 1)) / by_fold.shape[1]
+            if fold is None:
+                return mean
+            return np.where(fold[rows, None] < 0, mean, by_fold[np.arange(len(mean)), fold[rows]])
 
         return _as_corrections(in_batches(predict, len(start), 1000), evidence, start, self.size)
 
@@ -82,13 +91,17 @@ def fit_second_stage(
     ]
     if len(is_category):
         tasks.append((partial(fit_trees, PLAIN, np.flatnonzero(is_category).tolist()), tables.plain, values))
-    (residual_trees, mlps, *plain), unseen = _cross_fit(tasks, importance, deal_folds(groups, _FOLDS))
+    fold = deal_folds(groups, _FOLDS)
+    (residual_trees, mlps, *plain), unseen = _cross_fit(tasks, importance, fold)
 
     corrections = _as_corrections(unseen, evidence, start, size)
     weights = fit_blend(corrections, errors, importance, _PRIOR[: len(tasks)], _FIRMNESS)
     missed = np.minimum(np.abs(errors - blend(corrections, weights)), _WILDEST * size)
-    spread_weights = nnls(_spread_features(evidence, corrections), missed)[0]
-    return SecondStage(design, size, residual_trees, mlps, plain[0] if plain else (), weights, spread_weights)
+    features = _spread_features(evidence, corrections)
+    spread_weights = nnls(features, missed)[0]
+    held_out = np.array([blend(corrections, weights), blend(features, spread_weights)])
+    learners = residual_trees, mlps, plain[0] if plain else ()
+    return SecondStage(design, size, *learners, weights, spread_weights, fold, held_out)
 
 
 def _cross_fit(
