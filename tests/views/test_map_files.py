@@ -1,8 +1,11 @@
 import re
+import warnings
 from xml.etree import ElementTree
 
 import geopandas as gpd
+import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 import toys
 from browsing import MARKUP
@@ -11,6 +14,8 @@ from PIL import Image
 import byroad
 from byroad.predicting.map_options import MapOptions
 from byroad.predicting.street_values import value_streets
+from byroad.views.drawing import styled_figure
+from byroad.views.map.colours import Scale
 from byroad.views.map.street_map import compose_map
 
 SEA = (222, 235, 245)
@@ -91,5 +96,25 @@ def test_a_failing_tile_server_is_named_without_its_key(town_knn, tiles, tmp_pat
 
 def test_a_map_of_one_district_carries_no_rows_of_the_others(town_knn):
     options = MapOptions(points=True, bbox=toys.points((-10, -10), (150, 150)).to_crs(4326).total_bounds)
-    shown = compose_map(town_knn, value_streets(town_knn, options), options).points
+    shown = compose_map(town_knn, value_streets(town_knn, options)).points
     assert 0 < (shown.locations.xy - toys.ORIGIN).max() < 250
+
+
+def test_long_and_chinese_names_stay_inside_the_picture(tmp_path):
+    with styled_figure(1, 1):
+        if not any("CJK" in name for name in matplotlib.rcParams["font.family"]):
+            pytest.skip("no Noto CJK font is installed")
+    name = "二酸化窒素の年平均濃度" * 9
+    model = byroad.RoadKNN(toys.network([(0, 0), (90, 0)])).fit(toys.points((5, 5)), pd.Series([3], name=name))
+    with warnings.catch_warnings(action="error"):  # Matplotlib warns of each letter that it draws as a box
+        shown = byroad.write_map(model, tmp_path / "map.png", credit="W" * 300)
+    assert pixels_of(tmp_path / "map.png")[:, -40:].min() == 255
+    assert shown._repr_html_().startswith(f'<img alt="{name}')
+
+
+@pytest.mark.parametrize("size", [1e-5, 0.13, 7, 1234.5, 3e9])
+def test_a_legends_labels_have_room(size):
+    labels = Scale.spanning(size * np.linspace(1, 1.02, 99), "", "uncertainty", as_share=True).labels
+    shown = [at for at, label in enumerate(labels) if label]
+    assert len(shown) > 1
+    assert max(map(len, labels)) < 6 * np.diff(shown).min()  # a seventh of the legend holds six letters

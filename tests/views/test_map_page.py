@@ -3,16 +3,13 @@
 import io
 import re
 
-import geopandas as gpd
 import numpy as np
 import pytest
-import shapely
 import toys
-from browsing import MARKUP, PHONE, serving, settle, visit
+from browsing import MARKUP, PHONE, settle, visit
 from PIL import Image
 
 import byroad
-from byroad.views.server.app import create_app
 
 MARGIN = 24  # pixels around the map at first
 
@@ -20,7 +17,7 @@ MARGIN = 24  # pixels around the map at first
 def on_screen(page, x, y):
     """Find a place of the 700 m toy town in the first view."""
     view, key = (page.locator(name).bounding_box() for name in ("#view", "#key"))
-    left = key["x"] + key["width"] if view["width"] > 700 else 0
+    left = key["x"] + key["width"] if view["width"] > 1060 else 0
     pixels = (min(view["width"] - left, view["height"]) - 2 * MARGIN) / 700
     return (left + view["width"]) / 2 + (x - 350) * pixels, view["y"] + view["height"] / 2 - (y - 350) * pixels
 
@@ -62,6 +59,9 @@ def test_the_file_draws_and_answers_the_mouse_with_no_network(browser, town_knn,
         assert np.abs(colours_at(page, spots[0])[0] - cheap).max() > 50
 
         page.mouse.move(*spots[1])
+        half_width = 50 * (piece["upper"] - piece["lower"]) / piece["prediction"]
+        expected = [half_width, *expected]
+        assert numbers_in(page.inner_text("#tip")) == pytest.approx(expected, rel=0.005)
         page.mouse.down()
         page.mouse.move(spots[1][0] - 3, spots[1][1])  # a drag starts from its first step
         page.mouse.move(*spots[3])
@@ -91,24 +91,48 @@ def test_a_phone_shows_the_points_and_the_street_background(browser, town_knn, t
         assert "127.0.0.1" in page.inner_text("#credits")
 
 
-def test_a_click_in_the_app_gives_the_librarys_valuation(browser, town_boost):
-    with serving(create_app(town_boost, spacing=100)) as url, visit(browser, url) as page:
-        with page.expect_response("**/explain") as answered:
-            page.mouse.click(*on_screen(page, 650, 110))
-        answer = answered.value.json()
-        settle(page)
-        clicked = gpd.GeoDataFrame(geometry=[shapely.Point(answer["lon"], answer["lat"])], crs=4326).to_crs(toys.CRS)
-        assert clicked.distance(toys.points((650, 110)))[0] < 5
-        value = town_boost.predict(clicked.assign(**town_boost.typical_()))[0]
-        assert numbers_in(page.inner_text("#prediction")) == pytest.approx([value], rel=0.02)
-        assert page.locator("#comparables li").count() == 5
-        assert page.is_visible("#contributions >> text=location")
+def test_where_carriageways_overlap_the_tip_gives_the_value_whose_colour_shows(browser, tmp_path):
+    network = toys.network(*toys.block_lines(2, 700), [(0, 350), (700, 350)], [(0, 352), (700, 352)])
+    counts = toys.points((350, 349), (350, 353), (350, 0), (350, 700))
+    model = byroad.RoadKNN(network, n_neighbors=1, weights="uniform").fit(counts, [10, 90, 10, 90])
+    byroad.write_map(model, path := tmp_path / "map.html", above=50, show="value")
+    with visit(browser, path.as_uri()) as page:
+        low, high, both = (on_screen(page, 350, y) for y in (0, 700, 350))
+        colours = colours_at(page, low, high, both)
+        assert np.abs(colours[2] - colours[1]).max() < 30 < np.abs(colours[2] - colours[0]).max()
+        page.mouse.move(*both)
+        assert page.inner_text("#tip strong") == "90"
+        page.click("text=Chance")
+        page.mouse.move(*both)
+        assert page.inner_text("#tip strong").endswith("% chance of over 50")
 
-        with page.expect_response("**/explain"):
-            page.fill("[data-attribute=area]", "60")
-        settle(page)
-        assert numbers_in(page.inner_text("#prediction"))[0] < 0.8 * value
 
-        for part in ("h1", "#key summary", "#property", "#comparables"):
-            assert MARKUP in page.text_content(part)
-        assert page.locator("b:text('$x')").count() == 0
+def test_the_key_folds_and_covers_no_narrow_map_and_paper_keeps_the_scale(browser, town_knn, tmp_path):
+    byroad.write_map(town_knn, path := tmp_path / "map.html", spacing=100)
+    with visit(browser, path.as_uri(), viewport={"width": 1000, "height": 600}) as page:
+        key, view, bar = (page.locator(name).bounding_box() for name in ("#key", "#view", "#scale-bar"))
+        assert key["y"] + key["height"] <= view["y"] + 1
+
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        page.emulate_media(media="print")
+        canvas, printed_bar = (page.locator(name).bounding_box() for name in ("#map canvas", "#scale-bar"))
+        shrunk = [
+            canvas["width"] / view["width"],
+            canvas["height"] / view["height"],
+            printed_bar["width"] / bar["width"],
+        ]
+        assert shrunk == pytest.approx([0.69] * 3, abs=0.01)
+
+        page.emulate_media(media="screen")
+        page.click("#fold")
+        assert page.is_hidden("#switch")
+        assert page.locator("#key").bounding_box()["height"] < 50
+
+
+def test_a_notebook_shows_the_page_without_a_file(browser, town_knn, tmp_path):
+    cell = byroad.write_map(town_knn, spacing=100, title=MARKUP)._repr_html_()
+    (path := tmp_path / "notebook.html").write_text(f"<!doctype html><meta charset=utf-8>{cell}", "utf-8")
+    with visit(browser, path.as_uri()) as page:
+        settle(page.frames[1])
+        assert page.frames[1].inner_text("h1") == MARKUP
+        assert page.frames[1].is_hidden("#notice")

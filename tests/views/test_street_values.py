@@ -1,9 +1,11 @@
+import geopandas as gpd
 import numpy as np
 import pytest
 import shapely
 import toys
 
 import byroad
+from byroad.predicting.street_pieces import as_on_map
 
 COLUMNS = ["prediction", "lower", "upper", "status", "reason", "access_distance", "nearest_distance"]
 
@@ -85,6 +87,7 @@ def test_a_box_keeps_the_streets_that_reach_into_it(town_knn):
         ({"spacing": 0}, "over 0 metres"),
         ({"spacing": float("nan")}, "over 0 metres"),
         ({"spacing": 1e-9}, "Widen --spacing"),
+        ({"above": float("nan")}, "must be a number"),
         ({"method": "quick"}, "'exact' or 'approximate'"),
         ({"attributes": {"rooms": 3}}, "location alone"),
         ({"bbox": (4, 51, 3, 50)}, "west,south,east,north"),
@@ -94,3 +97,60 @@ def test_a_box_keeps_the_streets_that_reach_into_it(town_knn):
 def test_bad_options_are_refused(town_knn, options, message):
     with pytest.raises(byroad.ByroadError, match=message):
         byroad.street_values(town_knn, **options)
+
+
+@pytest.mark.parametrize("method", ["exact", "approximate"])
+def test_a_limit_adds_the_chance_of_exceeding_it(town_knn, method):
+    streets = byroad.street_values(town_knn, 100, above=200_000, method=method)
+    assert (streets["chance_above"][streets["upper"] < 200_000] < 0.1).all()
+    assert streets["chance_above"].corr(streets["prediction"]) > 0.9
+    assert (streets["chance_above"][streets["prediction"] > 250_000] > 0.5).all()
+
+
+def test_a_place_moved_onto_the_map_gets_its_pieces_value(town_knn):
+    clicks = toys.points(*np.random.default_rng(0).uniform(0, 700, (30, 2)))
+    training, streets = town_knn.training_, byroad.street_values(town_knn, 30)
+    under = streets.sindex.nearest(clicks.geometry, return_all=False)[1]
+    moved = as_on_map(training, training.network.locate(clicks), 30)
+    assert town_knn.predict(moved) == pytest.approx(streets["prediction"].to_numpy()[under])
+
+
+@pytest.fixture(scope="module")
+def register():
+    """A line cut by a side street, that street, a copy of it, a tunnel and a planned road."""
+    lines = (
+        [(0, 0), (30, 0), (100, 0)],
+        [(30, 0), (30, 50)],
+        [(30, 50), (30, 0)],
+        [(100, 0), (150, 0)],
+        [(0, 9), (9, 9)],
+    )
+    columns = {"link": [2**60 + row for row in range(5)], "Status": list("abcde"), "tunnel": [None] * 3 + ["yes", None]}
+    roads = toys.roads(*lines, highway=["residential"] * 4 + ["proposed"], **columns)
+    homes = toys.points((0, 1), (60, 1), (31, 50))
+    return roads, nearest_of(byroad.Network.from_lines(roads), homes, [10, 20, 50])
+
+
+def test_pieces_carry_their_roads_own_columns(register):
+    roads, model = register
+    streets = byroad.street_values(model)
+    assert streets["link"].tolist() == [roads["link"][0]] * 6 + [roads["link"][1]] * 3
+    assert streets["road_Status"].tolist() == list("aaaaaabbb")
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".parquet"])
+def test_per_line_gives_every_line_of_the_road_file_its_mean_by_length(register, tmp_path, suffix):
+    roads, model = register
+    byroad.write_map(model, path := tmp_path / f"lines{suffix}", per_line=True)
+    lines = gpd.read_parquet(path) if suffix == ".parquet" else gpd.read_file(path)
+    assert lines["link"].tolist() == roads["link"].tolist()
+    assert lines["prediction"][0] == pytest.approx((30 * 10 + 70 * 20) / 100)
+    assert lines["prediction"].isna().tolist() == (lines["status"] == "off_network").tolist() == [0, 0, 1, 0, 1]
+    assert lines.geom_equals_exact(roads, 1e-6).tolist() == [1, 1, 0, 1, 0]
+
+
+def test_per_line_in_a_box_keeps_its_lines_whole(register):
+    roads, model = register
+    lines = byroad.street_values(model, per_line=True, bbox=toys.points((1, -5), (9, 5)).to_crs(4326).total_bounds)
+    assert lines["link"].tolist() == [roads["link"][0]]
+    assert lines.length.tolist() == pytest.approx([100])

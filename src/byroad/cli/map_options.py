@@ -20,16 +20,19 @@ class StreetMapOptions:
 
     changes: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="COLUMN=VALUE", help="Change the typical property. May be repeated."),
+        typer.Option("--set", metavar="COLUMN=VALUE", help="Hold an attribute at this value. May be repeated."),
     ] = None
     as_of: AsOf = None
     level: Level = 0.9
+    above: Annotated[
+        float | None, typer.Option(metavar="VALUE", help="Also map the chance of exceeding this limit.")
+    ] = None
     spacing: Annotated[
         float | None, typer.Option(metavar="METRES", help="The longest piece of street: 20, or more for a country.")
     ] = None
     method: Annotated[Method, typer.Option(help="Ask the model about every piece, or at junctions only.")] = "exact"
     bbox: Annotated[str | None, typer.Option(metavar="W,S,E,N", help="Map only this box, in degrees.")] = None
-    show: Annotated[Show, _drawing("What the colours stand for.")] = "value"
+    show: Annotated[Show | None, _drawing("What to colour: the value, or with --above the chance.")] = None
     points: Annotated[bool, _drawing("Draw the training rows, which reveals their values.", "--points")] = False
     background: Annotated[Background, _drawing("Map tiles from the internet, behind the streets.")] = "none"
     tile_url: Annotated[str | None, _drawing("Another server for the background.", metavar="URL")] = None

@@ -11,6 +11,7 @@ from byroad.models.training import Training
 from byroad.network.classes.roles import Frontage
 from byroad.network.crs import WGS84, reproject
 from byroad.network.graph import Network
+from byroad.network.locations import Locations
 from byroad.network.search.snap import edge_handicaps, snap
 from byroad.support.arrays import Bools, Floats, Ints, ranges
 from byroad.support.errors import ByroadError
@@ -44,6 +45,19 @@ def cut_pieces(network: Network, edges: Ints, spacing: float | None, most: int) 
     counts = needed.astype(int)
     position, size = ranges(np.zeros_like(counts), counts), np.repeat(lengths / counts, counts)
     return Pieces(np.repeat(edges, counts), position * size, (position + 1) * size)
+
+
+def on_street(training: Training, edges: Ints, offsets: Floats) -> Locations:
+    """Give locations along edges, as far back from the road as the median training row stands."""
+    return training.network.locations_along(edges, offsets, float(np.median(training.locations.access)))
+
+
+def as_on_map(training: Training, locations: Locations, spacing: float | None = None) -> Locations:
+    """Move locations that are on the network to where a map predicts their piece of street."""
+    lengths = training.network.edge_length[locations.edge]
+    counts = np.maximum(np.ceil(lengths / (spacing or _USUAL_SPACING)), 1)
+    position = np.minimum(locations.offset // (lengths / counts), counts - 1)
+    return on_street(training, locations.edge, (position + 0.5) * lengths / counts)
 
 
 def fronted_edges(training: Training) -> Bools:

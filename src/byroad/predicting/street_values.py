@@ -1,26 +1,25 @@
-"""Value every street, in short pieces."""
+"""Predict every street, in short pieces."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from byroad.models.base import RoadRegressor
 from byroad.models.status import statuses
-from byroad.network.crs import reproject
+from byroad.models.training import Places
 from byroad.network.graph import Network
 from byroad.network.locations import Locations
-from byroad.network.shapes import cut_vertices
 from byroad.predicting.explain import valuation_date
 from byroad.predicting.map_options import MapOptions, Method
-from byroad.predicting.street_pieces import Pieces, cut_pieces, edges_within, fronted_edges
-from byroad.predicting.subject import subject_attributes, subject_places
-from byroad.support.arrays import Floats, Ints, starts_of
+from byroad.predicting.place_attributes import MapAttributes
+from byroad.predicting.street_layers import free_names, layer_of_lines, layer_of_pieces
+from byroad.predicting.street_pieces import Pieces, cut_pieces, edges_within, fronted_edges, on_street
+from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.progress import step
 
@@ -34,13 +33,19 @@ _BATCH = 100_000  # places asked about at once, which bounds the memory of their
 
 @dataclass(frozen=True, eq=False)
 class StreetValues:
-    """Street pieces, each with a row of `predict_table`, and what they were valued for."""
+    """Street pieces, each with a row of `predict_table`, and what they were predicted for."""
 
     network: Network
+    options: MapOptions
     pieces: Pieces
     table: pd.DataFrame
-    attributes: dict[str, Any]
-    date: pd.Timestamp | None
+    attributes: MapAttributes
+    local: pd.DataFrame  # each piece's attributes that follow the place
+    date: Any  # None for a model that knows no time
+
+    @property
+    def lengths(self) -> Floats:
+        return self.pieces.stop - self.pieces.start
 
     def uncertainty(self) -> tuple[Floats, bool]:
         """Give half of each interval's width, and whether as a share of the value: it is unless values reach zero."""
@@ -48,14 +53,12 @@ class StreetValues:
         return (half_width / value.to_numpy(), True) if (value > 0).all() else (half_width, False)
 
     def to_frame(self) -> gpd.GeoDataFrame:
-        """Give the pieces as lines in the roads' CRS."""
-        import geopandas as gpd
-
-        network = self.network
-        xy, counts = cut_vertices(network, *self.pieces)
-        vertices = reproject(xy, network.crs, network.source_crs)  # before the lines are made, which is the slow part
-        lines = shapely.from_ragged_array(shapely.GeometryType.LINESTRING, vertices, (starts_of(counts),))
-        return gpd.GeoDataFrame(self.table.assign(edge=self.pieces.edge), geometry=lines, crs=network.source_crs)
+        """Give the pieces, or the road file's lines, in the roads' CRS."""
+        assumed = self.local.add_prefix("assumed_")
+        table = self.table.join(assumed.set_axis(free_names(assumed, self.table, "assumed_"), axis=1))
+        if self.options.per_line:
+            return layer_of_lines(self.network, self.pieces, table, every_row=self.options.bbox is None)
+        return layer_of_pieces(self.network, self.pieces, table)
 
 
 def street_values(
@@ -67,56 +70,87 @@ def street_values(
     as_of: Any = None,
     level: float = 0.9,
     bbox: Sequence[float] | None = None,
+    above: float | None = None,
+    per_line: bool = False,
 ) -> gpd.GeoDataFrame:
-    """Cut the streets into short pieces, and give each the columns of `predict_table` and its `edge`.
+    """Cut the streets into short pieces, and give each the columns of `predict_table`, its `edge` and its road's own.
 
-    A piece is valued at its middle, as far back from the road as the median training row stands.
-    Roads that no point would attach to, such as tunnels, are left out.
+    A piece is predicted at its middle, as far back from the road as the median training row stands.
+    Roads that no point would attach to, such as tunnels, are left out. Attributes that belong to the
+    place, such as a postcode, follow it, and each has a column `assumed_NAME`.
 
     Args:
         model: A fitted estimator.
         spacing: The longest piece in metres: 20 by default, or more where the roads exceed 20,000 km.
         method: "exact" asks the model about every piece; "approximate" asks at the nodes and interpolates.
-        attributes: Changes to the typical property that is valued everywhere, such as {"rooms": 3}.
-        as_of: The date of the valuation; by default the last training date.
+        attributes: Values to hold on every street in place of the typical or local ones, such as {"rooms": 3}.
+        as_of: A date, or a period (start, end) for its mean. By default, as for any row without a date.
         level: The chance that an interval holds the true value.
-        bbox: West, south, east and north in degrees; only the streets that reach into it are valued.
+        bbox: West, south, east and north in degrees; only the streets that reach into it are predicted.
+        above: A limit; adds `chance_above`, the chance that the true value exceeds it.
+        per_line: Give one row for each line of the road file, tunnels too, with the mean over its pieces.
     """
-    return value_streets(model, MapOptions(spacing, method, attributes, as_of, level, bbox)).to_frame()
+    return value_streets(model, MapOptions(spacing, method, attributes, as_of, level, bbox, above, per_line)).to_frame()
 
 
-def value_streets(model: RoadRegressor[Any], options: MapOptions, most_pieces: int = MOST_PIECES) -> StreetValues:
+def value_streets(
+    model: RoadRegressor[Any],
+    options: MapOptions,
+    most_pieces: int = MOST_PIECES,
+    attributes: MapAttributes | None = None,
+) -> StreetValues:
     """Do the work of `street_values`, but for making Shapely lines, which pictures and pages don't need."""
     model.calibration_  # noqa: B018 (says so if the model isn't fitted)
-    network, attributes = model.training_.network, subject_attributes(model, options.attributes)
-    edges = np.flatnonzero(fronted_edges(model.training_) & edges_within(network, options.bbox))
-    if not len(edges):
-        raise ByroadError("No street lies in the box. Give it as west,south,east,north in degrees, around the roads.")
-    pieces = cut_pieces(network, edges, options.spacing, most_pieces)
-    access = float(np.median(model.training_.locations.access))
-    middles = network.locations_along(pieces.edge, (pieces.start + pieces.stop) / 2, access)
+    training, edges = model.training_, _chosen_edges(model, options)
+    pieces = cut_pieces(training.network, edges, options.spacing, most_pieces)
+    attributes = attributes or MapAttributes.of(model, options.attributes)
+    middles = on_street(training, pieces.edge, (pieces.start + pieces.stop) / 2)
     if options.method == "exact":
-        table = _predict(model, middles, attributes, options)
+        table, local = _predict(model, middles, attributes, options)
     else:
-        nodes, node_row = _node_locations(model, edges, access)
-        table = _interpolate(model, middles, _predict(model, nodes, attributes, options), node_row)
-    date = valuation_date(model, subject_places(network, middles[:1], attributes, options.as_of))
-    return StreetValues(network, pieces, table, attributes, date)
+        nodes, node_row = _node_locations(model, edges)
+        at_nodes, local = _predict(model, nodes, attributes, options)
+        ends = node_row[training.network.edge_nodes[middles.edge]]
+        share = middles.offset / training.network.edge_length[middles.edge]
+        table = _interpolate(model, middles, at_nodes, ends, share)
+        local = local.iloc[np.where(share < 0.5, *ends.T)].reset_index(drop=True)
+    date = valuation_date(model, _places(model, middles[:1], attributes, options))
+    return StreetValues(training.network, options, pieces, table, attributes, local, date)
+
+
+def _chosen_edges(model: RoadRegressor[Any], options: MapOptions) -> Ints:
+    network = model.training_.network
+    chosen = edges_within(network, options.bbox)
+    if options.per_line:
+        chosen = np.isin(network.edge_row, network.edge_row[chosen])
+    else:
+        chosen &= fronted_edges(model.training_)
+    if not chosen.any():
+        raise ByroadError("No street lies in the box. Give it as west,south,east,north in degrees, around the roads.")
+    return np.flatnonzero(chosen)
+
+
+def _places(model: RoadRegressor[Any], locations: Locations, attributes: MapAttributes, options: MapOptions) -> Places:
+    """A map is of places, not of the homes or sites that stand there, so their own history doesn't count."""
+    places = Places.locate(model.training_.network, locations, options.as_of, own_history=False)
+    return replace(places, table=attributes.at(locations))
 
 
 def _predict(
-    model: RoadRegressor[Any], locations: Locations, attributes: dict[str, Any], options: MapOptions
-) -> pd.DataFrame:
-    network, tables = model.training_.network, []
-    with step("Valuing the streets", len(locations)) as advance:
+    model: RoadRegressor[Any], locations: Locations, attributes: MapAttributes, options: MapOptions
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give the rows of `predict_table`, and the attributes that followed the place."""
+    tables, local = [], []
+    with step("Predicting the streets", len(locations)) as advance:
         for start in range(0, len(locations), _BATCH):
-            places = subject_places(network, locations[start : start + _BATCH], attributes, options.as_of)
-            tables.append(model.predict_table(places, options.level))
+            places = _places(model, locations[start : start + _BATCH], attributes, options)
+            tables.append(model.predict_table(places, options.level, above=options.above))
+            local.append(places.table[attributes.local])
             advance(len(places))
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True), pd.concat(local, ignore_index=True)
 
 
-def _node_locations(model: RoadRegressor[Any], edges: Ints, access: float) -> tuple[Locations, Ints]:
+def _node_locations(model: RoadRegressor[Any], edges: Ints) -> tuple[Locations, Ints]:
     """Give a location at each node of these edges, and each node's row among them."""
     network = model.training_.network
     # A node stands on a sampled kind of street if it has one, or a footway would fade the road that it meets.
@@ -125,13 +159,14 @@ def _node_locations(model: RoadRegressor[Any], edges: Ints, access: float) -> tu
     nodes, ends = np.unique(network.edge_nodes[edges], return_index=True)
     on_edge, node_row = edges[ends // 2], np.zeros(network.n_nodes, int)
     node_row[nodes] = np.arange(len(nodes))
-    return network.locations_along(on_edge, network.edge_length[on_edge] * (ends % 2), access), node_row
+    return on_street(model.training_, on_edge, network.edge_length[on_edge] * (ends % 2)), node_row
 
 
-def _interpolate(model: RoadRegressor[Any], middles: Locations, at_nodes: pd.DataFrame, node_row: Ints) -> pd.DataFrame:
-    training, network = model.training_, model.training_.network
-    first, last = node_row[network.edge_nodes[middles.edge]].T
-    share = middles.offset / network.edge_length[middles.edge]
+def _interpolate(
+    model: RoadRegressor[Any], middles: Locations, at_nodes: pd.DataFrame, ends: Ints, share: Floats
+) -> pd.DataFrame:
+    """Each piece lies a `share` of the way between its two `ends`, which are rows of `at_nodes`."""
+    first, last = ends.T
     table = pd.DataFrame(
         {
             name: column.to_numpy()[first] * (1 - share) + column.to_numpy()[last] * share
@@ -139,6 +174,6 @@ def _interpolate(model: RoadRegressor[Any], middles: Locations, at_nodes: pd.Dat
         }
     )
     nearest, reasons = table["nearest_distance"].to_numpy(), at_nodes["reason"].to_numpy(object)
-    doubts = model.calibration_.familiar.doubts(training, middles, nearest)
+    doubts = model.calibration_.familiar.doubts(model.training_, middles, nearest)
     reason = np.where((reasons[first] != "") & (reasons[last] != ""), reasons[first], doubts.reasons)
     return table.assign(status=statuses(middles, nearest, reason != ""), reason=reason)[at_nodes.columns]

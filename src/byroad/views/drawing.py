@@ -5,17 +5,21 @@ from __future__ import annotations
 import base64
 import io
 import math
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
+from matplotlib.textpath import text_to_path
 from matplotlib.typing import ColorType
 
 from byroad.network.graph import Network
@@ -28,6 +32,15 @@ INK, MUTED, RULE, ACCENT, WARM = "#1c2430", "#626c7a", "#e1e4e8", "#1f5fa8", "#c
 ROAD = "#cfd3d9"
 HALO = withStroke(linewidth=2.5, foreground="white")
 
+# For each script, the fonts that Linux, macOS and Windows have for it.
+_FALLBACK_FONTS = (
+    "Noto Sans CJK JP, Noto Sans JP, Source Han Sans, WenQuanYi Zen Hei, Droid Sans Fallback, Hiragino Sans, Yu Gothic",
+    "Noto Sans SC, PingFang SC, Hiragino Sans GB, Microsoft YaHei",
+    "Noto Sans KR, NanumGothic, Apple SD Gothic Neo, Malgun Gothic",
+    "Noto Sans Thai, Thonburi, Leelawadee UI",
+    "Noto Sans Devanagari, Kohinoor Devanagari, Nirmala UI",
+    "Arial Unicode MS",
+)
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,  # "$5 to $10" is text
     "font.size": 9,
@@ -51,8 +64,32 @@ _STYLE: dict[str, Any] = {
 @contextmanager
 def styled_figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
     """Give a figure of this many inches in byroad's style, whatever the user's own. Save it inside the block."""
-    with matplotlib.style.context(["default", _STYLE]):
+    with matplotlib.style.context(["default", _STYLE, {"font.family": _font_families()}]):
         yield Figure((width, height), **options)
+
+
+@cache
+def _font_families() -> list[str]:
+    """Matplotlib takes each letter from the first family that has it. Its own lacks Chinese, Thai, Hindi and more."""
+    installed = {font.name for font in fontManager.ttflist}
+    choices = ([name for name in script.split(", ") if name in installed] for script in _FALLBACK_FONTS)
+    return ["DejaVu Sans", *dict.fromkeys(names[0] for names in choices if names)]
+
+
+def wrap(text: str, inches: float, most_lines: int, size: float, weight: str = "normal") -> list[str]:
+    """Break text into lines that fit a width, by its letters' own widths. Call it inside `styled_figure`."""
+    font = FontProperties(size=size, weight=weight)
+
+    def width(line: str) -> float:
+        return float(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 72)
+
+    letters = int(144 * inches / size) * 2  # more than fit of the narrowest
+    while True:
+        lines = textwrap.wrap(text, letters, max_lines=most_lines, placeholder="…") or [""]
+        widest = max(lines, key=width)
+        if width(widest) <= inches or letters <= 2:
+            return lines
+        letters = max(2, min(letters - 1, int(len(widest) * inches / width(widest))))
 
 
 def inline_image(figure: Figure, kind: str = "png", dpi: int = 170) -> str:

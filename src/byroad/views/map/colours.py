@@ -10,20 +10,22 @@ from matplotlib import colormaps
 from numpy.typing import NDArray
 
 from byroad.predicting.map_options import Show
-from byroad.support.arrays import Floats, Ints
-from byroad.support.formatting import compact
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.formatting import compact, percent
 
-# A shade is a row of a palette: the ramp, then the ramp faded, then the grey of a road with no value.
+# A shade is a row of a palette: the grey of a road with no value, the ramp faded, then the ramp.
+# Streets are painted in that order, so where they overlap, the higher value shows.
 STEPS = 48
-NO_VALUE = 2 * STEPS
-FADED_SAMPLE = STEPS + STEPS // 2  # the shade that legends show
+NO_VALUE, FADED, FULL = 0, 1, 1 + STEPS
+FADED_SAMPLE = FADED + STEPS // 2  # the shade that legends show
 
-_RAMPS = {"value": ("plasma_r", 0.12), "uncertainty": ("YlGnBu", 0.3)}  # each starts where it shows on white
+# Each ramp starts where it shows on white.
+_RAMPS = {"value": ("plasma_r", 0.12), "uncertainty": ("YlGnBu", 0.3), "chance": ("YlOrRd", 0.24)}
 _KNOT_QUANTILES = (0.015, 0.1, 0.28, 0.5, 0.72, 0.9, 0.985)
 _GREY = np.array([0.81, 0.82, 0.85])
 _FADING = 0.74
 _MOST_DIGITS = 7
-_LONGEST_LABEL = 6  # letters; of longer labels, only every other one fits
+_LEGEND_LETTERS = 42  # that fit side by side under a legend
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,27 +49,33 @@ class Scale:
         digits = _digits_to_tell_apart(knots, fewest=3 if is_stepped else 2)
         sign, factor, unit = "±" if show == "uncertainty" else "", *((100, "%") if as_share else (1, ""))
         labels = [f"{sign}{compact(factor * knot, digits)}{unit}" for knot in knots]
-        if any(len(label) > _LONGEST_LABEL for label in labels):
-            labels = ["" if at % 2 else label for at, label in enumerate(labels)]
+        stride = -(-(max(map(len, labels), default=0) + 1) * len(labels) // _LEGEND_LETTERS)
+        labels = [label if at % stride == stride // 2 else "" for at, label in enumerate(labels)]
         return cls(title, knots if is_stepped else to_digits(knots, digits), labels, is_stepped, _palette(show))
 
-    def shades(self, values: Floats) -> Ints:
-        """Give each value's step on the ramp; those beyond the knots take its ends."""
+    @classmethod
+    def of_chance(cls, title: str) -> Scale:
+        """Run evenly from never to always, so that all maps of a chance read alike."""
+        knots = np.linspace(0, 1, 5)
+        return cls(title, knots, [percent(knot) for knot in knots], False, _palette("chance"))
+
+    def shades(self, values: Floats, faded: Bools | bool = False) -> Ints:
+        """Give each value's shade; those beyond the knots take the ramp's ends."""
         steps: Any = np.full(len(values), STEPS // 2)
         if len(self.knots) > 1:
             steps = np.rint(np.interp(values, self.knots, np.linspace(0, STEPS - 1, len(self.knots))))
-        return np.where(np.isnan(values), NO_VALUE, steps).astype(np.uint8)
+        return np.where(np.isnan(values), NO_VALUE, np.where(faded, FADED, FULL) + steps).astype(np.uint8)
 
     @property
     def legend_bar(self) -> NDArray[np.uint8]:
         """The colours along a legend whose labels stand at the middles of equal cells."""
         cells = len(self.knots)
         if cells < 2:
-            return self.palette[[STEPS // 2] * 2]
+            return self.palette[[FULL + STEPS // 2] * 2]
         along = np.linspace(-0.5, cells - 0.5, 4 * STEPS)
         knot = (along.round() if self.is_stepped else along).clip(0, cells - 1)
         shades: Ints = np.rint(knot / (cells - 1) * (STEPS - 1)).astype(int)
-        return self.palette[shades]
+        return self.palette[FULL + shades]
 
 
 def _digits_to_tell_apart(knots: Floats, fewest: int) -> int:
@@ -86,4 +94,4 @@ def _palette(show: Show) -> NDArray[np.uint8]:
     name, start = _RAMPS[show]
     ramp: Any = colormaps[name](np.linspace(start, 1, STEPS))[:, :3]
     faded = ramp + _FADING * (0.9 - ramp)
-    return np.asarray(np.rint(255 * np.vstack([ramp, faded, _GREY])), np.uint8)
+    return np.asarray(np.rint(255 * np.vstack([_GREY, faded, ramp])), np.uint8)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import io
-import textwrap
 import zlib
 from functools import cache
 from importlib.metadata import distribution
@@ -13,21 +12,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.image import imsave
+from PIL import Image
 
 from byroad.network.crs import WGS84, reproject
 from byroad.network.shapes import cut_vertices
 from byroad.predicting.explain import STATUS_MEANINGS
-from byroad.predicting.subject import describe
 from byroad.support.arrays import Floats, Ints, starts_of
-from byroad.support.formatting import plain
+from byroad.support.formatting import cell, plain
 from byroad.views import pages
 from byroad.views.credits import Credit
 from byroad.views.map.backgrounds import fetch_basemap, street_style
 from byroad.views.map.colours import FADED_SAMPLE, NO_VALUE, to_digits
 from byroad.views.map.street_map import WIDTHS, StreetMap
+from byroad.views.map.text import FIXED, LOCAL
 
 _STEPS_PER_DEGREE = 1e6  # a tenth of a metre
+_MOST_ATTRIBUTES_IN_TIPS = 4
 _TERRAIN_MARGIN = 0.25  # of the frame, as a window seldom has the frame's shape
 
 
@@ -36,7 +36,8 @@ def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) 
     themes = street_map.themes
     background, credits = _background(street_map)
     table, digits = street_map.values.table, _digits(themes["value"].scale.knots)
-    status, status_names = pd.factorize(table["status"])
+    values, words = street_map.values, street_map.words
+    tipped = values.local.columns[:_MOST_ATTRIBUTES_IN_TIPS]
     palettes = {name: [f"#{rgb.tobytes().hex()}" for rgb in each.scale.palette] for name, each in themes.items()}
     content = {
         "library": _library(),
@@ -44,19 +45,24 @@ def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) 
         "level": street_map.options.level,
         "digits": digits,
         "style": {"streetWidth": street_map.street_width, "widths": WIDTHS, "palettes": palettes},
-        "statuses": list(status_names),
+        "words": {"subject": words.subject, "unit": words.unit, "limit": words.limit},
+        "uncertaintyIsShare": themes["uncertainty"].as_share,
         "statusMeanings": STATUS_MEANINGS,
         "streets": _lines(street_map)
         | {name: _pack(theme.shades) for name, theme in themes.items()}
         | {name: _numbers(table[name].to_numpy(), digits) for name in ("prediction", "lower", "upper")}
-        | {"width": _pack(street_map.widths), "status": _pack(status)},
+        | {"halfWidth": _numbers(themes["uncertainty"].quantity, 3)}
+        | ({"chanceAbove": _numbers(table["chance_above"].to_numpy().round(2), 2)} if "chance" in themes else {})
+        | {"width": _pack(street_map.widths), "reason": _labels(table["reason"])},
+        "local": {name: _labels(values.local[name]) for name in tipped},
         "points": _points(street_map),
     }
     return pages.render(
         template,
         street_map=street_map,
         credits=dict.fromkeys(street_map.credits + credits),
-        subject=textwrap.shorten(describe(street_map.values.attributes), 55, placeholder=" …"),
+        headings={"fixed": FIXED, "local": LOCAL},
+        has_faded=(table["status"] != "ok").any(),
         faded_shade=FADED_SAMPLE,
         has_unvalued=NO_VALUE in themes["value"].shades,
         content=content | background,
@@ -106,7 +112,7 @@ def _background(street_map: StreetMap) -> tuple[dict[str, Any], list[Credit]]:
         margin = _TERRAIN_MARGIN * np.ptp(street_map.frame, axis=0).max()
         terrain = fetch_basemap(street_map.network, street_map.frame + np.array([[-margin], [margin]]), options)
         image = io.BytesIO()
-        imsave(image, terrain.pixels, format="jpeg")
+        Image.fromarray(terrain.pixels).save(image, "jpeg")
         source = f"data:image/jpeg;base64,{base64.b64encode(image.getvalue()).decode()}"
         return {"terrain": {"image": source, "bounds": terrain.lon_lat_corners.ravel().tolist()}}, [terrain.credit]
     return {}, []
@@ -121,6 +127,11 @@ def _numbers(values: Floats, digits: int) -> dict[str, Any]:
     """Pack numbers as places in a table of the distinct ones, which rounding keeps short."""
     codes, distinct = pd.factorize(to_digits(values, digits), sort=True, use_na_sentinel=False)
     return _pack(codes) | {"table": [plain(float(f"{number:.{digits}g}")) for number in distinct]}
+
+
+def _labels(cells: pd.Series) -> dict[str, Any]:
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return _pack(codes) | {"labels": [cell(each) for each in distinct]}
 
 
 def _pack(whole_numbers: Ints) -> dict[str, Any]:

@@ -16,9 +16,9 @@ from byroad.predicting.map_options import MapOptions, Show
 from byroad.predicting.street_pieces import Pieces, box_corners, edges_within
 from byroad.predicting.street_values import StreetValues
 from byroad.support.arrays import Bools, Floats, Ints
-from byroad.support.formatting import cell, percent
 from byroad.views.credits import Credit, road_credits
-from byroad.views.map.colours import NO_VALUE, STEPS, Scale
+from byroad.views.map.colours import NO_VALUE, Scale
+from byroad.views.map.text import Words
 
 WIDTHS = (0.55, 1.0, 1.3)  # of thin, usual and wide lines
 _THIN, _USUAL, _WIDE = range(3)
@@ -31,21 +31,21 @@ class Theme(NamedTuple):
 
     scale: Scale
     shades: Ints  # for each of the map's pieces
+    quantity: Floats  # for each predicted piece
+    as_share: bool
 
 
 @dataclass(frozen=True, eq=False)
 class StreetMap:
     """`pieces` has the valued ones first, in the order of `values`, and then the other roads whole."""
 
-    options: MapOptions
     values: StreetValues
     pieces: Pieces
     widths: Ints  # each piece's place in WIDTHS
     street_width: float  # the metres that a usual street is drawn wide
     themes: dict[Show, Theme]
     frame: Floats  # the south-west and north-east corners of what is shown, in metres
-    title: str
-    subtitle: list[str]  # in parts
+    words: Words
     credits: list[Credit]
     points: Training | None  # only where asked for
 
@@ -53,34 +53,40 @@ class StreetMap:
     def network(self) -> Network:
         return self.values.network
 
+    @property
+    def options(self) -> MapOptions:
+        return self.values.options
 
-def compose_map(model: RoadRegressor[Any], values: StreetValues, options: MapOptions) -> StreetMap:
-    """Decide the valued streets' colours and widths, and the words around them."""
-    network, target = values.network, model.training_.target or "value"
+
+def compose_map(model: RoadRegressor[Any], values: StreetValues) -> StreetMap:
+    """Decide the predicted streets' colours and widths, and the words around them."""
+    network, options, words = values.network, values.options, Words.about(model, values)
     is_ok = (values.table["status"] == "ok").to_numpy()
     sample = _sample_pieces(model.training_, values.pieces, is_ok)
     pieces = _with_other_roads(network, values.pieces, options)
-    faded = np.pad(~is_ok, (0, len(pieces.edge) - len(is_ok)), constant_values=True)
+    others = (0, len(pieces.edge) - len(is_ok))
 
-    def theme(quantity: Floats, title: str, show: Show, as_share: bool = False) -> Theme:
-        scale, shades = Scale.spanning(quantity[sample], title, show, as_share), np.full(len(faded), NO_VALUE)
-        shades[: len(is_ok)] = np.minimum(scale.shades(quantity) + STEPS * ~is_ok, NO_VALUE)
-        return Theme(scale, shades)
+    def theme(show: Show, quantity: Floats, as_share: bool) -> Theme:
+        title = words.legends[show]
+        scale = Scale.of_chance(title) if show == "chance" else Scale.spanning(quantity[sample], title, show, as_share)
+        return Theme(
+            scale, np.pad(scale.shades(quantity, ~is_ok), others, constant_values=NO_VALUE), quantity, as_share
+        )
 
-    spread, as_share = values.uncertainty()
+    themes: dict[Show, Theme] = {
+        "value": theme("value", values.table["prediction"].to_numpy(), False),
+        "uncertainty": theme("uncertainty", *values.uncertainty()),
+    }
+    if options.above is not None:
+        themes["chance"] = theme("chance", values.table["chance_above"].to_numpy(), True)
     return StreetMap(
-        options=options,
         values=values,
         pieces=pieces,
-        widths=_widths(network.edge_roles.kind[pieces.edge], faded),
+        widths=_widths(network.edge_roles.kind[pieces.edge], np.pad(~is_ok, others, constant_values=True)),
         street_width=_street_width(network, values.pieces.edge[sample]),
-        themes={
-            "value": theme(values.table["prediction"].to_numpy(), f"Predicted {target}", "value"),
-            "uncertainty": theme(spread, f"Uncertainty ({percent(options.level)} interval)", "uncertainty", as_share),
-        },
+        themes=themes,
         frame=_frame(values, sample, options),
-        title=options.title or f"{target[:1].upper()}{target[1:]}, street by street",
-        subtitle=_subtitle(model, values, options),
+        words=words,
         credits=road_credits(network) + ([Credit(options.credit)] if options.credit else []),
         points=_rows_on(model.training_, pieces.edge) if options.points else None,
     )
@@ -133,9 +139,3 @@ def _frame(values: StreetValues, sample: Ints, options: MapOptions) -> Floats:
     low, high = np.quantile(xy, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0)
     margin = _FRAME_MARGIN * (high - low).max()
     return np.array([low - margin, high + margin]).clip(network.xy.min(axis=0), network.xy.max(axis=0))
-
-
-def _subtitle(model: RoadRegressor[Any], values: StreetValues, options: MapOptions) -> list[str]:
-    parts = [type(model).__name__, f"{len(model.training_):,} known values"]
-    parts += [f"as of {cell(values.date)}"] if values.date else []
-    return parts if options.method == "exact" else [*parts, "interpolated between junctions"]

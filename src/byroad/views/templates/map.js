@@ -3,14 +3,16 @@
 const byId = (id) => document.getElementById(id);
 const content = JSON.parse(byId("content").textContent);
 const ZOOM_LIMITS = { minZoom: 2, maxZoom: 19 };
+const PAPER_PIXELS = 690; // across A4 and Letter, within the margins
 
 async function loadLibrary() {
   const source = new Blob([await (await inflate(content.library)).blob()], { type: "text/javascript" });
   await import(URL.createObjectURL(source));
 }
 
-const [streets, points] = await Promise.all([
+const [streets, local, points] = await Promise.all([
   unpackAll(content.streets),
+  unpackAll(content.local),
   content.points && unpackAll(content.points),
   loadLibrary(),
 ]);
@@ -52,6 +54,7 @@ function fitted(corners) {
 }
 
 const shown = () => document.querySelector("[name=show]:checked").value;
+const scene = () => ({ streets, points, show: shown(), ...content.style });
 
 const terrainImage = content.terrain && (await createImageBitmap(await (await fetch(content.terrain.image)).blob()));
 
@@ -61,7 +64,7 @@ function tileLayer({ data: image, tile, id, visible }) {
 }
 
 function layers() {
-  const show = shown();
+  const painted = scene();
   return [
     terrainImage && new deck.BitmapLayer({ id: "terrain", image: terrainImage, bounds: content.terrain.bounds }),
     new deck.TileLayer({
@@ -70,8 +73,8 @@ function layers() {
       maxRequests: 1,
       maxCacheSize: 48,
       refinementStrategy: "no-overlap",
-      getTileData: (tile) => paintTile(tile, { streets, points, show, ...content.style }),
-      updateTriggers: { getTileData: show },
+      getTileData: (tile) => paintTile(tile, painted),
+      updateTriggers: { getTileData: painted.show },
       renderSubLayers: tileLayer,
     }),
     ...overlays,
@@ -104,14 +107,44 @@ function zoomBy(levels) {
   moveTo({ zoom, ...viewport({ ...viewState, zoom }).panByPosition(now.unproject(middle), middle) });
 }
 
+// Gives the piece of street that the tip would be about, or null.
+function streetAt(place) {
+  const painted = scene();
+  const stretch = 2 ** (viewState.zoom - Math.round(viewState.zoom)); // tiles are painted at whole zoom levels
+  const width = stretch * usualWidth(painted.streetWidth, viewport().metersPerPixel * stretch);
+  return pieceAt(streets, place, pixelInDegrees(), 14, {
+    style: (piece) => styleOf(painted, piece),
+    covers: (piece, pixels) => 2 * pixels <= width * painted.widths[streets.width[piece]],
+  });
+}
+
+const withUnit = (text) => `${text} ${content.words.unit}`.trim();
+
+function formatChance(chance) {
+  if (Number.isNaN(chance)) return "Unknown";
+  return chance < 0.01 ? "Under 1%" : chance > 0.99 ? "Over 99%" : `${format(100 * chance, 2)}%`;
+}
+
+// The tip's four lines: whose value it is, the figure that is coloured, the other figures, and any warning.
 function wordsAt(place) {
   const point = points && nearestPoint(points, place, pixelInDegrees(), 5);
-  if (point !== null) return [formatKnown(points.value[point]), "Known value", ""];
-  const piece = nearestPiece(streets, place, pixelInDegrees(), 14);
+  if (point !== null) return ["", withUnit(formatKnown(points.value[point])), "Known value", ""];
+  const piece = streetAt(place);
   if (piece === null) return null;
-  const status = content.statuses[streets.status[piece]];
-  const interval = formatInterval(streets.lower[piece], streets.upper[piece]);
-  return [format(streets.prediction[piece]), interval, status === "ok" ? "" : content.statusMeanings[status]];
+  const half = streets.halfWidth[piece];
+  const figures = {
+    value: withUnit(format(streets.prediction[piece])),
+    uncertainty: content.uncertaintyIsShare ? `±${format(100 * half, 3)}%` : withUnit(`±${format(half, 3)}`),
+    chance: streets.chanceAbove && `${formatChance(streets.chanceAbove[piece])} chance of over ${content.words.limit}`,
+  };
+  const others = [
+    shown() !== "value" && `Predicted: ${figures.value}`,
+    formatInterval(streets.lower[piece], streets.upper[piece]),
+    shown() !== "chance" && figures.chance,
+    ...Object.entries(local).map(([name, labels]) => `${name}: ${labels.at(piece)}`),
+  ];
+  const reason = streets.reason.at(piece);
+  return [content.words.subject, figures[shown()], others.filter(Boolean).join("\n"), reason && `Extrapolated (${reason})`];
 }
 
 function showTip({ x, y }) {
@@ -162,3 +195,12 @@ byId("switch").onchange = () => {
   for (const legend of document.querySelectorAll(".legend")) legend.hidden = legend.dataset.show !== shown();
   render();
 };
+byId("fold").onclick = () => (byId("fold").ariaExpanded = byId("fold").ariaExpanded === "false");
+
+// A canvas can't be drawn again while the page is laid out for paper, so map.css keeps it at this size.
+addEventListener("beforeprint", () => {
+  const { clientWidth: width, clientHeight: height } = byId("view");
+  const shrink = Math.min(1, PAPER_PIXELS / width, PAPER_PIXELS / height);
+  byId("sheet").style.cssText = `--width: ${width}px; --height: ${height}px; --shrink: ${shrink}`;
+});
+addEventListener("afterprint", () => (byId("sheet").style.cssText = ""));

@@ -8,7 +8,7 @@ async function inflate(base64) {
 }
 
 // Undoes `_pack` in page.py: four planes of bytes hold the differences between neighbours.
-async function unpack({ packed, per, table }) {
+async function unpack({ packed, per, table, labels }) {
   const bytes = new Uint8Array(await (await inflate(packed)).arrayBuffer());
   const count = bytes.length / 4;
   const numbers = per || table ? new Float64Array(count) : new Int32Array(count);
@@ -17,7 +17,7 @@ async function unpack({ packed, per, table }) {
     sum += (step >>> 1) ^ -(step & 1);
     numbers[i] = table ? (table[sum] ?? NaN) : sum / (per ?? 1);
   }
-  return numbers;
+  return labels ? { at: (i) => labels[numbers[i]] } : numbers;
 }
 
 async function unpackAll(columns) {
@@ -51,11 +51,12 @@ function linesWithin({ bounds }, [west, south, east, north]) {
   return lines;
 }
 
-// Gives the valued piece nearest to a place, within `reach` pixels. `pixel` is its width and height in degrees.
-function nearestPiece(streets, [x, y], pixel, reach) {
+// Gives the predicted piece whose colour shows at a place, or else the nearest within `reach` pixels.
+// `pixel` is a pixel's width and height in degrees. Of the pieces that `covers` the place, the highest `style` is on top.
+function pieceAt(streets, [x, y], pixel, reach, { style, covers }) {
   const { lon, lat, starts, piece, prediction } = streets;
   const box = [x - reach * pixel[0], y - reach * pixel[1], x + reach * pixel[0], y + reach * pixel[1]];
-  let nearest = null;
+  let [nearest, top] = [null, null];
   for (const line of linesWithin(streets, box)) {
     for (let v = starts[line]; v < starts[line + 1] - 1 && piece[v] < prediction.length; v++) {
       const [fromX, fromY] = [(x - lon[v]) / pixel[0], (y - lat[v]) / pixel[1]];
@@ -63,9 +64,10 @@ function nearestPiece(streets, [x, y], pixel, reach) {
       const share = clamp((fromX * alongX + fromY * alongY) / (alongX ** 2 + alongY ** 2) || 0, 0, 1);
       const distance = Math.hypot(fromX - share * alongX, fromY - share * alongY);
       if (distance < reach) [nearest, reach] = [piece[v], distance];
+      if (covers(piece[v], distance) && (top === null || style(piece[v]) > style(top))) top = piece[v];
     }
   }
-  return nearest;
+  return top !== null && style(top) > style(nearest) ? top : nearest;
 }
 
 function nearestPoint({ lon, lat }, [x, y], pixel, reach) {

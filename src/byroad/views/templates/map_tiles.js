@@ -6,6 +6,12 @@ const TILE_PIXELS = Math.round(TILE_SIZE * Math.SQRT2 * Math.min(devicePixelRati
 const EQUATOR = 40_075_017; // metres
 const mercator = (lat) => Math.asinh(Math.tan((lat * Math.PI) / 180));
 
+// Streets widen as one zooms in, but more slowly than the map. In pixels, at a whole zoom level.
+const usualWidth = (streetWidth, metresPerPixel) => clamp((streetWidth / metresPerPixel) ** 0.7, 0.9, 6);
+
+// Pieces are painted in the order of this number: by shade, and then by width.
+const styleOf = ({ streets, show, widths }, piece) => streets[show][piece] * widths.length + streets.width[piece];
+
 async function paintTile({ bbox: { west, south, east, north } }, scene) {
   await new Promise((resume) => setTimeout(resume)); // lets a frame through between tiles
   const [top, height] = [mercator(north), mercator(north) - mercator(south)];
@@ -15,7 +21,7 @@ async function paintTile({ bbox: { west, south, east, north } }, scene) {
     x: (lon) => ((lon - west) / (east - west)) * TILE_PIXELS,
     y: (lat) => ((top - mercator(lat)) / height) * TILE_PIXELS,
     box: [west - beside, south - above, east + beside, north + above],
-    usualWidth: (clamp(((scene.streetWidth * TILE_SIZE) / metres) ** 0.7, 0.9, 6) * TILE_PIXELS) / TILE_SIZE,
+    usualWidth: (usualWidth(scene.streetWidth, metres / TILE_SIZE) * TILE_PIXELS) / TILE_SIZE,
   };
   const lines = linesWithin(scene.streets, tile.box);
   if (!lines.length && !scene.points) return null;
@@ -28,9 +34,9 @@ async function paintTile({ bbox: { west, south, east, north } }, scene) {
   return createImageBitmap(canvas, { premultiplyAlpha: "none" });
 }
 
-function paintStreets(pen, tile, lines, { streets, show, widths, palettes }) {
+function paintStreets(pen, tile, lines, scene) {
+  const { streets, show, widths, palettes } = scene;
   const { lon, lat, starts, piece } = streets;
-  const styleAt = (v) => streets[show][piece[v]] * widths.length + streets.width[piece[v]];
   const paths = []; // one for each style
   for (const line of lines) {
     const last = starts[line + 1] - 1;
@@ -38,14 +44,13 @@ function paintStreets(pen, tile, lines, { streets, show, widths, palettes }) {
     for (let v = starts[line]; v < last; v++) {
       const toX = tile.x(lon[v + 1]), toY = tile.y(lat[v + 1]);
       if (v + 1 < last && Math.abs(toX - x) + Math.abs(toY - y) < 2) continue; // too short to see
-      const next = (paths[styleAt(v)] ??= new Path2D());
+      const next = (paths[styleOf(scene, piece[v])] ??= new Path2D());
       if (next !== path) (path = next).moveTo(x, y);
       path.lineTo((x = toX), (y = toY));
     }
   }
   pen.lineCap = pen.lineJoin = "round";
-  // Backwards, so that the known streets lie over the faded and the grey ones.
-  for (const style of Object.keys(paths).reverse()) {
+  for (const style of Object.keys(paths)) {
     pen.strokeStyle = palettes[show][Math.floor(style / widths.length)];
     pen.lineWidth = tile.usualWidth * widths[style % widths.length];
     pen.stroke(paths[style]);

@@ -1,0 +1,172 @@
+"""The attributes that a map assumes: those that belong to the place follow it, and the rest are the same everywhere.
+
+An attribute belongs to the place if the place predicts it at sites that were held out: by the nearest
+other site, as for a postcode, or by a random forest on the street's measures, as for lanes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from byroad.models.base import RoadRegressor
+from byroad.models.columns.schema import Column
+from byroad.models.training import Training
+from byroad.network.features.measures import measure_streets
+from byroad.network.locations import Locations
+from byroad.predicting.street_pieces import on_street
+from byroad.predicting.subject import subject_attributes
+from byroad.support.arrays import Floats, Ints, sample_rows
+from byroad.support.columns import find_column
+
+# Skill is the share of a constant's error that the place removes. Neighbouring homes are alike in age and size too
+# (up to 0.8), so a price's attribute must be all but decided by the place. A measurement has no home to hold fixed.
+_SKILL_NEEDED = {True: 0.85, False: 0.15}  # by whether the target is a price
+_WORTH_A_FOREST = 0.6  # of the skill needed, in the nearest site's skill or in a correlation with a street measure
+_NEAREST_WILL_DO = 0.95
+_STANDARD_ERRORS = 2.5  # so that chance, or a few rare cells, can't make an attribute follow
+_FEWEST_SITES, _JUDGED_SITES = 20, 2000
+_NEIGHBOURS, _MOST_CLASSES, _TREES = 3, 20, 30
+_FAR = 1e5  # metres
+
+
+@dataclass(frozen=True, eq=False)
+class MapAttributes:
+    """Build it with `of`, once, and ask `at` for any locations."""
+
+    names: list[str]  # all of them, in the model's order
+    fixed: dict[str, Any]  # the typical values, with the user's changes
+    _sites: Training
+    _imputers: dict[str, _Imputer]
+
+    @classmethod
+    def of(cls, model: RoadRegressor[Any], changes: Mapping[str, Any] | None = None) -> MapAttributes:
+        """Find the attributes that follow the place. One that is in `changes` stays fixed."""
+        typical, sites, imputers = subject_attributes(model, changes), model.training_, {}
+        changed = {find_column(name, typical) for name in changes or {}}
+        if free := [name for name, value in typical.items() if name not in changed and value is not None]:
+            sites = _one_row_per_site(sites)
+            imputers = _learn_imputers(sites, [model.schema_[name] for name in free])
+        fixed = {name: value for name, value in typical.items() if name not in imputers}
+        return cls(list(typical), fixed, sites, imputers)
+
+    @property
+    def local(self) -> list[str]:
+        """The attributes that follow the place."""
+        return list(self._imputers)
+
+    def at(self, locations: Locations) -> pd.DataFrame:
+        """Give every attribute for each location: those of the street that it fronts on, or gaps off the network."""
+        index, columns = pd.RangeIndex(len(locations)), dict(self.fixed)
+        if self._imputers:
+            rows = np.flatnonzero(locations.on_network)
+            around = _Surroundings(self._sites, on_street(self._sites, locations.edge[rows], locations.offset[rows]))
+            for name, imputer in self._imputers.items():
+                donors = imputer.donors(around) if len(rows) else rows
+                columns[name] = self._sites.places.table[name].iloc[donors].set_axis(rows).reindex(index)
+        return pd.DataFrame({name: columns[name] for name in self.names}, index)
+
+
+class _Surroundings:
+    """What some locations have around them: the nearest sites, and their streets."""
+
+    def __init__(self, sites: Training, locations: Locations, own_groups: Ints | None = None) -> None:
+        self._network, self._locations = sites.network, locations
+        found = sites.neighbours(locations, _NEIGHBOURS, own_groups)
+        self.nearest = np.where(found.rows < 0, found.rows[:, :1], found.rows)
+        self._distances = found.distances.clip(0, _FAR)
+
+    @cached_property
+    def streets(self) -> Floats:
+        measures = measure_streets(self._network, self._locations)
+        columns = [cells.cat.codes if cells.dtype == "category" else cells for _, cells in measures.items()]
+        return np.nan_to_num(np.column_stack([self._locations.xy - self._network.xy[0], *columns]), nan=-1)
+
+    def features(self, values: Floats) -> Floats:
+        """`values` has an attribute's number for each site."""
+        return np.column_stack([self.streets, values[self.nearest], self._distances])
+
+
+@dataclass(frozen=True, eq=False)
+class _Imputer:
+    """Names a site whose cell a place takes (hot-deck imputation), so that only real values occur."""
+
+    values: Floats  # for each site
+    forest: Any = None  # None takes the nearest site's
+
+    def donors(self, around: _Surroundings) -> Ints:
+        if self.forest is None:
+            return around.nearest[:, 0]
+        distinct, sites = np.unique(self.values, return_index=True)
+        predicted = self.forest.predict(around.features(self.values))
+        is_ranked = hasattr(self.forest, "classes_")
+        return sites[predicted if is_ranked else np.searchsorted((distinct[1:] + distinct[:-1]) / 2, predicted)]
+
+
+def _one_row_per_site(training: Training) -> Training:
+    """A site's repeated rows would predict each other. Any one of them stands for it, whatever the rows' order."""
+    table = training.places.table
+    rows = np.argsort(pd.util.hash_pandas_object(table.assign(_=training.values), index=False).to_numpy())
+    rows = rows[np.sort(np.unique(training.groups[rows], return_index=True)[1])]
+    return training.subset(rows[np.unique(training.locations.xy[rows].round(), axis=0, return_index=True)[1]])
+
+
+def _learn_imputers(sites: Training, columns: list[Column]) -> dict[str, _Imputer]:
+    if len(sites) < _FEWEST_SITES:
+        return {}
+    rows = sample_rows(len(sites), _JUDGED_SITES)
+    around = _Surroundings(sites, sites.locations[rows], sites.groups[rows])
+    needed = _SKILL_NEEDED[sites.schema.target.is_price]
+    learned = {each.name: _learn(each, sites.places.table[each.name], rows, around, needed) for each in columns}
+    return {name: imputer for name, imputer in learned.items() if imputer}
+
+
+def _learn(column: Column, cells: pd.Series, rows: Ints, around: _Surroundings, needed: float) -> _Imputer | None:
+    """Give the better imputer, if its skill on the sites `rows` is what is `needed`."""
+    is_label = column.kind in ("category", "flag")
+    values = pd.factorize(cells)[0].astype(float) if is_label else column.encode(cells)
+    if np.isnan(values[rows]).all():
+        return None
+    usual = float(pd.Series(values).mode()[0] if is_label else np.nanmedian(values))
+    values = np.nan_to_num(values, nan=usual)
+    truth = values[rows]
+
+    def skill(guess: Floats) -> float:
+        constant, errors = ((truth != each) * 1.0 if is_label else np.abs(truth - each) for each in (usual, guess))
+        gain = constant - errors
+        is_sure = gain.mean() > _STANDARD_ERRORS * gain.std() / np.sqrt(len(gain))
+        return float(gain.mean() / constant.mean()) if is_sure else 0.0
+
+    best, imputer = skill(values[around.nearest[:, 0]]), _Imputer(values)
+    distinct = np.unique(values)
+    is_few = len(distinct) <= _MOST_CLASSES
+    if best < _NEAREST_WILL_DO and (is_few or not is_label):
+        promise = max(best, _best_correlation(around.streets, (truth == usual) * 1.0 if is_label else truth))
+        if promise >= _WORTH_A_FOREST * needed:
+            forest, out_of_bag = _grow_forest(around.features(values), truth, distinct if is_few else None)
+            if skill(out_of_bag) > best:
+                best, imputer = skill(out_of_bag), _Imputer(values, forest)
+    return imputer if best >= needed else None
+
+
+def _best_correlation(features: Floats, values: Floats) -> float:
+    features, values = features - features.mean(axis=0), values - values.mean()
+    sizes = np.linalg.norm(features, axis=0) * np.linalg.norm(values)
+    return float((np.abs(values @ features) / np.maximum(sizes, 1e-12)).max())
+
+
+def _grow_forest(features: Floats, values: Floats, classes: Floats | None) -> tuple[Any, Floats]:
+    """Give a forest and its out-of-bag estimates. With `classes`, it predicts a value's rank among them."""
+    from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
+    kind = ExtraTreesRegressor if classes is None else ExtraTreesClassifier
+    forest = kind(_TREES, min_samples_leaf=2, max_features=0.5, bootstrap=True, oob_score=True, random_state=0)
+    if classes is None:
+        return forest.fit(features, values), forest.oob_prediction_
+    forest.fit(features, np.searchsorted(classes, values))
+    return forest, classes[forest.classes_[forest.oob_decision_function_.argmax(axis=1)]]

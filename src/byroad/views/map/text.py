@@ -1,0 +1,75 @@
+"""The words on a map, and those that the command prints about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from byroad.models.base import RoadRegressor
+from byroad.predicting.map_options import Show
+from byroad.predicting.street_values import StreetValues
+from byroad.predicting.subject import describe
+from byroad.support.formatting import cell, percent
+
+FIXED, LOCAL = "The same on every street", "Following the place"
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a picture and a page both say."""
+
+    title: str
+    subtitle: list[str]  # in parts
+    legends: dict[Show, str]
+    subject: str  # whose value a street shows
+    unit: str
+    limit: str  # the value of `above`, with its unit
+
+    @classmethod
+    def about(cls, model: RoadRegressor[Any], values: StreetValues) -> Words:
+        target, options = model.schema_.target, values.options
+        name, unit = target.label or "value", target.unit or ""
+        in_units, limit = f" ({unit})" if unit else "", f"{cell(options.above)} {unit}".strip()
+        subtitle = [type(model).__name__, f"{len(model.training_):,} known values"]
+        if values.date is not None:
+            subtitle.append(f"as of {cell(values.date)}")
+        if options.method != "exact":
+            subtitle.append("interpolated between junctions")
+        is_property = target.is_price and values.attributes.fixed
+        heading = name[:1].upper() + name[1:] if name.isalpha() or target.is_price else name  # but never "No2"
+        return cls(
+            title=options.title or f"{heading}, street by street",
+            subtitle=subtitle,
+            legends={
+                "value": f"Predicted {name}{in_units}",
+                "uncertainty": f"Uncertainty ({percent(options.level)} interval)",
+                "chance": f"Chance of over {limit} ({name})",
+            },
+            subject=f"{'The mapped' if options.attributes else 'A typical'} property here" if is_property else "",
+            unit=unit,
+            limit=limit,
+        )
+
+
+def assumptions(values: StreetValues) -> list[str]:
+    """State the attributes that follow the place, and the others' values."""
+    attributes = values.attributes
+    parts = {LOCAL: ", ".join(attributes.local), FIXED: describe(attributes.fixed)}
+    return [f"{label}: {listed}" for label, listed in parts.items() if listed]
+
+
+def summary(values: StreetValues) -> list[str]:
+    """Say how much was mapped, and on what terms."""
+    lengths, table = values.lengths, values.table
+    flagged = lengths[(table["status"] != "ok").to_numpy()].sum() / lengths.sum()
+    sentences = [
+        f"Mapped {lengths.sum() / 1000:,.1f} km of streets in {len(lengths):,} pieces; "
+        f"{percent(flagged)} of that length is extrapolated or has no route to the data."
+    ]
+    if values.options.above is not None:
+        likely = lengths[table["chance_above"].to_numpy() > 0.5].sum()
+        sentences.append(
+            f"{likely / 1000:,.1f} km ({percent(likely / lengths.sum())}) is more likely than not "
+            f"to be over {cell(values.options.above)}."
+        )
+    return sentences + [f"{each}." for each in assumptions(values)]
