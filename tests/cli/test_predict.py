@@ -8,6 +8,7 @@ import toys
 from commands import attempt, refusal, run
 
 import byroad
+from byroad.evaluation.task import prepare
 from byroad.io.tables import source
 
 OWN = ["prediction", "lower", "upper", "status", "reason", "access_distance", "nearest_distance"]
@@ -65,7 +66,7 @@ def test_predictions_are_those_of_the_library(knn, tmp_path):
     new = saved(places(), tmp_path)
     expected = byroad.load(knn).predict_table(byroad.read_points(new), 0.5, statistic="mean")
     found = printed(knn, new, "--level", 0.5, "--statistic", "mean")
-    pd.testing.assert_frame_equal(found[OWN], expected, check_dtype=False, rtol=1e-12)
+    pd.testing.assert_frame_equal(found[OWN].fillna({"reason": ""}), expected, check_dtype=False, rtol=1e-12)
 
 
 def test_every_row_comes_back_in_order_as_typed(knn, tmp_path, small_batches):
@@ -167,8 +168,32 @@ def test_missing_or_unreadable_attributes_are_named(boost, tmp_path):
     assert "1 of its cells don't, such as 'about 90'" in run("predict", boost, stray).err
 
 
-def test_model_per_unit_says_so(town, tmp_path):
+@pytest.mark.parametrize("per", ["area", None])
+def test_only_a_divided_target_is_said_to_be_per_unit(town, tmp_path, per):
     network, homes = town
-    model = byroad.RoadKNN(network).fit(homes, (homes["price"] / homes["area"]).rename("price per area"))
-    byroad.save(model, tmp_path / "unit.byroad")
-    assert "multiply them by area" in run("predict", tmp_path / "unit.byroad", saved(places(), tmp_path)).err
+    task = prepare(homes.rename(columns={"price": "cars per day"}), "cars per day", per=per)
+    byroad.save(byroad.RoadKNN(network).fit_training(task.gather(network)), tmp_path / "unit.byroad")
+    said = run("predict", tmp_path / "unit.byroad", saved(places(), tmp_path)).err
+    assert ("multiply them by area" in said) if per else ("multiply" not in said)
+
+
+def test_a_column_in_other_units_is_refused_unless_the_user_insists(boost, tmp_path):
+    new = saved(places(30, area=np.linspace(50, 200, 30) * 10.764, zone=20), tmp_path)
+    assert "'area' is typically" in refusal("predict", boost, new, "-o", tmp_path / "out.csv")
+    assert not (tmp_path / "out.csv").exists()
+    outcome = run("predict", boost, new, "--allow-unlike")
+    assert set(pd.read_csv(io.StringIO(outcome.out))["reason"]) == {"area: far outside the training range"}
+    assert "Why extrapolated: area: far outside the training range (30)" in outcome.err
+
+
+def test_a_date_under_another_name_gets_the_last_word(boost, tmp_path):
+    new = saved(places(area=95, zone="120", sale_date="15/03/2023"), tmp_path)
+    assert "Rename 'sale_date' to 'sold'" in run("predict", boost, new).err.splitlines()[-1]
+    assert "sale_date" not in run("predict", boost, new, "--as-of", "2023-03-15").err
+
+
+def test_chance_above_is_a_half_at_the_prediction(knn, tmp_path):
+    new = saved(places(1), tmp_path)
+    assert printed(knn, new, "--above", printed(knn, new)["prediction"][0])["chance_above"][0] == pytest.approx(
+        0.5, 0.3
+    )

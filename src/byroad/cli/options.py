@@ -31,7 +31,12 @@ PointsFile = Annotated[
 Roads = Annotated[str, typer.Option("--roads", metavar="ROADS", help="A road file, or 'osm' to download the roads.")]
 Level = Annotated[float, typer.Option(metavar="SHARE", help="The chance that an interval holds the true value.")]
 AsOf = Annotated[
-    str | None, typer.Option(metavar="DATE", help="Value rows that have no date as of this one, such as 2024-06-30.")
+    str | None,
+    typer.Option(metavar="DATE|START/END", help="Value every row at this date, or give its mean over this period."),
+]
+OwnHistory = Annotated[
+    bool,
+    typer.Option(" /--no-own-history", show_default=False, help="Value each home as if it had never sold."),
 ]
 
 
@@ -100,6 +105,13 @@ class TaskOptions:
     ] = None
     id: Annotated[str | None, _option(_COLUMNS, "COLUMN", "The name that each row goes by, as a comparable.")] = None
     per: Annotated[str | None, _option(_COLUMNS, "COLUMN", "Model the target per unit of this, such as area.")] = None
+    kind: Annotated[
+        Literal["price", "measurement"] | None, _option(_COLUMNS, None, "What the target is. Guessed if not given.")
+    ] = None
+    unit: Annotated[str | None, _option(_COLUMNS, "TEXT", "The target's unit, such as € or µg/m³, to show.")] = None
+    keep_suspects: Annotated[
+        bool, _option(_COLUMNS, None, "Learn from nominal prices and missing-value codes too.", "--keep-suspects")
+    ] = False
 
     def read(self, path: Path, reading: PointOptions) -> "tuple[gpd.GeoDataFrame, Task]":
         """Read the points, and pick the task's columns from them."""
@@ -111,7 +123,8 @@ class TaskOptions:
         points = reading.read(path, needed=[name for name in (self.target, self.date, self.per, *named) if name])
         points.index = pd.RangeIndex(1, len(points) + 1, name="row")  # the rows' names, unless --id gives others
         features = "all" if [name.casefold() for name in named] == ["all"] else named
-        return points, prepare(points, self.target, features, self.date, self.group, self.id, self.per)
+        roles = self.date, self.group, self.id, self.per
+        return points, prepare(points, self.target, features, *roles, self.kind, self.unit, self.keep_suspects)
 
 
 def read_inputs(

@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from byroad.cli.options import AsOf, Level, ModelFile, PointOptions, PointsFile
+from byroad.cli.options import AsOf, Level, ModelFile, OwnHistory, PointOptions, PointsFile
 from byroad.support.errors import ByroadError
 
 _OUTPUT = "A .csv, .xlsx, .parquet, .gpkg or .geojson file; a folder if POINTS is one. Without it, CSV is printed."
+_ABOVE = "Add chance_above: the chance that the true value exceeds this."
+_ALLOW_UNLIKE = "Predict even if a whole column is unlike the training column, as in other units."
 _MAX_ACCESS = "Points further from a road are off the network. By default, as when the model was fitted."
 
 
@@ -20,12 +22,15 @@ def predict(
     level: Level = 0.9,
     statistic: Annotated[Literal["median", "mean"], typer.Option(help="Use the mean for totals.")] = "median",
     as_of: AsOf = None,
+    own_history: OwnHistory = True,
+    above: Annotated[float | None, typer.Option(metavar="VALUE", help=_ABOVE)] = None,
+    allow_unlike: Annotated[bool, typer.Option("--allow-unlike", help=_ALLOW_UNLIKE)] = False,
     max_access: Annotated[float | None, typer.Option(metavar="METRES", help=_MAX_ACCESS)] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Share out a folder of Parquet files on this Dask cluster.")
     ] = None,
 ) -> None:
-    """Write every row of a table with its prediction, interval and status."""
+    """Write every row of a table with its prediction, interval, status and reason."""
     from byroad.io.atomic import check_output
     from byroad.io.model_file.archive import load
 
@@ -33,6 +38,9 @@ def predict(
         "level": level,
         "statistic": statistic,
         "as_of": as_of,
+        "own_history": own_history,
+        "above": above,
+        "allow_unlike": allow_unlike,
         "max_access": max_access,
     }
     if scheduler is None and (not points.is_dir() or points.suffix.lower() == ".gdb"):

@@ -12,6 +12,7 @@ import pandas as pd
 from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, select_rows
 from byroad.models.columns.schema import Schema, Target, TargetKind, as_dates, as_numbers
 from byroad.models.columns.screening import screen_columns
+from byroad.models.columns.suspects import missing_codes
 from byroad.models.training import Training, gather_training
 from byroad.network.graph import Network
 from byroad.support.arrays import Bools, Floats
@@ -60,6 +61,7 @@ def prepare(
     per: str | None = None,
     kind: TargetKind | None = None,
     unit: str | None = None,
+    keep_suspects: bool = False,
     where: Where = None,
 ) -> Task:
     """Choose the columns to learn from. Names may be in any letter case.
@@ -74,6 +76,7 @@ def prepare(
         per: Divide the target by this column. Rows where it is not over 0 get no target.
         kind: "price" or "measurement"; guessed if not given.
         unit: The target's unit, to show beside values.
+        keep_suspects: Learn from nominal prices and missing-value codes too.
         where: Conditions that a row must meet to be used, such as "price>=10000".
     """
     selected = select_rows(points, where)
@@ -102,9 +105,11 @@ def prepare(
         log.info(f"Rows that share their {id} are taken as one property, and held out together.")
         group = id
     units = _units(points[per], selected) if per else None
-    stated = Schema((), Target(target, kind, unit, per), date, group, id)
+    stated = Schema((), Target(target, kind, unit, per), date, group, id, keep_suspects=keep_suspects)
     stated = replace(stated, where=tuple(condition.text for condition in parse_conditions(where)))
-    y = pd.Series(values if units is None else values / units, X.index, name=stated.target.label)
+    if units is not None:  # a code is left undivided, to be recognised and set aside
+        values = np.where(missing_codes(values) & (not keep_suspects), values, values / units)
+    y = pd.Series(values, X.index, name=stated.target.label)
     groups = points[group].set_axis(X.index) if group else None
     return Task(X, y, groups, stated, units, tuple(name for name in others if name not in X), selected)
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,14 @@ import pandas as pd
 import pyarrow as pa
 from pyproj import CRS
 
-from byroad.io.tables.coordinates import find_coordinates
-from byroad.io.tables.formats import open_table
 from byroad.io.tables.notation import DateOrder, Decimal
 from byroad.io.writing.annotating import write_annotated
 from byroad.io.writing.table import check_table_output
 from byroad.models.base import RoadRegressor, Statistic
 from byroad.models.status import STATUSES
-from byroad.models.training import Places
-from byroad.network.crs import reproject
 from byroad.network.diagnose import check_misses
 from byroad.network.graph import Network
-from byroad.network.search.snap import snap
-from byroad.predicting.attributes import AttributeReader
+from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.support.arrays import Floats, sample_rows
 from byroad.support.progress import log, step
 
@@ -37,24 +32,12 @@ _MISSES_KEPT = 200  # enough to tell why points miss the network
 
 @dataclass(frozen=True)
 class Request:
-    """How to read the points (as `read_points` does) and what to predict for them (as `predict_table` does)."""
+    """Which rows to take, and what to predict for them, as `predict_table` does."""
 
-    level: float = 0.9
-    statistic: Statistic = "median"
-    as_of: Any = None
-    max_access: float | None = None  # metres, in place of the network's own
-    x: str | None = None
-    y: str | None = None
-    crs: Any = None
-    layer: str | None = None
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
-    encoding: str | None = None
-
-    def network_of(self, model: RoadRegressor[Any]) -> Network:
-        """Give the network that the points attach to."""
-        network = model.training_.network
-        return network if self.max_access is None else replace(network, max_access=self.max_access)
+    rows: RowOptions
+    level: float
+    statistic: Statistic
+    above: float | None
 
 
 @dataclass
@@ -64,6 +47,7 @@ class Outcome:
     statuses: Counter[str] = field(default_factory=Counter)
     misses: Floats = field(default_factory=lambda: np.empty((0, 2)))
     crs: CRS | None = None
+    reasons: Counter[str] = field(default_factory=Counter)  # of the extrapolated rows
 
     def add(self, other: Outcome) -> None:
         """Take in more rows."""
@@ -71,6 +55,7 @@ class Outcome:
             misses = np.concatenate([self.misses, other.misses])
             self.misses, self.crs = misses[sample_rows(len(misses), _MISSES_KEPT)], other.crs
         self.statuses += other.statuses
+        self.reasons += other.reasons
 
     def check(self, network: Network) -> None:
         """Raise if most of all the points lie off the network."""
@@ -80,41 +65,56 @@ class Outcome:
 
 
 def predict_file(
-    model: RoadRegressor[Any], points: str | Path, output: str | Path | None = None, **request: Any
+    model: RoadRegressor[Any],
+    points: str | Path,
+    output: str | Path | None = None,
+    *,
+    level: float = 0.9,
+    statistic: Statistic = "median",
+    above: float | None = None,
+    as_of: Any = None,
+    groups: str | None = None,
+    own_history: bool = True,
+    allow_unlike: bool = False,
+    max_access: float | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    crs: Any = None,
+    layer: str | None = None,
+    decimal: Decimal | None = None,
+    date_order: DateOrder | None = None,
+    encoding: str | None = None,
 ) -> Counter[str]:
     """Write every row and column of `points` with those of `predict_table`; give the count of each status.
 
     Memory doesn't grow with the file. With no `output`, CSV goes to standard output. The keywords
-    are those of `read_points` and `predict_table`, and `max_access` in metres.
+    are those of `predict_table` and `read_points`, and the file is otherwise read as the training file was.
+    `groups` names a column, by default the training groups' or ids'. `max_access` is in metres.
     """
     if output is not None:
         check_table_output(output, [points])
-    asked = Request(**request)
-    outcome = predict_rows(model, Path(points), output, asked, is_whole=True)
-    announce(model, asked, outcome)
-    return outcome.statuses
+    rows = RowOptions(
+        as_of, groups, own_history, allow_unlike, max_access, x, y, crs, layer, decimal, date_order, encoding
+    )
+    asked = Request(rows, level, statistic, above)
+    return predict_rows(model, Path(points), output, asked, is_whole=True).statuses
 
 
 def predict_rows(
     model: RoadRegressor[Any], points: Path, output: str | Path | None, asked: Request, is_whole: bool
 ) -> Outcome:
     """Predict one file. Only if it `is_whole`, and not one part of many, must most points be on the network."""
-    table = open_table(points, asked.layer, asked.encoding, model.schema_.reading)
-    place = find_coordinates(table, asked.x, asked.y, asked.crs)
-    attributes = AttributeReader(model, table, asked.decimal, asked.date_order)
-    network, outcome = asked.network_of(model), Outcome()
+    reader, outcome = PlaceReader(model, points, asked.rows), Outcome()
+    table, place, network = reader.table, reader.coordinates, reader.network
 
     def predict(cells: pa.Table) -> pd.DataFrame:
-        if place.are_shapes:
-            locations = network.locate(place.shapes(cells))
-        else:
-            locations = snap(network, reproject(place.xy(cells), place.crs, network.crs))
-        located = Places.locate(network, locations, asked.as_of)
-        places = replace(located, table=attributes.read(cells))
-        results = model.predict_table(places, asked.level, statistic=asked.statistic)
+        places = reader.read(cells)
+        results = model.predict_table(places, asked.level, statistic=asked.statistic, above=asked.above)
+        locations = places.locations
         misses = place.xy(cells.filter(locations.has_coordinates & ~locations.on_network))
         counts = Counter(results["status"].value_counts().to_dict())
-        outcome.add(Outcome(counts, misses, place.crs))
+        reasons = Counter(results["reason"][results["status"] == "extrapolated"].value_counts().to_dict())
+        outcome.add(Outcome(counts, misses, place.crs, reasons))
         return results
 
     def predicted() -> Iterator[tuple[pa.Table, pd.DataFrame]]:
@@ -130,7 +130,10 @@ def predict_rows(
 
     with step(f"Predicting {points.name}", table.n_rows) as advance, each_warning_once():
         write_annotated(table, place, predicted(), output)
-    attributes.mention_misfits()
+    reader.mention_misfits()
+    if is_whole:
+        announce(model, asked, outcome)
+        reader.mention_dates()
     return outcome
 
 
@@ -143,9 +146,14 @@ def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> Non
         f"Predicted the {statistic}{target} of {rows:,} row{'s' * (rows != 1)}, "
         f"with {asked.level * 100:g}% intervals: {counts}."
     )
+    if outcome.reasons:
+        causes: Counter[str] = Counter()
+        for reasons, count in outcome.reasons.items():
+            causes.update(dict.fromkeys(reasons.split("; "), count))
+        log.info(f"Why extrapolated: {'; '.join(f'{cause} ({count:,})' for cause, count in causes.most_common(4))}.")
     if per := model.schema_.target.per:
         log.info(f"The predictions are per unit: multiply them by {per} for totals.")
-    if asked.as_of is not None and model.date_ is None:
+    if asked.rows.as_of is not None and model.date_ is None:
         log.warning("--as-of changed nothing, as this model was fitted without dates.")
 
 

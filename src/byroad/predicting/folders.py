@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from os.path import getsize
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +12,44 @@ from joblib import Parallel, delayed
 from byroad.io.atomic import creating_folder
 from byroad.io.cluster import on_cluster
 from byroad.io.tables.formats import PARQUET, open_table
-from byroad.models.base import RoadRegressor
+from byroad.io.tables.notation import DateOrder, Decimal
+from byroad.models.base import RoadRegressor, Statistic
 from byroad.predicting.files import Outcome, Request, announce, each_warning_once, predict_rows
+from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.support.errors import ByroadError
 from byroad.support.progress import listening, step
 
 
 def predict_folder(
-    model: RoadRegressor[Any], points: str | Path, output: str | Path, scheduler: str | None = None, **request: Any
+    model: RoadRegressor[Any],
+    points: str | Path,
+    output: str | Path,
+    scheduler: str | None = None,
+    *,
+    level: float = 0.9,
+    statistic: Statistic = "median",
+    above: float | None = None,
+    as_of: Any = None,
+    groups: str | None = None,
+    own_history: bool = True,
+    allow_unlike: bool = False,
+    max_access: float | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    crs: Any = None,
+    layer: str | None = None,
+    decimal: Decimal | None = None,
+    date_order: DateOrder | None = None,
+    encoding: str | None = None,
 ) -> Counter[str]:
     """Do as `predict_file` for each Parquet file under `points`, writing its namesake in the new folder `output`.
 
     With the address of a Dask `scheduler`, its workers share out the files; they must see the same paths.
     """
-    points, asked, outcome = Path(points).resolve(), Request(**request), Outcome()
+    rows = RowOptions(
+        as_of, groups, own_history, allow_unlike, max_access, x, y, crs, layer, decimal, date_order, encoding
+    )
+    points, asked, outcome = Path(points).resolve(), Request(rows, level, statistic, above), Outcome()
     if Path(output).resolve().is_relative_to(points):
         raise ByroadError(f"The output {output} is within the input, and would be read as part of it. Choose another.")
     parts = _parts(points)
@@ -35,8 +60,9 @@ def predict_folder(
             for each in Parallel(return_as="generator")(tasks):
                 outcome.add(each)
                 advance(1)
-        outcome.check(asked.network_of(model))
+        outcome.check(rows.network_of(model))
     announce(model, asked, outcome)
+    PlaceReader(model, max((points / part for part in parts), key=getsize), rows).mention_dates()
     return outcome.statuses
 
 

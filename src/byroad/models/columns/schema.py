@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from byroad.models.columns.codes import are_codes_beyond, honest_range
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.columns import find_column
 from byroad.support.dates import from_days, parse_dates, require_dates, to_days
@@ -18,6 +20,8 @@ Kind = Literal["number", "flag", "date", "category"]
 TargetKind = Literal["price", "measurement"]
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_PADDING = re.compile(r"^0+(?=\d+$)")
+_NEVER_NONE = 2  # a column whose least value is above it, as an area or a year is, can't be 0
 _MOST_LEVELS = 250  # rarer ones count as gaps
 _LARGEST_NUMBER = 1e30
 _KINDS: dict[str, Kind] = {
@@ -37,7 +41,7 @@ def column_kind(cells: pd.Series) -> Kind:
 
 @dataclass(frozen=True)
 class Column:
-    """One column of the training table. As numbers, gaps and unseen categories are NaN."""
+    """One column of the training table. As numbers, gaps, unseen categories and impossible numbers are NaN."""
 
     name: str
     kind: Kind
@@ -49,9 +53,9 @@ class Column:
     def describe(cls, name: str, cells: pd.Series, kind: Kind | None = None, unit: str | None = None) -> Column:
         column = cls(name, kind or column_kind(cells), unit=unit)
         if column.kind != "category":
-            values = column.encode(cells)
+            values = column.numbers(cells)
             known = values[~np.isnan(values)]
-            return replace(column, range=(float(known.min()), float(known.max()))) if len(known) else column
+            return replace(column, range=honest_range(known)) if len(known) else column
         codes, uniques = _factorize(cells)
         spellings: dict[str, str] = {}  # "Flat" and "flat" are one, spelt in the commoner way
         for code in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(uniques)), kind="stable"):
@@ -61,13 +65,30 @@ class Column:
                 break
         return replace(column, levels=tuple(spellings.values()))
 
+    @property
+    def has_more_levels(self) -> bool:
+        """Whether the training rows may have had rarer labels than `levels`."""
+        return len(self.levels) == _MOST_LEVELS
+
+    def numbers(self, cells: pd.Series) -> Floats:
+        """Give the cells of any column but a category as they stand, with dates as days."""
+        values = days(cells) if self.kind == "date" else as_numbers(cells)
+        return np.where(np.abs(values) < _LARGEST_NUMBER, values, np.nan)
+
     def encode(self, cells: pd.Series) -> Floats:
         if self.kind == "category":
             codes, uniques = _factorize(cells)
-            numbers = {level.casefold(): float(number) for number, level in enumerate(self.levels)}
-            return np.array([*(numbers.get(_label(cell).casefold(), np.nan) for cell in uniques), np.nan])[codes]
-        values = days(cells) if self.kind == "date" else as_numbers(cells)
-        return np.where(np.abs(values) < _LARGEST_NUMBER, values, np.nan)
+            exact, unpadded = _numbering(self.levels)
+            # A code that has lost its leading zeros, or gained some, matches if only one level could be meant.
+            labels = (_label(cell).casefold() for cell in uniques)
+            numbers = [exact.get(label, unpadded.get(_PADDING.sub("", label), np.nan)) for label in labels]
+            return np.array([*numbers, np.nan])[codes]
+        values = self.numbers(cells)
+        if self.kind == "number" and self.range is not None:
+            low, high = self.range
+            values[(values < 0) & (low >= 0) | (values == 0) & (low > _NEVER_NONE)] = np.nan
+            values[are_codes_beyond(values, low, high)] = np.nan
+        return values
 
     def decode(self, value: float) -> Any:
         """Give the cell that a number stands for."""
@@ -190,6 +211,21 @@ def as_numbers(cells: pd.Series, role: str = "column") -> Floats:
         )
     values: Floats = numbers.to_numpy(float, na_value=np.nan, copy=True)
     return values
+
+
+def labels_of(cells: pd.Series) -> pd.Series:
+    """Give the filled cells of a category as the text that they are matched by."""
+    codes, uniques = _factorize(cells)
+    return pd.Series(np.array([_label(cell).casefold() for cell in uniques], object)[codes[codes >= 0]])
+
+
+@lru_cache(1024)
+def _numbering(levels: tuple[str, ...]) -> tuple[dict[str, float], dict[str, float]]:
+    exact, unpadded = {level.casefold(): float(number) for number, level in enumerate(levels)}, {}
+    for label, number in exact.items():
+        short = _PADDING.sub("", label)
+        unpadded[short] = np.nan if short in unpadded else number
+    return exact, unpadded
 
 
 def _factorize(cells: pd.Series) -> tuple[Ints, pd.Index]:

@@ -1,11 +1,78 @@
-"""Find targets that stand for something else: nominal prices, and codes for a missing value."""
+"""Find targets that stand for something else: nominal prices, and codes for a missing value.
 
+Levels are judged among the distinct values, so that suspects are found however common they are.
+"""
+
+import numpy as np
 import pandas as pd
 
+from byroad.models.columns.codes import are_codes_beyond, looks_like_code
 from byroad.models.columns.schema import Target
 from byroad.support.arrays import Bools, Floats
+from byroad.support.errors import ByroadError
+from byroad.support.progress import log
+
+_HEAP = 5  # rows with one value, and 1% of all rows
+_CHEAP, _NOMINAL = 1 / 20, 1 / 200  # of the usual price; the cheapest honest ones in real registers reach 1/15
+_GAP = 3.0  # the ratio between neighbouring prices that parts nominal ones from the market
+_LISTED = 5
 
 
 def find_suspects(values: Floats, target: Target, names: pd.Index) -> dict[str, Bools]:
-    """Mark the rows to set aside, by reason, and say so."""
-    return {}
+    """Mark the rows to set aside, by reason, and name them. A measurement's zeros are never suspect."""
+    codes = missing_codes(values)
+    found = {"missing-value code": codes, "nominal price": target.is_price & nominal_prices(values, codes)}
+    if np.any(list(found.values()), axis=0).all():
+        raise ByroadError(
+            "No target is a price above 0. If it is a measurement, say so with --kind measurement (kind=)."
+        )
+    found = {reason: rows for reason, rows in found.items() if rows.any()}
+    for reason, rows in found.items():
+        commonest = pd.Series(values[rows]).value_counts().index
+        log.warning(
+            f"Set aside {rows.sum():,} of {len(values):,} rows for a {reason} ({_some(commonest, '{:,.12g}')}): "
+            f"{names.name or 'index'} {_some(names[rows], '{}')}. --keep-suspects (keep_suspects=True) keeps them."
+        )
+    return found
+
+
+def missing_codes(values: Floats) -> Bools:
+    """Mark codes that lie apart from the other values, or heap up as no other value does."""
+    coded, small = looks_like_code(values), np.isin(values, [-1, -9])
+    is_other = ~(coded | small | np.isnan(values))
+    if not (coded | small).any():
+        return coded
+    others, counts = np.unique(values[is_other], return_counts=True)
+    if len(others) < 2:
+        return np.zeros(len(values), bool)
+    marked = are_codes_beyond(values, others[0], others[-1])
+    top = np.quantile(values[is_other], 0.995)
+    for code, count in zip(*np.unique(values[coded], return_counts=True), strict=True):
+        if _is_heap(count, len(values)) and (code > max(top, 100) or count > 3 * counts[others != 0].max()):
+            marked |= values == code
+    if others[0] >= 0 and len(others) > 2:
+        # Whole degrees of frost may thin out below zero, where a count stops short.
+        near_zero = counts[others <= 1].sum()
+        thins_out = np.count_nonzero(values == -1) <= near_zero < 0.05 * len(values)
+        marked |= (values == -9) | (values == -1) & ~thins_out
+    return marked
+
+
+def nominal_prices(values: Floats, codes: Bools) -> Bools:
+    """Mark prices of 0 or less, and those far under the market's, such as a transfer for 1."""
+    prices, counts = np.unique(values[~codes & (values > 0)], return_counts=True)
+    highest = 0.0
+    if len(prices) > 1:
+        usual = np.median(prices[prices > np.quantile(prices, 0.8, method="lower") / 1000])
+        is_apart = np.append(prices[1:] >= _GAP * prices[:-1], False) | _is_heap(counts, len(values))
+        highest = prices[(prices < _NOMINAL * usual) | (prices < _CHEAP * usual) & is_apart].max(initial=0)
+    nominal: Bools = (values <= highest) & ~codes
+    return nominal
+
+
+def _is_heap(count: Floats, n_rows: int) -> Bools:
+    return count >= max(_HEAP, n_rows / 100)
+
+
+def _some(items: pd.Index, form: str) -> str:
+    return "; ".join(map(form.format, items[:_LISTED])) + " and more" * (len(items) > _LISTED)
