@@ -1,4 +1,5 @@
 from .evaluation.comparing.compare import compare as compare
+from .evaluation.evaluating.evaluate import evaluate as evaluate
 from .io.cluster import on_cluster as on_cluster
 from .io.graph_files import write_graph as write_graph
 from .io.model_file.archive import load as load

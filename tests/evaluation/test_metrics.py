@@ -1,28 +1,40 @@
 import numpy as np
-import pandas as pd
 import pytest
 
-from byroad.evaluation.metrics import ratio_study
+from byroad.evaluation import metrics
 
 
-def test_the_ratio_study_agrees_with_assesspy():
-    import assesspy
-
-    rng = np.random.default_rng(0)
-    prices = pd.Series(rng.lognormal(12, 0.5, 500))
-    estimates = 3 * prices**0.9 * rng.lognormal(0, 0.15, 500)
-    study = ratio_study(estimates.to_numpy(), prices.to_numpy())
-    assert study.median_ratio == pytest.approx((estimates / prices).median())
-    assert study.cod == pytest.approx(assesspy.cod(estimates, prices))
-    assert study.prd == pytest.approx(assesspy.prd(estimates, prices))
-    assert study.prb == pytest.approx(assesspy.prb(estimates, prices))
+def scored(actual, predicted, places=None, reach=10):
+    actual, predicted = np.asarray(actual, float), np.asarray(predicted, float)
+    xy = np.column_stack([np.arange(len(actual)) if places is None else places, np.zeros(len(actual))])
+    return metrics.Tested(xy, actual, predicted, predicted - reach, predicted + reach, np.ones(len(actual)))
 
 
-def test_percentage_errors_count_misses_on_both_sides():
-    study = ratio_study(np.array([95.0, 108, 85, 130, 50]), np.full(5, 100.0))
-    assert (study.mdape, study.within_10, study.within_20) == pytest.approx((0.15, 0.4, 0.6))
+def test_the_measures_count_misses_on_both_sides():
+    assert scored([100] * 5, [95, 110, 85, 130, 50]).measures() == pytest.approx(
+        {
+            "mae": 22,
+            "rmse": 750**0.5,
+            "bias": -6,
+            "mdape": 0.15,
+            "within_10": 0.4,
+            "within_20": 0.6,
+            "coverage": 0.4,
+            "interval_width": 20,
+        }
+    )
 
 
-def test_a_stray_zero_is_passed_over():
-    prices = np.arange(100.0)
-    assert ratio_study(1.05 * prices, prices).median_ratio == pytest.approx(1.05)
+def test_a_stray_zero_is_passed_over_but_a_signed_target_has_no_errors_in_percent():
+    values = np.arange(100.0)
+    assert scored(values, 1.05 * values).measures()["mdape"] == pytest.approx(0.05)
+    assert np.isnan(scored(values - 50, values).measures()["within_10"])
+
+
+def test_repeating_the_rows_at_each_place_makes_a_mean_no_surer():
+    from scipy.stats import ttest_1samp
+
+    errors = np.random.default_rng(0).normal(size=40)
+    repeated = scored(np.zeros(480), errors.repeat(12), np.arange(40).repeat(12))
+    bias = repeated.mean(repeated.errors)
+    assert (bias.low, bias.high) == pytest.approx(ttest_1samp(errors, 0).confidence_interval())

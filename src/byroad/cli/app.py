@@ -11,6 +11,7 @@ import typer
 from byroad.cli.compare import compare
 from byroad.cli.console import say, talking
 from byroad.cli.demo import demo
+from byroad.cli.evaluate import evaluate
 from byroad.cli.explain import explain
 from byroad.cli.fit import fit
 from byroad.cli.graph import graph
@@ -27,6 +28,7 @@ COMMANDS: list[Callable[..., None]] = [
     fit,
     refit,
     compare,
+    evaluate,
     predict,
     explain,
     map_,

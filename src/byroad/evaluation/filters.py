@@ -94,6 +94,11 @@ def parse_conditions(where: Where) -> list[Condition]:
     return [Condition.parse(text) for text in ([where] if isinstance(where, str) else where or ())]
 
 
+def columns_of(where: Where) -> list[str]:
+    """Name the columns that conditions read."""
+    return [condition.column for condition in parse_conditions(where)]
+
+
 def select_rows(table: pd.DataFrame, where: Where) -> Bools:
     """Mark the rows that meet every condition, and say how many each one leaves out of those before it."""
     selected = np.ones(len(table), bool)

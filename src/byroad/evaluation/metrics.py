@@ -1,60 +1,96 @@
-"""The measures of valuers and assessors, which set each estimate against its true value."""
+"""Error, bias and coverage of predictions whose true values are known."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
 
-from byroad.support.arrays import Floats, Ints
+from byroad.support.arrays import Bools, Floats, Ints
 
-# The usual reading of the IAAO's standard for homes: over the first number and up to the second.
-IAAO_RANGES = {"median_ratio": (0.9, 1.1), "cod": (5.0, 15.0), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
+CONFIDENCE = 0.95
+
+_LEAST_POSITIVE_SHARE = 0.95  # a stray 0 doesn't make errors in percent meaningless
 
 
 @dataclass(frozen=True)
-class Ratios:
-    """Percentage errors (as shares) and the IAAO ratio study, with no outliers trimmed."""
+class Measured:
+    """A value with its 95% confidence interval."""
 
-    mdape: float
-    within_10: float
-    within_20: float
-    median_ratio: float
-    cod: float  # uniformity: the mean distance of the ratios from their median, in percent
-    prd: float  # over 1 where cheap properties are overvalued against dear ones
-    prb: float  # the change in the ratio when value doubles
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def with_error(cls, value: float, standard_error: float, freedom: int) -> Measured:
+        margin = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * standard_error
+        return cls(value, value - margin, value + margin)
+
+    def named(self, name: str) -> dict[str, float]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
 @dataclass(frozen=True, eq=False)
 class Tested:
-    """Predictions beside the true values, and where their rows are."""
+    """Predictions and their intervals beside the true values, and where their rows are."""
 
     xy: Floats
     actual: Floats
     predicted: Floats
+    lower: Floats
+    upper: Floats
+    units: Floats  # what each row's target was divided by; 1 where it is whole
 
-    def __getitem__(self, rows: Ints) -> Tested:
+    def __len__(self) -> int:
+        return len(self.actual)
+
+    def __getitem__(self, rows: Ints | Bools) -> Tested:
         return Tested(*(each[rows] for each in vars(self).values()))
 
-    def errors(self, relative: bool) -> Floats:
-        return (self.predicted - self.actual) / (np.maximum(self.actual, 1e-30) if relative else 1)
+    @property
+    def errors(self) -> Floats:
+        return self.predicted - self.actual
 
+    @property
+    def covered(self) -> Floats:
+        """1 where the interval holds the true value, 0 where it doesn't, and NaN where it has no ends."""
+        return np.where(np.isfinite(self.upper), (self.lower <= self.actual) & (self.actual <= self.upper), np.nan)
 
-def ratio_study(estimates: Floats, prices: Floats) -> Ratios:
-    """Measure the rows with a positive price."""
-    positive = prices > 0
-    estimates, prices = estimates[positive], prices[positive]
-    ratios = estimates / prices
-    median, errors = np.median(ratios), np.abs(ratios - 1)
-    with np.errstate(divide="ignore", invalid="ignore"):  # NaN, for a model whose estimates are not positive
-        relative, worth = ratios / median - 1, np.log2((np.maximum(estimates / median, 0) + prices) / 2)
-        worth -= worth.mean()
-        return Ratios(
-            mdape=float(np.median(errors)),
-            within_10=float((errors <= 0.1).mean()),
-            within_20=float((errors <= 0.2).mean()),
-            median_ratio=float(median),
-            cod=float(100 * np.abs(relative).mean()),
-            prd=float(ratios.mean() / (estimates.sum() / prices.sum())),
-            prb=float((worth * relative).sum() / (worth**2).sum()),
-        )
+    @property
+    def is_positive(self) -> bool:
+        """Whether errors can be told in percent."""
+        return bool((self.actual > 0).mean() >= _LEAST_POSITIVE_SHARE)
+
+    def measures(self) -> dict[str, float]:
+        """Give the plain measures, by their names in JSON."""
+        positive = self[self.actual > 0]
+        shares = np.abs(positive.errors / positive.actual) if self.is_positive else np.array([np.nan])
+        return {
+            "mae": float(np.abs(self.errors).mean()),
+            "rmse": float(np.mean(self.errors**2) ** 0.5),
+            "bias": float(self.errors.mean()),
+            "mdape": float(np.median(shares)),
+            "within_10": float(np.heaviside(0.1 - shares, 1).mean()),
+            "within_20": float(np.heaviside(0.2 - shares, 1).mean()),
+            "coverage": float(self.covered.mean()),
+            "interval_width": float(np.median(self.upper - self.lower)),
+        }
+
+    def mean(self, of: Floats) -> Measured:
+        """Average over the rows. Those at one place err alike, so the standard error is clustered by place."""
+        sums = np.bincount(self._places, of - of.mean())
+        variance = (sums**2).sum() * len(sums) / (len(sums) - 1 or np.nan)
+        return Measured.with_error(float(of.mean()), float(variance**0.5 / len(of)), len(sums) - 1)
+
+    def errors_by_place(self, relative: bool) -> tuple[Floats, Floats]:
+        """Give each place once, with the median of its rows' errors: as shares of the true values if `relative`."""
+        errors = self.errors / (np.maximum(self.actual, 1e-30) if relative else 1)
+        medians = pd.DataFrame(np.column_stack([self.xy, errors])).groupby(self._places).median().to_numpy()
+        return medians[:, :2], medians[:, 2]
+
+    @property
+    def _places(self) -> Ints:
+        codes: Ints = pd.factorize(self.xy[:, 0] + 1j * self.xy[:, 1])[0]
+        return codes

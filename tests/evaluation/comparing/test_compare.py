@@ -136,7 +136,7 @@ def test_the_ratio_study_is_on_whole_prices_when_the_target_is_per_area(town):
     found = byroad.compare(*town, "price", per="area", models="GWR", quick=True)
     homes = town[1].loc[found.predictions.index]
     estimates = found.predictions["GWR"] * homes["area"]
-    assert found.best.ratios.prd == pytest.approx(
+    assert found.table.at["GWR", "prd"] == pytest.approx(
         (estimates / homes["price"]).mean() * homes["price"].sum() / estimates.sum()
     )
 
@@ -162,6 +162,23 @@ def test_any_imported_estimator_takes_part_by_its_name(town):
     mine = {"Mine": byroad.RoadKNN(town[0], 5, "uniform")}
     found = byroad.compare(*town, "price", models="five-nearest", estimators=mine, quick=True).predictions
     assert found["FiveNearest"].tolist() == found["Mine"].tolist()
+
+
+def test_when_a_baseline_wins_the_next_step_is_the_best_model_that_can_be_fitted(town):
+    options = {"features": ["area"], "estimators": {"Ridge": Ridge()}, "quick": True}
+    found = byroad.compare(*town, "price", models=["KNN-Power", "Median"], **options)
+    gap = f"{found.table.at['KNN-Power', 'mae'] / found.best.mae.value - 1:.0%} higher"
+    assert found.best.name == "Ridge"
+    assert gap in found.verdict.model.evidence
+    assert f"KNN-Power, whose MAE is {gap}" in found.verdict.next_step
+    assert found.verdict.command.startswith("byroad fit --model knn")
+    assert "Compare again with RoadBoost" in byroad.compare(*town, "price", models="GWR", **options).verdict.next_step
+
+
+def test_a_measurement_has_errors_in_percent_but_no_ratio_study(town):
+    found = byroad.compare(*town, "price", kind="measurement", where="area>100", models="GWR", quick=True)
+    assert found.table[["mdape", "cod"]].notna().to_numpy().tolist() == [[True, False]]
+    assert found.to_json()["data"]["left_out"] == {"filtered out": (town[1]["area"] <= 100).sum()}
 
 
 def test_a_model_that_fails_is_reported_and_the_others_still_run(town, caplog):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import geopandas as gpd
 import numpy as np
 
 from byroad.evaluation.comparing.candidates import choose_entrants
@@ -22,9 +23,6 @@ from byroad.models.columns.screening import screen_columns
 from byroad.network.graph import Network
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
-
-if TYPE_CHECKING:
-    import geopandas as gpd
 
 
 def compare(
@@ -73,7 +71,7 @@ def compare(
         level: The share of true values that the intervals should hold.
     """
     named = (target, *(name for name in (date, group, id, per) if name is not None))
-    if not hasattr(points, "set_geometry") or not all(isinstance(name, str) for name in named):
+    if not isinstance(points, gpd.GeoDataFrame) or not all(isinstance(name, str) for name in named):
         raise ByroadError("compare takes the network, a GeoDataFrame of points, and the names of its columns.")
     task = prepare(points, target, features, date, group, id, per, kind, unit, where=where)
     splitting = {"split": split, "folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
@@ -117,8 +115,7 @@ def conduct(experiment: Experiment, fit_arguments: Sequence[str] = ()) -> Compar
         name, reason = next(iter(failures.items()))
         raise ByroadError(f"Every model failed. {name} gave: {reason}")
     training, tested, resampling = experiment.training, experiment.plan.tested, Resampling.for_plan(experiment.plan)
-    units = experiment.units[tested] if training.schema.target.is_price else None
-    scores = rank(trials, training.values[tested], units, resampling)
+    scores = rank(trials, experiment, resampling)
     road_tests = weigh_roads(trials, training.values[tested], resampling, scores)
     verdict = judge(scores, road_tests, bool(training.places.table.shape[1]), fit_arguments)
     return Comparison(verdict, scores, road_tests, failures, resampling.name, experiment)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from byroad.evaluation.comparing.scores import RoadTest, Score
-from byroad.evaluation.comparing.significance import Measured
 from byroad.evaluation.comparing.trials import Experiment
 from byroad.evaluation.comparing.verdict import Verdict
-from byroad.evaluation.metrics import Ratios, Tested
-from byroad.support.arrays import Floats, Ints
+from byroad.evaluation.metrics import Measured, Tested
+from byroad.evaluation.ratio_study import NAMES
 from byroad.support.formatting import jsonable
 
 
@@ -41,19 +40,14 @@ class Comparison:
     @property
     def predictions(self) -> pd.DataFrame:
         """Each tested row's `actual` value and each model's prediction, on the index of the points."""
-        training, rows = self.experiment.training, self.tested_once(self.best)[0]
-        columns = {"actual": training.values[rows]} | {score.name: self.tested_once(score)[1] for score in self.scores}
-        return pd.DataFrame(columns, training.places.table.index[rows])
-
-    def tested(self, score: Score) -> Tested:
-        """Give a model's predictions from the first repeat."""
-        training, (rows, predicted) = self.experiment.training, self.tested_once(score)
-        return Tested(training.locations.xy[rows], training.values[rows], predicted)
-
-    def tested_once(self, score: Score) -> tuple[Ints, Floats]:
-        """Give the training rows that were tested, in order, and their predictions from the first repeat."""
         rows, first = np.unique(self.experiment.plan.tested, return_index=True)
-        return rows, score.predictions[first]
+        columns = {score.name: score.tested.predicted[first] for score in self.scores}
+        index = self.experiment.training.places.table.index[rows]
+        return pd.DataFrame({"actual": self.best.tested.actual[first], **columns}, index)
+
+    def tested_once(self, score: Score) -> Tested:
+        """Give a model's answers from the first repeat."""
+        return score.tested[np.unique(self.experiment.plan.tested, return_index=True)[1]]
 
     def to_json(self) -> dict[str, Any]:
         """Give everything but the predictions, in types that JSON holds. What is undefined is None."""
@@ -90,14 +84,13 @@ class Comparison:
 def _measures(score: Score) -> dict[str, Any]:
     behind = score.behind_best
     return {
-        **_with_bounds("mae", score.mae),
-        **_with_bounds("rmse", score.rmse),
-        **_with_bounds("behind_best", behind.mae if behind else Measured(0.0, 0.0, 0.0)),
+        **score.mae.named("mae"),
+        **score.rmse.named("rmse"),
+        **(behind.mae if behind else Measured(0.0, 0.0, 0.0)).named("behind_best"),
         "p_value": behind.p_value if behind else math.nan,
         "clearly_worse": score.is_clearly_worse,
-        **(asdict(score.ratios) if score.ratios else {each.name: math.nan for each in fields(Ratios)}),
-        "coverage": score.coverage,
-        "interval_width": score.interval_width,
+        **score.measures,
+        **{name: score.measures.get(name, math.nan) for name in NAMES},
         "seconds": score.seconds,
         "by_road": score.entrant.by_road,
         "settings": score.usual_settings,
@@ -108,11 +101,7 @@ def _road_measures(test: RoadTest) -> dict[str, Any]:
     return {
         "mae": test.by_road,
         "mae_without_roads": test.without_roads,
-        **_with_bounds("change", test.change),
+        **test.change.named("change"),
         "p_value": test.difference.p_value,
         "finding": test.finding,
     }
-
-
-def _with_bounds(name: str, measured: Measured) -> dict[str, float]:
-    return {name: measured.value, f"{name}_low": measured.low, f"{name}_high": measured.high}

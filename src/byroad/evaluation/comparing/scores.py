@@ -9,9 +9,10 @@ import numpy as np
 
 from byroad.evaluation.baselines.method import Settings
 from byroad.evaluation.comparing.candidates import MEDIAN, Entrant
-from byroad.evaluation.comparing.significance import Difference, Measured, Resampling, holm
-from byroad.evaluation.comparing.trials import Trial
-from byroad.evaluation.metrics import Ratios, ratio_study
+from byroad.evaluation.comparing.significance import Difference, Resampling, holm
+from byroad.evaluation.comparing.trials import Experiment, Trial
+from byroad.evaluation.metrics import Measured, Tested
+from byroad.evaluation.ratio_study import RatioStudy
 from byroad.support.arrays import Floats
 
 
@@ -23,12 +24,10 @@ class Score:
     mae: Measured
     rmse: Measured
     behind_best: Difference | None  # None for the best itself
-    ratios: Ratios | None  # None for a measurement
-    coverage: float  # NaN where there were too few validation rows for an interval
-    interval_width: float  # the median
+    measures: dict[str, float]  # those of `Tested`, and for prices those of the ratio study
     seconds: float  # for one fold: tuning, fitting and predicting
     settings: list[Settings]  # for each fold
-    predictions: Floats
+    tested: Tested  # over every fold and repeat
 
     @property
     def name(self) -> str:
@@ -72,30 +71,24 @@ class RoadTest:
         return "roads help" if self.by_road < self.without_roads else "roads hurt"
 
 
-def rank(
-    trials: Mapping[Entrant, list[Trial]], truth: Floats, units: Floats | None, resampling: Resampling
-) -> list[Score]:
-    """Score the models, lowest MAE first. `units` turns a value per unit into a whole price; None for a measurement."""
-    predictions = {entrant: np.concatenate([each.predictions for each in folds]) for entrant, folds in trials.items()}
-    errors = {entrant: np.abs(predicted - truth) for entrant, predicted in predictions.items()}
+def rank(trials: Mapping[Entrant, list[Trial]], experiment: Experiment, resampling: Resampling) -> list[Score]:
+    """Score the models, lowest MAE first."""
+    tested = {entrant: experiment.tested(folds) for entrant, folds in trials.items()}
+    errors = {entrant: np.abs(each.errors) for entrant, each in tested.items()}
     best, *others = sorted(errors, key=lambda entrant: errors[entrant].mean())
     behind = holm([resampling.difference(errors[entrant], errors[best]) for entrant in others])
 
     def score(entrant: Entrant, behind_best: Difference | None) -> Score:
-        folds = trials[entrant]
-        lower, upper = np.hstack([(each.lower, each.upper) for each in folds])
-        bounded = np.isfinite(upper).all()
+        folds, is_price = trials[entrant], experiment.training.schema.target.is_price
         return Score(
             entrant=entrant,
             mae=resampling.mean(errors[entrant]),
             rmse=resampling.root_mean(errors[entrant] ** 2),
             behind_best=behind_best,
-            ratios=None if units is None else ratio_study(predictions[entrant] * units, truth * units),
-            coverage=float(((lower <= truth) & (truth <= upper)).mean()) if bounded else np.nan,
-            interval_width=float(np.median(upper - lower)) if bounded else np.nan,
+            measures=tested[entrant].measures() | (RatioStudy.of(tested[entrant]).measures() if is_price else {}),
             seconds=float(np.mean([each.seconds for each in folds])),
             settings=[each.settings for each in folds],
-            predictions=predictions[entrant],
+            tested=tested[entrant],
         )
 
     return [score(best, None), *map(score, others, behind)]

@@ -6,23 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from byroad.evaluation.comparing.splits import Plan
+from byroad.evaluation.metrics import CONFIDENCE, Measured
 from byroad.support.arrays import Floats, Ints
 
-CONFIDENCE = 0.95
-
 _RESAMPLES = 2000
-
-
-@dataclass(frozen=True)
-class Measured:
-    """A value with its 95% confidence interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -98,8 +88,7 @@ class Resampling:
         return float(np.sqrt(self.inflation * replicates.var(ddof=1)))
 
     def _measured(self, value: float, error: float) -> Measured:
-        margin = float(stdtrit(self._freedom, (1 + CONFIDENCE) / 2)) * error
-        return Measured(value, value - margin, value + margin)
+        return Measured.with_error(value, error, self._freedom)
 
 
 def holm(differences: Sequence[Difference]) -> list[Difference]:

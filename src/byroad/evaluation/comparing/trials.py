@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from byroad.evaluation.baselines.method import Settings
 from byroad.evaluation.comparing.candidates import Entrant
 from byroad.evaluation.comparing.splits import FoldRows, Plan
+from byroad.evaluation.metrics import Tested
 from byroad.models.intervals import Estimate, Intervals
 from byroad.models.training import Training
 from byroad.support.arrays import Floats
@@ -50,6 +51,11 @@ class Experiment:
     entrants: list[Entrant]
     level: float  # of the intervals
     units: Floats  # what each row's target was divided by; 1 where it is whole
+
+    def tested(self, trials: list[Trial]) -> Tested:
+        """Put one model's answers on every fold beside the true values."""
+        rows, answers = self.plan.tested, np.hstack([(each.predictions, each.lower, each.upper) for each in trials])
+        return Tested(self.training.locations.xy[rows], self.training.values[rows], *answers, self.units[rows])
 
 
 def run_trials(experiment: Experiment) -> list[list[Trial | Failure]]:

@@ -6,22 +6,10 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from byroad.evaluation.answers import Answer, listed
 from byroad.evaluation.comparing.candidates import MEDIAN
 from byroad.evaluation.comparing.scores import RoadTest, Score, unbeaten_median
 from byroad.support.formatting import percent
-
-_MOST_NAMES = 4
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A short answer, and the evidence for it."""
-
-    headline: str
-    evidence: str
-
-    def __str__(self) -> str:
-        return f"{self.headline} {self.evidence}"
 
 
 @dataclass(frozen=True)
@@ -30,21 +18,31 @@ class Verdict:
 
     model: Answer
     roads: Answer
-    command: str | None  # fits the best model, where that is one of byroad's and worth fitting
+    next_step: str
+    command: str | None  # fits the best of byroad's own models, where that is worth fitting
 
     def __str__(self) -> str:
-        return f"{self.model}\n{self.roads}"
+        return "\n".join(map(str, filter(None, (self.model, self.roads, self.next_step, self.command))))
 
 
 def judge(scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attributes: bool, fit: Sequence[str]) -> Verdict:
     """Claim only what the tests, corrected for their number, bear out. `fit` tells `byroad fit` of the data."""
     best, roads = scores[0], _on_roads(road_tests)
     if (median := unbeaten_median(scores)) and len(scores) > 1:
-        return Verdict(_on_finding_nothing(best, median, has_attributes), roads, None)
-    command = best.entrant.fit_as and shlex.join(
-        ["byroad", "fit", *fit, *best.entrant.fit_arguments(best.usual_settings)]
-    )
-    return Verdict(_on_models(scores, has_attributes), roads, command)
+        advice = "Add rows, or columns that say more." if has_attributes else "Add rows, or attributes with --features."
+        return Verdict(_on_finding_nothing(best, median, has_attributes), roads, advice, None)
+    models = _on_models(scores, has_attributes)
+    if (own := next((score for score in scores if score.entrant.fit_as), None)) is None:
+        return Verdict(models, roads, "byroad can fit none of these. Compare again with RoadBoost among them.", None)
+    command = shlex.join(["byroad", "fit", *fit, *own.entrant.fit_arguments(own.usual_settings)])
+    return Verdict(models, roads, _on_fitting(best, own), command)
+
+
+def _on_fitting(best: Score, own: Score) -> str:
+    if own is best:
+        return f"To fit {best.name}, use:"
+    gap = f"{excess_in_words(own)} higher, which is {'a' if own.is_clearly_worse else 'no'} clear difference"
+    return f"byroad can't fit {best.name}. The best that it can is {own.name}, whose MAE is {gap}. To fit it, use:"
 
 
 def _on_finding_nothing(best: Score, median: Score, has_attributes: bool) -> Answer:
@@ -65,10 +63,10 @@ def _on_models(scores: Sequence[Score], has_attributes: bool) -> Answer:
     floor = f", and the median's {excess_in_words(median)}" if median else ""
     sentences = [f"The next model's MAE ({others[0].name}) is {excess_in_words(others[0])} higher{floor}."]
     if rivals:
-        sentences.append(f"There is no clear difference between it and {_listed(rivals)}.")
+        sentences.append(f"There is no clear difference between it and {listed(rivals)}.")
     if has_attributes and not all(score.entrant.sees_attributes for score in scores):
         informed = [score.name for score in scores if score.entrant.sees_attributes]
-        sentences.append(f"Only {_listed(informed)} saw more than location." if informed else "All saw only location.")
+        sentences.append(f"Only {listed(informed)} saw more than location." if informed else "All saw only location.")
     return Answer(f"{best.name} {'has the lowest error' if rivals else 'is clearly the best'}.", " ".join(sentences))
 
 
@@ -77,10 +75,10 @@ def _on_roads(tests: Sequence[RoadTest]) -> Answer:
         return Answer("The roads were not tested.", "That takes RoadBoost or one of the road kNNs.")
     helped, hurt = ([test.model for test in tests if test.finding == each] for each in ("roads help", "roads hurt"))
     if helped and hurt:
-        headline = f"Roads help {_listed(helped)}, but hurt {_listed(hurt)}."
+        headline = f"Roads help {listed(helped)}, but hurt {listed(hurt)}."
     elif helped or hurt:
         unclear = [test.model for test in tests if not test.difference.is_clear]
-        whom = f"{_listed(helped or hurt)}, but not clearly {_listed(unclear)}" if unclear else "here"
+        whom = f"{listed(helped or hurt)}, but not clearly {listed(unclear)}" if unclear else "here"
         headline = f"Roads {'help' if helped else 'hurt'} {whom}."
     else:
         headline = "Roads make no clear difference here."
@@ -103,9 +101,3 @@ def p_in_words(p_value: float) -> str:
 def excess_in_words(score: Score, signed: bool = False) -> str:
     """Write how much higher a model's MAE is than the best one's."""
     return percent(score.excess, 1 if score.excess < 0.0995 else 0, signed) if score.behind_best else ""
-
-
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMES:
-        names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} others"]
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,0 +1,1 @@
+"""Set a fitted model against new known values."""
