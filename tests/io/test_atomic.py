@@ -58,3 +58,12 @@ def test_folder_appears_only_when_whole_and_replaces_no_files(tmp_path):
     with pytest.raises(ByroadError, match="already exists"), creating_folder(tmp_path / "out"):
         pass
     assert (tmp_path / "out" / "part").read_text() == "rows"
+
+
+def test_folder_that_refuses_a_draft_fails_at_once(earlier, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(os, "mkdir", refuse)
+    with pytest.raises(ByroadError, match="Access is denied"), replacing(earlier):
+        pass

@@ -42,7 +42,16 @@ def assert_is_homes(points):
 
 
 @pytest.mark.parametrize(
-    "header", ["lon,lat", "LONG,Lat", "Longitude (WGS84),Latitude (WGS84)", "gpsLng,gpsLat", "X,Y", "POINT_X,POINT_Y"]
+    "header",
+    [
+        "lon,lat",
+        "LONG,Lat",
+        "Longitude (WGS84),Latitude (WGS84)",
+        "gpsLng,gpsLat",
+        "X,Y",
+        "POINT_X,POINT_Y",
+        "X6 longitude,X5 latitude",
+    ],
 )
 def test_coordinates_are_found_by_their_usual_names(read, header):
     points = read(f"{header}\n4.41,51.21\n4.42,51.22\n")
@@ -164,3 +173,48 @@ def test_published_files_are_read_as_they_are(real_data):
     assert 1007 in listings["price"].to_numpy()
     sales = read_points(real_data / "as-published" / "kc_house_data.csv")
     assert (sales["date"][0], sales["price"][6], sales.geometry.x[0]) == (pd.Timestamp(2014, 5, 27), 1.2e6, -122.292)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "xy"),
+    [
+        ("Coordinates", "51.21, 4.41", [4.41, 51.21]),
+        ("geo_point_2d", "(51,21; 4,41)", [4.41, 51.21]),
+        ("lon_lat", "4.41 51.21", [4.41, 51.21]),
+        ("place", "[4.41, 51.21]", [4.41, 51.21]),
+        ("place", "-122.29,47.51", [-122.29, 47.51]),
+    ],
+)
+def test_both_coordinates_in_one_column(read, name, cell, xy):
+    for options in ({}, {"x": name}):
+        points = read(f'{name},a\n"{cell}",1\n,2\n', **options)
+        assert points.get_coordinates().to_numpy().tolist() == [xy]
+        assert (points[name][0], points.attrs["coordinates"]) == (cell, [name])
+
+
+def test_ewkt_names_its_crs(read):
+    points = read("geom,a\nSRID=31370;POINT(153000 211000),1\n")
+    assert (points.crs, points.geometry.x[0]) == ("EPSG:31370", 153000)
+
+
+@pytest.mark.parametrize(
+    ("first", "options", "second", "crs"),
+    [
+        ("lon,lat\n4.4,51.2\n", {"crs": 4230}, "Longitude,Latitude\n4.5,51.3\n", 4230),
+        ("e,n\n153000,211000\n", {"x": "e", "y": "n", "crs": 31370}, "E,N\n154000,212000\n", 31370),
+        ("x,y\n153000,211000\n", {"crs": 31370}, "lon,lat\n4.5,51.3\n", 4326),
+        ("x,y\n153000,211000\n", {"crs": 31370}, "wkt\nSRID=3857;POINT(490000 6660000)\n", 3857),
+    ],
+)
+def test_later_table_is_placed_as_the_first_unless_it_says_otherwise(read, first, options, second, crs):
+    remembered = read(first, **options).attrs["reading"]
+    assert read(second, remembered=remembered).crs == crs
+    assert read(second, remembered=remembered, crs=4258).crs == 4258
+
+
+def test_home_folder_and_layer_in_any_case(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    HOMES.to_file(tmp_path / "a.gpkg", layer="Homes")
+    workbook(tmp_path / "a.xlsx", Homes=[["lon", "lat"], [1, 2], [3, 4]])
+    assert len(read_points("~/a.gpkg", layer="HOMES")) == len(read_points("~/a.xlsx", layer="homes")) == 2

@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
 from shutil import rmtree
-from tempfile import mkdtemp
 
 from byroad.support.errors import ByroadError
 
-_drafts: set[str] = set()  # the temporary folders in use
+_drafts: set[Path] = set()  # the temporary folders in use
 
 
 def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse, before any work is done, an output that can't be written or that is one of the inputs."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.is_dir():
         raise ByroadError(f"The output {path} is a folder. Give the name of a file.")
     if not _is_stream(path):
         _check_parent(path)
-    if path.exists() and any(each and Path(each).exists() and path.samefile(each) for each in inputs):
+    given = (Path(each).expanduser() for each in inputs if each)
+    if path.exists() and any(each.exists() and path.samefile(each) for each in given):
         raise ByroadError(f"The output {path} is also an input, and would be lost. Choose another name.")
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path of the same name to write to; it takes the place of `path` if all goes well."""
-    path = Path(path)
+    path = Path(path).expanduser()
     check_output(path)
     if _is_stream(path):
         yield path
@@ -65,11 +67,16 @@ def discard_drafts() -> None:
 
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
-    """Drafts lie beside their target, since a rename is atomic only within one file system."""
-    folder = mkdtemp(prefix=".byroad-", dir=path.resolve().parent)
+    """Drafts lie beside their target, since a rename is atomic only within one file system.
+
+    On Windows, `mkdtemp` retries for hours in a folder that it may not write to, and mode 0o700 keeps what is made
+    inside private even after the rename (CPython issues 66305 and 118486).
+    """
+    folder = path.resolve().parent / f".byroad-{token_hex(8)}"
     _drafts.add(folder)
     try:
-        yield Path(folder, path.name)
+        folder.mkdir(0o777 if sys.platform == "win32" else 0o700)
+        yield folder / path.name
     except OSError as error:
         reason = " ".join(str(error.strerror or error).split())[:200].rstrip(".")
         raise ByroadError(f"Can't write {path}: {reason}. Any earlier file is unchanged.") from error

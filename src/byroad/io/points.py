@@ -47,11 +47,11 @@ def read_points(
         needed: The columns that will be used. Only these raise an error when ambiguous, and a stray word
             among their numbers counts as empty; other such columns stay text.
     """
-    table, cells = open_table(path, layer, encoding, remembered).load()
+    table, cells = open_table(path, layer, encoding, remembered, whole=True).load()
     place = find_coordinates(table, x, y, crs)
-    axes = {} if place.are_shapes else {name: pa.array(read_coordinate(cells[name])) for name in place.columns}
+    axes = {} if len(place.columns) == 1 else {name: pa.array(read_coordinate(cells[name])) for name in place.columns}
     shapes = place.shapes(pa.table(axes) if axes else cells)
-    others = cells.drop_columns([*place.columns, *blank_columns(cells)])
+    others = cells.drop_columns([*(() if place.pair else place.columns), *blank_columns(cells)])
     # A row of units or totals has no place, and its words must not turn a column of numbers into text.
     placed = ~shapes.isna().to_numpy()
     reader = ValueReader(table, decimal, date_order)
@@ -59,7 +59,7 @@ def read_points(
     frame = to_frame({name: values[name] for name in table.names if name in values}, len(cells))
     frame = frame.rename(columns={"geometry": unused_name("geometry", table.names)})
     points = gpd.GeoDataFrame(frame, geometry=shapes, copy=False)
-    points.attrs["coordinates"] = list(axes)
+    points.attrs["coordinates"] = [] if place.are_shapes else list(place.columns)
     x, y = (None, None) if table.geometry and place.are_shapes else (*place.columns, None)[:2]
     marks = {"decimal": reader.conventions.found(NUMBERS), "date_order": reader.conventions.found(DATES)}
     text = {"encoding": table.encoding, "delimiter": table.delimiter}

@@ -13,8 +13,17 @@ class ByroadError(ValueError):
 def missing_column(name: str, columns: Iterable[object]) -> ByroadError:
     """Describe a column that isn't there, with the names that come nearest."""
     names = {str(column).casefold(): str(column) for column in columns}
+    hint = "" if name.isascii() else encoding_hint(names.values())
     if near := get_close_matches(name.casefold(), names):
-        return ByroadError(f"There is no column {name!r}. Did you mean {' or '.join(repr(names[n]) for n in near)}?")
+        meant = " or ".join(repr(names[each]) for each in near)
+        return ByroadError(f"There is no column {name!r}. Did you mean {meant}?{hint}")
     listed = ", ".join(list(names.values())[:_MOST_NAMES_LISTED])
     more = ", ..." if len(names) > _MOST_NAMES_LISTED else ""
-    return ByroadError(f"There is no column {name!r}. The columns are: {listed}{more}.")
+    return ByroadError(f"There is no column {name!r}. The columns are: {listed}{more}.{hint}")
+
+
+def encoding_hint(names: Iterable[str]) -> str:
+    """Give a sentence for an error about names that have the letters which a wrong code page makes."""
+    if not any("\x80" <= letter <= "\u0192" for name in names for letter in name):
+        return ""
+    return " If these names look garbled, the file's encoding is the likely cause: give it with --encoding."

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byroad import ByroadError, read_points
-from byroad.io.tables import delimited
+from byroad.io.tables import delimited, source
 from byroad.io.tables.formats import open_table
 
 CLEAN = """\
@@ -40,6 +40,8 @@ SAVED = {
     "a BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "UTF-16 with no BOM": CLEAN.encode("utf-16-le"),
+    "UTF-16, big end first, with no BOM": CLEAN.encode("utf-16-be"),
     "Windows-1252": EUROPEAN.encode("cp1252"),
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
@@ -58,9 +60,9 @@ SAVED = {
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="points.csv"):
+    def read(content, name="points.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_points(tmp_path / name)
+        return read_points(tmp_path / name, **options)
 
     return read
 
@@ -150,3 +152,56 @@ def test_cut_off_gzip_is_refused(read):
 
 def test_one_column_saved_with_the_index_of_pandas_keeps_its_header_and_first_row(read):
     assert read(",geometry\n0,POINT (4.4 51.2)\n1,POINT (4.5 51.2)\n").geometry.x.tolist() == [4.4, 4.5]
+
+
+@pytest.mark.parametrize("second", [1, 2, 30])
+@pytest.mark.parametrize("column", [0, 1, 3])
+def test_rows_between_two_stray_quotes_do_not_vanish(read, column, second):
+    rows = [[f"{number}", "High St", "4.41", "Flat", "51.21"] for number in range(40)]
+    for row in (5, 5 + second):
+        rows[row][column] = '"Rose Cottage'
+    with pytest.raises(ByroadError, match=r"stray double quote.*Rose Cottage"):
+        read("id,address,lon,kind,lat\n" + "".join(",".join(row) + "\n" for row in rows))
+
+
+def test_prose_of_several_lines_is_no_stray_quote(read):
+    note = "Bright, calm, near 2 parks, a school\nRent, with heating, is 1,250"
+    assert read(f'lon,lat,price,note\n4.41,51.21,5,"{note}"\n')["note"].tolist() == [note]
+
+
+def test_other_encoding_is_named_when_assumed_and_can_be_given(read, caplog):
+    polish = "lon,lat,town\n4.41,51.21,Łódź\n".encode("cp1250")
+    given = read(polish, encoding="Windows-1250")
+    assert (given["town"][0], caplog.text) == ("Łódź", "")
+    assert read(polish, remembered=given.attrs["reading"])["town"][0] == "Łódź"
+    assert read(polish.decode("cp1250"), remembered=given.attrs["reading"])["town"][0] == "Łódź"
+    read(polish)
+    assert "Windows-1252 was assumed" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("經度,緯度\n121.5,25.0\n".encode("big5"), {}),
+        ("經度,緯度\n121.5,25.0\n".encode("big5"), {"x": "經度", "y": "緯度"}),
+        ("lon,lat,町\n1,2,、\n".encode("shift_jis"), {}),
+        (CLEAN.encode("cp1252"), {"encoding": "utf-8"}),
+        (CLEAN, {"encoding": "hex"}),
+    ],
+)
+def test_error_that_follows_from_the_encoding_names_it(read, content, options):
+    with pytest.raises(ByroadError, match="--encoding"):
+        read(content, **options)
+
+
+@pytest.mark.parametrize("row", ["4.4012,51.2111,250000", "Meir;153000;211000", "POINT (4.4 51.2),5"])
+def test_file_without_a_header_is_told_so(read, row):
+    with pytest.raises(ByroadError, match="no header row"):
+        read(f"{row}\n{row}\n")
+
+
+def test_file_past_the_limit_is_refused_unread(read, monkeypatch):
+    monkeypatch.setattr(source, "MOST_BYTES", 10)
+    monkeypatch.delattr(delimited, "_open")
+    with pytest.raises(ByroadError, match="past the limit"):
+        read(CLEAN)

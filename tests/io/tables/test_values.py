@@ -73,7 +73,15 @@ def test_date_is_read_however_it_is_written(read, cell):
 
 @pytest.mark.parametrize(
     "cells",
-    [["007", "12"], ["1234567890123456789", "5"], ["1 bath", "2 baths"], ["F", "N"], ["None", "Gd"], ["3-4", "5-6"]],
+    [
+        ["007", "12"],
+        ["1234567890123456789", "5"],
+        ["-1234567890123456789", "5"],
+        ["1 bath", "2 baths"],
+        ["F", "N"],
+        ["None", "Gd"],
+        ["3-4", "5-6"],
+    ],
 )
 def test_codes_and_words_stay_text(read, cells):
     assert read(*cells) == cells
@@ -133,3 +141,26 @@ def test_stray_word_among_numbers_is_empty_only_in_a_needed_column(read, caplog)
     assert read(*cells) == cells
     assert pd.isna(read(*cells, needed=["value"])[-1])
     assert caplog.text.count("'on request'") == 2
+
+
+def test_prices_with_dots_between_thousands_are_judged_by_all_their_cells(read):
+    with pytest.raises(ByroadError, match="--decimal comma"):
+        read("224.951", "174.000", "608.500")
+    assert read("19.100", "17.125", "18.333") == [19.1, 17.125, 18.333]
+
+
+def test_reading_below_a_detection_limit_is_half_of_it(read, caplog):
+    assert read("1.27", "<0.5", "<0.5", "< 0.2") == [1.27, 0.25, 0.25, 0.1]
+    assert "3 cells such as '<0.5' count as half their limit" in caplog.text
+    with pytest.raises(ByroadError, match="Write the limit in"):
+        read("1.27", "2.5", "3.5", "4.5", "<LOD")
+
+
+def test_memory_of_an_earlier_table_yields_to_the_options_and_the_file(read):
+    earlier = {"decimal": "comma", "date_order": "dmy", "delimiter": ","}
+    assert read("1.234", remembered=earlier) == [1234]
+    assert read("1.234", remembered=earlier, decimal="point") == [1.234]
+    assert read("1.234", "1.5", remembered=earlier) == [1.234, 1.5]
+    assert read("1,234", remembered=earlier | {"delimiter": ";"}) == [1234]
+    assert read("01/02/2024", remembered=earlier) == [pd.Timestamp(2024, 2, 1)]
+    assert read("01/02/2024", other="12/25/2023", remembered=earlier) == [pd.Timestamp(2024, 1, 2)]

@@ -10,26 +10,31 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from byroad.io.tables.coordinates import wkt_columns
+from byroad.io.tables.coordinates import parse_crs
 from byroad.io.tables.formats import open_table
+from byroad.io.tables.shapes import declared_crs, parse_shapes, wkt_columns
 from byroad.io.tables.source import Table
 from byroad.io.tables.values import ValueReader, to_frame
 from byroad.network.crs import WGS84
 from byroad.support.errors import ByroadError
 
-_BARE_LINES = re.compile(rb'(\xef\xbb\xbf)?(\w+\s*\n)?(?P<first>"?(MULTI)?LINESTRING[^"\n]*\)"?\s*$)', re.I | re.M)
+_BARE_LINES = re.compile(
+    rb'(\xef\xbb\xbf)?(\w+\s*\n)?(?P<first>"?(SRID=\d+;)?(MULTI)?LINESTRING[^"\n]*\)"?\s*$)', re.I | re.M
+)
 
 
 def read_line_table(path: Path, sheet: str | None) -> gpd.GeoDataFrame:
     """Read the lines and their other columns."""
     table, cells = (_bare_lines(path) or open_table(path, sheet)).load()
     if table.geometry:
-        shapes = gpd.array.from_wkb(cells[table.geometry.column].to_numpy(), table.geometry.crs, on_invalid="ignore")
+        shapes = gpd.array.GeometryArray(parse_shapes(cells[table.geometry.column]), table.geometry.crs)
         columns = cells.drop_columns([table.geometry.column]).to_pandas(ignore_metadata=True)
     else:
         name = _line_column(table)
-        shapes = gpd.array.from_wkt(cells[name].to_numpy(), on_invalid="ignore")
-        shapes.crs = WGS84 if _are_degrees(shapes) else None
+        shapes = gpd.array.GeometryArray(parse_shapes(cells[name]))
+        shapes.crs = (
+            parse_crs(named) if (named := declared_crs(cells[name])) else WGS84 if _are_degrees(shapes) else None
+        )
         columns = to_frame(ValueReader(table, None, None).infer(cells.drop_columns([name]), ()), len(cells))
     return gpd.GeoDataFrame(columns.drop(columns="geometry", errors="ignore"), geometry=shapes, copy=False)
 
@@ -59,7 +64,7 @@ def _line_column(table: Table) -> str:
 
 
 def _has_lines(cells: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring(cells, "LINESTRING", ignore_case=True)).as_py())
+    return bool(pc.any(pc.match_substring_regex(cells, r"STRING|CURVE\b", ignore_case=True)).as_py())
 
 
 def _are_degrees(shapes: gpd.array.GeometryArray) -> bool:

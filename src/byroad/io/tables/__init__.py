@@ -1,5 +1,5 @@
 """Tables as people really save them.
 
 `formats` opens a file as a `source.Table` of cells as they were typed. `coordinates` and `values` then give the
-cells their meaning, by the rules in `notation` and `conventions`. The `write_` modules serve `io.table_writing`.
+cells their meaning, by the rules in `notation` and `conventions`.
 """

@@ -35,7 +35,7 @@ class Conventions:
         first, second = (notation.read(cells, convention) for convention in notation.conventions)
         self._note(name, _proofs(cells, notation, first, second))
         either = cells.filter(pc.not_equal(first, second))
-        if len(either) and self._convention(name, notation, either[:1]) == notation.conventions[1]:
+        if len(either) and self._convention(name, notation, either) == notation.conventions[1]:
             return pc.coalesce(second, first)
         return pc.coalesce(first, second)
 
@@ -57,15 +57,15 @@ class Conventions:
             one, other = self._proofs[name].values()
             raise AmbiguousError(f"The column {name!r} has both {one!r} and {other!r}. Write them all one way.")
 
-    def _convention(self, name: str, notation: Notation, cell: Cells) -> str:
+    def _convention(self, name: str, notation: Notation, cells: Cells) -> str:
         if name not in self._settled:
             ahead = (_prove(batch[name], notation) for batch in self._table.batches())
             own = self._proofs[name] or next(filter(None, ahead), {})
-            self._settled[name] = next(iter(own), None) or self._options[notation] or self._habit(name, notation, cell)
+            self._settled[name] = next(iter(own), None) or self._options[notation] or self._habit(name, notation, cells)
         return self._settled[name]
 
-    def _habit(self, name: str, notation: Notation, cell: Cells) -> str:
-        """Follow the file's other columns, where they agree and make sense of this cell."""
+    def _habit(self, name: str, notation: Notation, cells: Cells) -> str:
+        """Follow the file's other columns, where they agree and make sense of most of these doubtful cells."""
         habits = self._habits(notation)
         before = self._table.remembered
         # Points, as in coordinates, say little against a file that is laid out like the training table.
@@ -78,11 +78,10 @@ class Conventions:
             habits = set()
         if len(habits) == 1:
             [habit] = habits
-            if (
-                habit not in notation.unlikely
-                or not pc.match_substring_regex(cell, notation.unlikely[habit])[0].as_py()
-            ):
+            odd = cells.filter(pc.match_substring_regex(cells, notation.unlikely.get(habit, "^$")))
+            if 2 * len(odd) < len(cells):
                 return habit
+        cell = cells[:1]
         readings = (f"{_show(notation.read(cell, each))} ({notation.option} {each})" for each in notation.conventions)
         raise AmbiguousError(
             f"In the column {name!r}, {cell[0].as_py()!r} may mean {' or '.join(readings)}. Say which."

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from glob import escape
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
@@ -11,9 +18,13 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely import GEOSException
 
-FAILURES = (OSError, UnicodeError, BadZipFile, GEOSException, pa.ArrowException, DataLayerError, DataSourceError)
-_GEOJSON = (".geojson", ".json", ".geojsonl", ".gz")
-_DATASETS = (".shp", ".gpkg", ".gdb", ".fgb", ".gml", ".kml", ".tab", ".geojson", ".json")
+from byroad.io.tables.encodings import choose_encoding, is_utf8
+from byroad.io.tables.source import HEAD_ROWS, unreadable
+from byroad.support.progress import log
+
+_FAILURES = (OSError, UnicodeError, BadZipFile, GEOSException, pa.ArrowException, DataLayerError, DataSourceError)
+_GEOJSON = (".geojson", ".json", ".geojsonl", ".geojson.gz", ".json.gz", ".geojsonl.gz")
+_ZIPPED = (".shp", ".gpkg", ".gdb", ".fgb", ".gml", ".kml", ".tab", ".mif", ".gpx", ".sqlite", ".geojson", ".json")
 
 
 class Layer(NamedTuple):
@@ -22,14 +33,69 @@ class Layer(NamedTuple):
     kind: str | None  # GDAL's name for its shapes, if it has any
 
 
+@contextmanager
+def gdal(path: Path, expected: str) -> Iterator[None]:
+    """Give GDAL's errors and warnings about a file as byroad's own. Pyogrio's, such as that M is dropped, go."""
+    try:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            yield
+    except _FAILURES as error:
+        raise unreadable(path, expected, error) from error
+    if said := [str(each.message) for each in caught or () if each.category is RuntimeWarning]:
+        _warn_once(f"About {path.name}, GDAL says: {' '.join(said[0].split())[:200]}")
+
+
+def gdal_path(path: Path) -> Path:
+    """Pyogrio takes ! and ; for parts of a URL. Such a file is reached by links, to it and its companions."""
+    path = path.absolute()
+    if path.drive or not re.search("[!;]", str(path)):
+        return path
+    folder, plain = Path(mkdtemp(dir=_links().name)), str.maketrans("!;", "__")
+    for each in path.parent.glob(f"{escape(path.stem)}*"):
+        if not (link := folder / each.name.translate(plain)).is_symlink():
+            link.symlink_to(path if link.name == path.name.translate(plain) else each)
+    return folder / path.name.translate(plain)
+
+
 def list_layers(path: Path) -> dict[str, Layer]:
     """Give the layers, under the names that a user may choose them by."""
-    layers = [layer for dataset in _datasets(path.absolute()) for layer in _layers(dataset)]
+    path = gdal_path(path)
+    layers = [layer for dataset in _datasets(path) for layer in _layers(dataset)]
     names = [layer.name or PurePosixPath(layer.dataset).stem for layer in layers]
     if len(set(names)) < len(names):  # one name in several files of a zip
-        inside = [layer.dataset.removeprefix(f"/vsizip/{path.absolute()}/") for layer in layers]
+        inside = [layer.dataset.removeprefix(f"/vsizip/{path}/") for layer in layers]
         names = [f"{file}:{name}" for file, name in zip(inside, names, strict=True)]
     return dict(zip(names, layers, strict=True))
+
+
+def shapefile_encoding(path: Path, layer: Layer, given: str | None = None, remembered: str | None = None) -> str | None:
+    """Give the encoding to read a Shapefile in, or None where GDAL knows it, as for every other format."""
+    if (
+        not layer.dataset.lower().endswith((".shp", ".dbf", ".shz"))
+        and not Path(layer.dataset, f"{layer.name}.shp").exists()
+    ):
+        return None
+    if given:
+        return given
+    is_declared = pyogrio.read_info(layer.dataset, layer=layer.name)["encoding"] == "UTF-8"
+    options = {"encoding": "ISO-8859-1", "read_geometry": False, "max_features": HEAD_ROWS if is_declared else None}
+    about, _, _, columns = pyogrio.raw.read(layer.dataset, layer=layer.name, **options)
+    cells = (cell for column in (about["fields"], *columns) if column.dtype == object for cell in column)
+    sample = "\n".join({cell: None for cell in cells if isinstance(cell, str) and not cell.isascii()}).encode("latin-1")
+    if is_declared:  # older programs declare Latin-1 whatever they write
+        return "utf-8" if sample and is_utf8(sample) else None
+    return choose_encoding(path, sample, remembered)
+
+
+@lru_cache
+def _warn_once(message: str) -> None:
+    """A layer is opened several times over."""
+    log.warning(message)
+
+
+@cache
+def _links() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="byroad-")
 
 
 def _datasets(path: Path) -> list[str]:
@@ -38,7 +104,8 @@ def _datasets(path: Path) -> list[str]:
         return [f"/vsigzip/{path}" if path.suffix.lower() == ".gz" else str(path)]
     with ZipFile(path) as archive:
         names = [PurePosixPath(name) for name in archive.namelist()]
-    found = {each for name in names for each in (name, name.parent) if each.suffix.lower() in _DATASETS}
+    found = {each for name in names for each in (name, name.parent) if each.suffix.lower() in _ZIPPED}
+    found = found or {name for name in names if name.suffix.lower() == ".csv"}
     return [f"/vsizip/{path}/{name}" for name in sorted(found) if not name.name.startswith("._")] or [f"/vsizip/{path}"]
 
 

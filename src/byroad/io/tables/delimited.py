@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from byroad.io.tables.encodings import choose_encoding
-from byroad.io.tables.names import TOP_ROWS, header_row
+from byroad.io.tables.header import TOP_ROWS, header_row
 from byroad.io.tables.source import Table, check_width, column_names, unreadable
 from byroad.support.errors import ByroadError
 
@@ -42,7 +42,7 @@ def open_delimited(path: Path, encoding: str | None, remembered: str | None) -> 
         top = _cells([row.text for row in found], delimiter)
     except (OSError, UnicodeError, pa.ArrowException) as error:
         raise unreadable(path, "CSV", error) from error
-    at, end = header_row(top), 0
+    at, end = header_row(path, top), 0
     if not found[at + 1 :] and len(sample) < _SAMPLE:  # nothing follows the header
         return Table(path, lambda: iter(()))
     for row in found[: at + 1]:
@@ -80,6 +80,7 @@ def _telling_bytes(path: Path) -> bytes:
 
 
 def _delimiter(sample: str) -> str:
+    sample = re.sub(r"SRID=\d+;", "", sample)
     present = [each for each in ",;\t|" if each in sample]
     if len(present) < 2:
         return present[0] if present else ","

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from byroad.io.tables.names import TOP_ROWS, header_row
+from byroad.io.tables.header import TOP_ROWS, header_row
 from byroad.io.tables.notation import whole_if_possible
 from byroad.io.tables.source import Table, check_width, choose_layer, column_names, unreadable
 
@@ -27,7 +27,7 @@ def open_workbook(path: Path, sheet: str | None) -> Table:
     if not rows:
         return Table(path, lambda: iter(()))
     top = [[_as_text(cell) or "" for cell in row] for row in rows[:TOP_ROWS]]
-    at = header_row(top)
+    at = header_row(path, top)
     columns = [_column([row[number] for row in rows[at + 1 :]]) for number in range(len(top[at]))]
     cells = pa.table(columns, column_names(top[at]))
     return Table(path, lambda: iter([cells]), len(cells))

@@ -1,4 +1,4 @@
-"""Open a table in the format that its file's extension names."""
+"""Open a table: as its extension says, or else as whatever GDAL takes it for, or else as text."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from byroad.io.tables.source import Table
+from byroad.io.tables.encodings import parse_encoding
+from byroad.io.tables.source import Table, UnreadableError, check_size
 from byroad.support.errors import ByroadError
 
 PARQUET = (".parquet", ".geoparquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_LAYERS = (".gpkg", ".geojson", ".geojsonl", ".json", ".shp", ".zip", ".dbf", ".fgb", ".gdb", ".kml", ".gml", ".sqlite")
+_TEXT = (".csv", ".tsv", ".psv", ".txt")
+_LAYERS = (".gpkg", ".geojson", ".geojsonl", ".json", ".shp", ".zip", ".dbf", ".fgb", ".gdb", ".kml", ".kmz", ".gml")
 
 
 def open_table(
@@ -19,20 +21,31 @@ def open_table(
     layer: str | None = None,
     encoding: str | None = None,
     remembered: Mapping[str, str | None] | None = None,
+    *,
+    whole: bool = False,
 ) -> Table:
-    """Open a table; the arguments are those of `read_points`. Each format's library loads only when it is needed."""
+    """Open a table; the arguments are those of `read_points`. One to be read `whole` must fit in memory."""
     path, remembered = Path(path).expanduser(), remembered or {}
     if not path.exists():
         raise ByroadError(f"There is no file {path}.")
-    return replace(_open(path, layer, encoding, remembered.get("encoding")), remembered=remembered)
+    if whole:
+        check_size(path, 0, path.stat().st_size)
+    return replace(
+        _open(path, layer, encoding and parse_encoding(encoding), remembered.get("encoding")), remembered=remembered
+    )
 
 
 def _open(path: Path, layer: str | None, encoding: str | None, remembered: str | None) -> Table:
-    suffix = path.suffix.lower()
-    if suffix in _LAYERS:
+    """Each format's library loads only when it is needed."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix not in (*_TEXT, *_WORKBOOKS, *PARQUET) and not path.is_fifo():
         from byroad.io.tables.layer import open_layer
 
-        return open_layer(path, layer)
+        try:
+            return open_layer(path, layer, encoding, remembered)
+        except UnreadableError:
+            if suffix in _LAYERS or path.with_suffix(".map").exists():  # a .tab file is MapInfo's, or has tabs
+                raise
     if not path.is_file():
         raise ByroadError(f"{path} is a folder or a pipe. Give the table as an ordinary file.")
     if suffix in _WORKBOOKS:

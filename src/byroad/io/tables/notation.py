@@ -17,6 +17,7 @@ Decimal: TypeAlias = Literal["point", "comma"]
 
 MOMENT = pa.timestamp("us")
 EXACT_DIGITS = 15  # of a float, and of a spreadsheet's cell
+BELOW_LIMIT = "^(?:<=?|≤) ?"
 
 _MISSING = ["", "-", "--", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "inf", "-inf"]
 _SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
@@ -33,9 +34,22 @@ def is_text(cells: Cells) -> bool:
 
 def as_text(cells: Cells) -> Cells:
     """Give any column as text. A date has no time where that is midnight."""
-    if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type):
-        return pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()], pa.string())
+    kind = cells.type
+    if pa.types.is_dictionary(kind):
+        return as_text(cells.cast(kind.value_type))
+    if (
+        pa.types.is_nested(kind)
+        or pa.types.is_duration(kind)
+        or isinstance(kind, pa.BaseExtensionType)
+        or "binary" in str(kind)
+    ):
+        spelt = (
+            cell.hex() if isinstance(cell, bytes) else None if cell is None else str(cell) for cell in cells.to_pylist()
+        )
+        return pa.array(spelt, pa.string())
     text = cells.cast(pa.string())
+    if pa.types.is_float64(kind) and (pc.max(cells).as_py() or 0) >= 1e10:  # an id, which Arrow would give an exponent
+        return pc.coalesce(only(_is_whole(cells), cells).cast(pa.int64()).cast(pa.string()), text)
     if pa.types.is_timestamp(cells.type):
         return pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "")
     return text
@@ -66,15 +80,25 @@ def plainly(cells: Cells, to: pa.DataType) -> Cells | None:
 
 def whole_if_possible(numbers: Cells) -> Cells:
     """Make floats integers where none is missing or has a fraction."""
-    exact = pc.and_(pc.equal(numbers, pc.floor(numbers)), pc.less(pc.abs(numbers), 10.0**EXACT_DIGITS))
-    return numbers.cast(pa.int64()) if pc.all(exact, skip_nulls=False).as_py() else numbers
+    return numbers.cast(pa.int64()) if pc.all(_is_whole(numbers), skip_nulls=False).as_py() else numbers
+
+
+def _is_whole(numbers: Cells) -> Cells:
+    return pc.and_(pc.equal(numbers, pc.floor(numbers)), pc.less(pc.abs(numbers), 2.0**53))
+
+
+def loses_digits(cells: Cells) -> bool:
+    """Tell if some integers or decimals have more digits than a float, or a spreadsheet, keeps."""
+    digits = pc.utf8_trim(pc.replace_substring_regex(as_text(cells), r"E.*|\D", ""), "0")
+    return bool(pc.any(pc.greater(pc.binary_length(digits), EXACT_DIGITS)).as_py())
 
 
 def has_codes(cells: Cells) -> bool:
     """Tell if some cells are digits that a number would spoil: they have a leading zero, or are too many."""
     length = pc.binary_length(cells)
     delicate = pc.or_(pc.and_(pc.starts_with(cells, "0"), pc.greater(length, 1)), pc.greater(length, EXACT_DIGITS))
-    return bool(pc.any(delicate).as_py() and pc.any(pc.and_(delicate, pc.ascii_is_decimal(cells))).as_py())
+    digits = pc.ascii_is_decimal(pc.ascii_ltrim(cells.filter(delicate), "-"))
+    return bool(pc.any(digits).as_py())
 
 
 def read_yes_no(cells: Cells) -> Cells:
@@ -91,14 +115,16 @@ def is_yes_no(cells: Cells) -> bool:
 
 
 def read_numbers(cells: Cells, decimal: str) -> Cells:
-    """Read numbers such as $1,250.00 (decimal "point") or 1.250,00 € ("comma")."""
+    """Read numbers such as $1,250.00 (decimal "point") or 1.250,00 € ("comma"). <0.5 is half that limit."""
+    share = pc.if_else(pc.match_substring_regex(cells, BELOW_LIMIT), 0.5, 1.0)
+    cells = pc.replace_substring_regex(cells, BELOW_LIMIT, "")
     mark, gap = _MARKS[decimal]
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{gap}\d{{3}})+|[1-9]\d?(?:{gap}\d\d)+{gap}\d{{3}})"  # the last is India's way
     number = rf"(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?"
     cells = pc.replace_substring_regex(cells, rf"(\d){mark}[-–]+", r"\1")  # a round price, such as 250.000,-
     shaped = pc.match_substring_regex(cells, rf"^(?:[+-]?(?:{_CURRENCY} ?)?|{_CURRENCY} ?-){number}(?: ?{_UNIT})?$")
     digits = pc.replace_substring_regex(only(shaped, cells), rf"{_UNIT}|{gap}", "")
-    return pc.replace_substring(digits, ",", ".").cast(pa.float64())
+    return pc.multiply(pc.replace_substring(digits, ",", ".").cast(pa.float64()), share)
 
 
 def units(cells: Cells) -> set[str]:
@@ -108,6 +134,9 @@ def units(cells: Cells) -> set[str]:
 
 
 def read_dates(cells: Cells, order: str) -> Cells:
+    """Read what can only be a date: not 2014 or 41786, which may be numbers."""
+    if not pc.any(pc.match_substring_regex(cells, r"\d{8}|\d-\d|\d\D+\d+\D+\d|\pL{3}.*\d")).as_py():  # far quicker
+        return pa.nulls(len(cells), MOMENT)
     return pa.array(parse_dates(cells.to_pandas(), order, numbers=False), MOMENT)
 
 
@@ -125,6 +154,6 @@ NUMBERS = Notation(
     "--decimal",
     ("point", "comma"),
     read_numbers,
-    unlikely={decimal: rf"{mark}\d00|{mark}.*\p{{Sc}}|\p{{Sc}}.*{mark}" for decimal, (mark, _) in _MARKS.items()},
+    unlikely={decimal: rf"{mark}\d\d0|{mark}.*\p{{Sc}}|\p{{Sc}}.*{mark}" for decimal, (mark, _) in _MARKS.items()},
 )
 DATES = Notation("--date-order", ("dmy", "mdy"), read_dates)

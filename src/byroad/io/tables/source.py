@@ -22,6 +22,10 @@ _BATCH_BYTES = 100 * 10**6
 _UNNAMED = "column_{}"
 
 
+class UnreadableError(ByroadError):
+    """A file that its library could not read."""
+
+
 @dataclass(frozen=True)
 class Geometry:
     """A column of WKB shapes."""
@@ -70,21 +74,23 @@ class Table:
 
     def load(self) -> tuple[Table, pa.Table]:
         """Read every cell; give a table that needs the file no more, and the cells."""
-        self._check_size(self.n_rows or 0, self.path.stat().st_size)
+        check_size(self.path, self.n_rows or 0, 0)
         pieces, rows, size = [], 0, 0
         for piece in self.read():
             pieces.append(piece)
             rows, size = rows + len(piece), size + piece.nbytes
-            self._check_size(rows, size)
+            check_size(self.path, rows, size)
         loaded = replace(self, read=lambda: iter(pieces), n_rows=rows)
         return loaded, pa.concat_tables([loaded.head.slice(0, 0), *pieces])
 
-    def _check_size(self, rows: int, size: int) -> None:
-        if rows > MOST_ROWS or size > MOST_BYTES:
-            raise ByroadError(
-                f"{self.path} is past the limit of {MOST_ROWS:,} rows or {MOST_BYTES / 1e9:g} GB for a table in "
-                "memory. Split it by region, or keep fewer columns."
-            )
+
+def check_size(path: Path, rows: int, size: int) -> None:
+    """Refuse a table that is too large to read whole."""
+    if rows > MOST_ROWS or size > MOST_BYTES:
+        raise ByroadError(
+            f"{path} is past the limit of {MOST_ROWS:,} rows or {MOST_BYTES / 1e9:g} GB for a table in "
+            "memory. Split it by region, or keep fewer columns."
+        )
 
 
 def check_width(path: Path, columns: int) -> None:
@@ -106,7 +112,11 @@ def choose_layer(path: Path, names: Collection[str], suitable: Sequence[str], wa
 def unreadable(path: Path, expected: str, error: Exception) -> ByroadError:
     """Describe a file that its library could not read."""
     reason = " ".join(str(error).split())[:200].rstrip(".")
-    return ByroadError(f"Can't read {path} as {expected} ({reason}). It may be damaged, or have the wrong extension.")
+    if isinstance(error, UnicodeError) or "UTF8" in reason:
+        cause = "Its encoding is the likely cause: name it with --encoding, such as cp1250 or big5."
+    else:
+        cause = "It may be damaged, or have the wrong extension."
+    return UnreadableError(f"Can't read {path} as {expected} ({reason}). {cause}")
 
 
 def column_names(header: Sequence[str]) -> list[str]:

@@ -28,6 +28,7 @@ from byroad.io.tables.notation import (
 from byroad.io.tables.source import HEAD_ROWS, Table
 from byroad.support.arrays import Bools, sample_rows
 from byroad.support.columns import match_name
+from byroad.support.dates import DATE_FORMS, parse_dates
 from byroad.support.progress import log
 
 
@@ -67,6 +68,8 @@ class ValueReader:
         distinct = clean(encoded.dictionary)
         values = self._parse(name, distinct, kind)
         misfits = notation.only(values.is_null(), distinct)
+        if kind is Kind.NUMBER:
+            self._mention_limits(name, notation.only(values.is_valid(), distinct), misfits, encoded.indices)
         rows = encoded.indices if matter is None else encoded.indices.filter(matter)
         return values.take(encoded.indices), misfits.take(rows).drop_null()
 
@@ -109,12 +112,25 @@ class ValueReader:
             return None
         return notation.only(pc.is_finite(numbers), numbers)
 
+    def _mention_limits(self, name: str, read: Cells, misfits: Cells, rows: Cells) -> None:
+        """To leave out the readings below a detection limit would bias all the rest upward."""
+        if len(unstated := misfits.filter(pc.match_substring_regex(misfits, r"(?i)^(< ?(lo[dq]|m?dl)|bdl)$"))):
+            raise AmbiguousError(f"The column {name!r} has {unstated[0].as_py()!r}. Write the limit in, as in <0.5.")
+        below = pc.match_substring_regex(read, notation.BELOW_LIMIT)
+        if pc.any(below).as_py():
+            count, example = pc.sum(below.take(rows)).as_py(), read.filter(below)[0].as_py()
+            log.warning(f"In the column {name!r}, {count:,} cells such as {example!r} count as half their limit.")
+
     def _parse(self, name: str, cells: Cells, kind: Kind) -> Cells:
         if kind is Kind.TEXT:
             return cells
         if kind is Kind.YES_NO:
             return notation.read_yes_no(cells)
         values = self.conventions.read(name, cells, DATES if kind is Kind.DATE else NUMBERS)
+        if kind is Kind.DATE:  # now that the column is known to hold dates, 2014 is one too
+            return (
+                pc.coalesce(values, pa.array(parse_dates(cells.to_pandas()), MOMENT)) if values.null_count else values
+            )
         self._units[name] |= notation.units(cells.filter(values.is_valid()))
         if len(self._units[name]) > 1:
             mixed = " and ".join(sorted(self._units[name]))
@@ -123,7 +139,8 @@ class ValueReader:
 
 
 def describe_misfits(name: str, kind: Kind, count: int, example: str) -> str:
-    return f"The column {name!r} should hold {kind.value}, but {count:,} of its cells don't, such as {example[:40]!r}."
+    fact = f"The column {name!r} should hold {kind.value}, but {count:,} of its cells don't, such as {example[:40]!r}."
+    return f"{fact} {DATE_FORMS}" if kind is Kind.DATE else fact
 
 
 def to_frame(columns: dict[str, Cells], rows: int) -> pd.DataFrame:
@@ -161,7 +178,14 @@ def _for_pandas(cells: Cells) -> Cells:
     if _is_dated(cells):
         return cells.cast(MOMENT, safe=False)  # in UTC, if they had a time zone
     if pa.types.is_decimal(cells.type):
-        return cells.cast(pa.float64())
-    if pa.types.is_integer(cells.type) and cells.null_count and (pc.max(cells).as_py() or 0) >= 10**EXACT_DIGITS:
+        is_id = cells.type.scale == 0 and notation.loses_digits(cells)
+        return notation.as_text(cells) if is_id else cells.cast(pa.float64())
+    if isinstance(cells.type, pa.BaseExtensionType):
+        return notation.as_text(cells)
+    if (
+        pa.types.is_integer(cells.type)
+        and cells.null_count
+        and any(abs(end or 0) >= 10**EXACT_DIGITS for end in pc.min_max(cells).as_py().values())
+    ):
         return cells.cast(pa.string())
     return cells

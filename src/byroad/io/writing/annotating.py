@@ -18,6 +18,8 @@ from byroad.io.tables.source import Geometry, Table, unused_name
 from byroad.io.writing.table import LAYERS, TEXT, extension, write_batches
 from byroad.support.progress import log
 
+_CODE = r"^(\+|-?0[\dxX]|\d+[eE]\d+$|\d{16,}\.0*$)"  # Arrow would take these for numbers too
+
 
 def write_beside(
     points: str | Path,
@@ -72,7 +74,7 @@ def _plain_types(table: Table) -> dict[str, pa.DataType]:
     conventions = Conventions(table)
 
     def holds(kind: pa.DataType, name: str, cells: Cells) -> bool:
-        if plainly(cells, kind) is None or has_codes(cells) or pc.any(pc.starts_with(cells, "+")).as_py():
+        if plainly(cells, kind) is None or has_codes(cells) or pc.any(pc.match_substring_regex(cells, _CODE)).as_py():
             return False
         return conventions.points_are_decimal(name, cells)  # 250.000 may be a quarter of a million
 

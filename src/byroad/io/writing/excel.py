@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-from byroad.io.tables.notation import EXACT_DIGITS, MOMENT, Cells, as_text
+from byroad.io.tables.notation import EXACT_DIGITS, MOMENT, Cells, as_text, loses_digits
 from byroad.support.errors import ByroadError
 
 _MOST_ROWS = 1_048_575  # below the header
@@ -80,7 +80,7 @@ def _values(cells: Cells) -> list[Any]:
     kind = cells.type
     if pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and kind.tz is None):
         cells = cells.cast(MOMENT, safe=False)
-    elif pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+    elif pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and not loses_digits(cells)):
         numbers = cells.cast(pa.float64())
         cells = pc.if_else(pc.is_nan(numbers), None, numbers)
     elif not (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,15 +12,24 @@ import pyarrow.compute as pc
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from byroad.io.tables.notation import Cells, only
+from byroad.io.tables.datasets import gdal_path
+from byroad.io.tables.notation import Cells, as_text, loses_digits, only, plainly
 from byroad.io.tables.source import Geometry, unused_name
+from byroad.support.errors import ByroadError
 
 
 def write_layer(batches: Iterator[pa.Table], path: Path, geometry: Geometry) -> None:
     """Write one layer, named after the file. GeoJSON is in longitude and latitude, as its standard asks."""
     is_json = path.suffix.lower() == ".geojson"
+    first = next(batches)
+    _check_names(first.column_names, path)
+    types = [_holder(cells) for cells in first.columns]
     writable = (
-        pa.table([_writable(cells, is_json) for cells in batch.columns], batch.column_names) for batch in batches
+        pa.table(
+            [_writable(batch[name], kind, name, is_json) for name, kind in zip(first.column_names, types, strict=True)],
+            first.column_names,
+        )
+        for batch in chain([first], batches)
     )
     first = next(writable)
     if is_json:
@@ -39,23 +49,50 @@ def write_layer(batches: Iterator[pa.Table], path: Path, geometry: Geometry) -> 
             failures.append(failure)
 
     try:
-        pyogrio.write_arrow(
-            pa.RecordBatchReader.from_batches(first.schema, stream()),
-            path,
-            driver="GeoJSON" if is_json else "GPKG",
-            geometry_name=geometry.column,
-            geometry_type=geometry.kind,
-            crs=geometry.crs and geometry.crs.to_wkt(),
-            layer_options=options,
-        )
+        draft = gdal_path(path.parent) / f"layer{path.suffix}"
+        with warnings.catch_warnings(action="ignore"):
+            pyogrio.write_arrow(
+                pa.RecordBatchReader.from_batches(first.schema, stream()),
+                draft,
+                layer=path.stem,
+                driver="GeoJSON" if is_json else "GPKG",
+                geometry_name=geometry.column,
+                geometry_type=geometry.kind,
+                crs=geometry.crs and geometry.crs.to_wkt(),
+                layer_options=options,
+            )
     except (DataLayerError, DataSourceError) as error:
         raise OSError(str(error)) from error
+    draft.replace(path)
     if failures:
         raise failures[0]
 
 
-def _writable(cells: Cells, is_json: bool) -> Cells:
-    """GDAL takes no column without a type, and JSON no infinity."""
-    if pa.types.is_null(cells.type):
-        return cells.cast(pa.string())
-    return only(pc.is_finite(cells), cells) if is_json and pa.types.is_floating(cells.type) else cells
+def _check_names(names: list[str], path: Path) -> None:
+    """GDAL would write two such columns into one."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (other := seen.setdefault(name.lower(), name)) != name:
+            raise ByroadError(
+                f"Can't write {path.name}: its format doesn't tell the columns {other!r} and {name!r} apart. "
+                "Rename one, or write .csv, .xlsx or .parquet."
+            )
+
+
+def _holder(cells: Cells) -> pa.DataType:
+    """Choose a type of GDAL's that loses nothing. It would make floats of long decimals and unsigned integers."""
+    kind = cells.type
+    if pa.types.is_uint64(kind) or (pa.types.is_decimal(kind) and kind.scale == 0):
+        return pa.string() if plainly(cells, pa.int64()) is None else pa.int64()
+    if pa.types.is_decimal(kind):
+        return pa.string() if loses_digits(cells) else pa.float64()
+    is_plain = pa.types.is_primitive(kind) and not (pa.types.is_null(kind) or pa.types.is_duration(kind))
+    return kind if is_plain or kind in (pa.binary(), pa.large_binary()) or pa.types.is_list(kind) else pa.string()
+
+
+def _writable(cells: Cells, kind: pa.DataType, name: str, is_json: bool) -> Cells:
+    """Give cells the type that was chosen for the first batch. JSON has no infinity."""
+    held = as_text(cells) if kind == pa.string() else plainly(cells, kind)
+    if held is None or (pa.types.is_decimal(cells.type) and kind == pa.float64() and loses_digits(cells)):
+        raise ByroadError(f"A map layer would lose digits of the column {name!r}. Write .parquet or .csv instead.")
+    return only(pc.is_finite(held), held) if is_json and pa.types.is_floating(kind) else held

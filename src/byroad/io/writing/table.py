@@ -15,6 +15,7 @@ import shapely
 
 from byroad.io.atomic import check_output, replacing
 from byroad.io.tables.formats import PARQUET
+from byroad.io.tables.shapes import parse_shapes
 from byroad.io.tables.source import Geometry
 from byroad.io.writing.csv import as_csv
 from byroad.support.errors import ByroadError
@@ -90,7 +91,7 @@ def _print(lines: pa.Buffer) -> None:
 def _with_wkt(batches: Iterator[pa.Table], geometry: Geometry | None) -> Iterator[pa.Table]:
     for batch in batches:
         if geometry:
-            shapes = shapely.from_wkb(batch[geometry.column].to_numpy(), on_invalid="ignore")
+            shapes = parse_shapes(batch[geometry.column])
             wkt = pa.array(shapely.to_wkt(shapes, rounding_precision=-1), pa.string())
             batch = batch.set_column(batch.column_names.index(geometry.column), geometry.column, wkt)
         yield batch
