@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
-from byroad.cli.options import AsOf, Level, ModelFile, PointOptions, PointsFile
+from byroad.cli.options import AsOf, Level, ModelFile, OwnHistory, PointOptions, PointsFile
 from byroad.cli.reports import AsJson, Report, check_report, hand_over, print_verdict
 from byroad.support.progress import step
 
 _TARGET = "The true values. By default, the column that the model was fitted to."
 _BY = "Also give the measures for each value of this, such as a district. It may be repeated."
 _TRIM = "Leave outlying ratios out of the ratio study: those over 3 interquartile ranges outside the quartiles."
-_OWN_HISTORY = "Predict every row as if its home or site had no earlier values, as for a tax roll."
 _SUSPECTS = "Score nominal prices and missing-value codes too."
 _UNLIKE = "Go on though a whole column is unlike its training column."
 
@@ -30,7 +29,7 @@ def evaluate(
     trim: Annotated[bool, typer.Option("--trim", help=_TRIM)] = False,
     level: Level = 0.9,
     as_of: AsOf = None,
-    no_own_history: Annotated[bool, typer.Option("--no-own-history", help=_OWN_HISTORY)] = False,
+    own_history: OwnHistory = True,
     keep_suspects: Annotated[bool, typer.Option("--keep-suspects", help=_SUSPECTS)] = False,
     allow_unlike: Annotated[bool, typer.Option("--allow-unlike", help=_UNLIKE)] = False,
 ) -> None:
@@ -59,7 +58,7 @@ def evaluate(
         level=level,
         trim=trim,
         as_of=as_of,
-        own_history=not no_own_history,
+        own_history=own_history,
         keep_suspects=keep_suspects,
         allow_unlike=allow_unlike,
     )

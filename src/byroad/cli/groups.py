@@ -31,4 +31,4 @@ def as_arguments(*groups: Any) -> Iterator[str]:
         for field in fields(group):
             flag, value = f"--{field.name.replace('_', '-')}", getattr(group, field.name)
             for each in value if isinstance(value, list) else [value] * (value != field.default):
-                yield from [flag] if each is True else [flag, str(each)]
+                yield from [flag] if each is True else [f"--no-{flag[2:]}"] if each is False else [flag, str(each)]

@@ -85,7 +85,7 @@ class PlaceReader:
         else:
             locations = snap(network, reproject(place.xy(cells), place.crs, network.crs))
         located = Places.locate(network, locations, options.as_of, self._labels(cells), options.own_history)
-        places = replace(located, table=self._attributes(cells))
+        places = replace(located, table=self.attributes(cells))
         if not self._is_checked:
             RowChecks(self._model.training_, self._model.attributes_).refuse_unlike(places)
             self._is_checked = True
@@ -107,7 +107,8 @@ class PlaceReader:
             if not mention_other_dates(pd.DataFrame(others), self._model.schema_):
                 log.info(f"There is no column {date!r}, so all rows are valued at one date. Choose it with --as-of.")
 
-    def _attributes(self, cells: pa.Table) -> pd.DataFrame:
+    def attributes(self, cells: pa.Table) -> pd.DataFrame:
+        """Give a batch's attributes and date, under the model's names for them."""
         columns = {}
         for name in self._kinds:
             columns[name], misfits = self._read(name, cells)

@@ -38,6 +38,7 @@ def compare(
     where: Where = None,
     kind: TargetKind | None = None,
     unit: str | None = None,
+    keep_suspects: bool = False,
     models: Sequence[str] | str | None = None,
     estimators: Mapping[str, Any] | None = None,
     split: Split = "kfold",
@@ -61,6 +62,7 @@ def compare(
         where: Conditions that a row must meet to be used, such as "price>=10000".
         kind: "price" or "measurement"; guessed if not given. Only prices get a ratio study.
         unit: The target's unit, for the report.
+        keep_suspects: Learn from nominal prices and missing-value codes too, and score them.
         models: The built-in models to run, by name; "paper" stands for its twelve. None runs all.
         estimators: Your own scikit-learn regressors by name. A pair of one and a parameter grid is tuned.
         split: "kfold", "single", "blocks" (spatial) or "time" (forward).
@@ -73,7 +75,7 @@ def compare(
     named = (target, *(name for name in (date, group, id, per) if name is not None))
     if not isinstance(points, gpd.GeoDataFrame) or not all(isinstance(name, str) for name in named):
         raise ByroadError("compare takes the network, a GeoDataFrame of points, and the names of its columns.")
-    task = prepare(points, target, features, date, group, id, per, kind, unit, where=where)
+    task = prepare(points, target, features, date, group, id, per, kind, unit, keep_suspects, where)
     splitting = {"split": split, "folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
     return conduct(design(network, task, models, estimators or {}, level, **splitting))
 

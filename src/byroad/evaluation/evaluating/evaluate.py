@@ -69,8 +69,9 @@ def evaluate(
         raise ByroadError("The table has no rows to set the model against.")
     schema, training = model.schema_, model.training_
     columns = [find_column(name, list(points)) for name in ([by] if isinstance(by, str) else by)]
-    task = prepare(points, _target_column(schema, points, target), per=schema.target.per, where=where)
-    rows, left_out = _with_values(task, schema, keep_suspects or schema.keep_suspects)
+    target, keep_suspects = _target_column(schema, points, target), keep_suspects or schema.keep_suspects
+    task = prepare(points, target, per=schema.target.per, keep_suspects=keep_suspects, where=where)
+    rows, left_out = _with_values(task, schema)
     asked, homes = points.iloc[rows], _homes(schema, points, groups, rows)
     with step("Predicting"):
         table = model.predict_table(
@@ -152,14 +153,14 @@ def _target_column(schema: Schema, points: pd.DataFrame, target: str | None) -> 
     raise ByroadError(f"{lacking}. Name the column of true values with --target.")
 
 
-def _with_values(task: Task, schema: Schema, keep_suspects: bool) -> tuple[Ints, dict[str, int]]:
+def _with_values(task: Task, schema: Schema) -> tuple[Ints, dict[str, int]]:
     """Choose the rows that have a value to score, and count the others by reason."""
     values = task.y.to_numpy()
     rows = np.flatnonzero(task.selected & np.isfinite(values))
     left_out = {NOT_SELECTED: (~task.selected).sum(), "no target value": task.selected.sum() - len(rows)}
     if not len(rows):
         raise ByroadError(f"None of the {len(values):,} rows has a value of {task.y.name!r} to set the model against.")
-    if not keep_suspects and (suspects := find_suspects(values[rows], schema.target, task.y.index[rows])):
+    if not task.stated.keep_suspects and (suspects := find_suspects(values[rows], schema.target, task.y.index[rows])):
         left_out |= {reason: marked.sum() for reason, marked in suspects.items()}
         rows = rows[~np.any(list(suspects.values()), axis=0)]
     return rows, {reason: int(count) for reason, count in left_out.items() if count}
