@@ -11,6 +11,7 @@ import shapely
 from numpy.typing import ArrayLike
 from pyproj import CRS
 
+from byroad.network.frames import frame_coordinates, place_columns, with_geometry
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.errors import ByroadError
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     import geopandas as gpd
 
 SAME_PLACE = 0.01  # metres; points this close are one place, at distance 0
-_COORDINATE_NAMES = {"0", "1", "x", "y", "lon", "lng", "long", "longitude", "lat", "latitude", "easting", "northing"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +47,14 @@ class Locations:
         return ~np.isnan(self.xy[:, 0])
 
 
-Points: TypeAlias = "gpd.GeoDataFrame | gpd.GeoSeries | ArrayLike | Locations"
+Points: TypeAlias = "pd.DataFrame | gpd.GeoSeries | ArrayLike | Locations"
 
 
 def coordinates(points: Any, array_crs: CRS) -> tuple[Floats, CRS]:
     """Give x and y for each point (NaN where it has none), and their CRS. A shape stands for a point inside it."""
-    if getattr(points, "active_geometry_name", "") is None:
-        raise ByroadError("The points have lost their geometry column. Keep it among the columns that you select.")
+    if len(columns := place_columns(points)) == 2:
+        return frame_coordinates(points, columns, array_crs)
+    points = with_geometry(points, array_crs)
     if not hasattr(points, "crs"):
         return _from_array(points), array_crs
     if points.crs is None:
@@ -65,6 +66,14 @@ def coordinates(points: Any, array_crs: CRS) -> tuple[Floats, CRS]:
     return _without_infinities(xy), points.crs
 
 
+def shapes_of(points: Any, array_crs: CRS) -> Any:
+    """Give each row's shape, or none at all for points that are bare coordinates."""
+    if len(place_columns(points)) == 2:
+        return np.empty(0, object)
+    points = with_geometry(points, array_crs)
+    return np.asarray(getattr(points, "geometry", points)) if hasattr(points, "crs") else np.empty(0, object)
+
+
 def other_columns(table: Any, count: int) -> pd.DataFrame:
     """Give a GeoDataFrame's other columns, with text for names; for bare geometry or an array, just an index."""
     if isinstance(table, pd.DataFrame):
@@ -73,17 +82,14 @@ def other_columns(table: Any, count: int) -> pd.DataFrame:
 
 
 def _from_array(points: Any) -> Floats:
-    if isinstance(points, pd.DataFrame) and not {str(name).lower() for name in points} <= _COORDINATE_NAMES:
-        # Selecting columns without "geometry" leaves a plain table, whose numbers are no coordinates.
-        raise ByroadError("The points have no geometry column. Keep it among the columns that you select.")
     try:
         xy = np.require(points, np.float64, ["C", "W", "E"])
     except (TypeError, ValueError):
         xy = np.empty(0)
     if xy.ndim != 2 or xy.shape[1] != 2:
         raise ByroadError(
-            "Points must be a GeoDataFrame (see byroad.read_points), or an n × 2 array of x and y in the roads' CRS. "
-            "For one point, give points.iloc[[row]] or [[x, y]]."
+            "Points must be a GeoDataFrame, a DataFrame with columns such as lon and lat, or an n × 2 array of x and y "
+            "in the roads' CRS. For one point, give points.iloc[[row]] or [[x, y]]."
         )
     return _without_infinities(xy)
 

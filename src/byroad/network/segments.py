@@ -17,7 +17,7 @@ from pyproj import CRS
 from byroad.network.classes.roles import Frontage, Kind
 from byroad.network.core import Graph
 from byroad.network.crs import reproject
-from byroad.network.locations import Locations, coordinates
+from byroad.network.locations import Locations, coordinates, shapes_of
 from byroad.network.search.snap import snap
 from byroad.network.shapes import edge_shapes, locations_along, positions
 from byroad.support.arrays import Bools, Floats, Ints, ranges, starts_of
@@ -66,7 +66,7 @@ def locate_shapes(network: Graph, points: Any) -> Locations:
     """Attach points and polygons to the streets that they front on, and lines to the roads that they follow."""
     xy, crs = coordinates(points, network.source_crs)
     located = snap(network, reproject(xy, crs, network.crs))
-    shapes = np.asarray(getattr(points, "geometry", points)) if hasattr(points, "crs") else np.empty(0, object)
+    shapes = shapes_of(points, network.source_crs)
     rows = np.flatnonzero(shapely.get_dimensions(shapes) == 1)
     if len(rows):
         lines = _in_metres(shapes[rows], crs, network.crs)

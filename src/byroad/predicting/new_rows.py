@@ -35,8 +35,8 @@ def with_new_rows(
 ) -> Training | None:
     """Give the old rows and then the new ones; None if no usable row is new."""
     old, schema = opened.given.rows, opened.given.schema
-    if not hasattr(points, "geometry"):
-        raise ByroadError("new_rows must be a file or a GeoDataFrame, such as byroad.read_points gives.")
+    if not isinstance(points, pd.DataFrame):
+        raise ByroadError("new_rows must be a file, a GeoDataFrame or a DataFrame with coordinate columns.")
     if points.index.name is not None and points.index.name not in points:
         points = points.reset_index()
     if where:

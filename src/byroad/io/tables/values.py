@@ -40,14 +40,6 @@ class Kind(Enum):
     YES_NO = "yes or no"
     TEXT = "text"
 
-    @classmethod
-    def of(cls, column: pd.Series) -> Kind:
-        """Give the kind of a column that has been read."""
-        held = pd.api.types.infer_dtype(column.cat.categories if column.dtype == "category" else column)
-        if held in ("integer", "floating", "mixed-integer-float", "decimal"):
-            return cls.NUMBER
-        return cls.DATE if held.startswith("date") else cls.YES_NO if held == "boolean" else cls.TEXT
-
 
 class ValueReader:
     """Reads the columns of one table, whole or batch by batch."""
@@ -55,6 +47,11 @@ class ValueReader:
     def __init__(self, table: Table, decimal: Decimal | None = None, date_order: DateOrder | None = None) -> None:
         self.conventions = Conventions(table, decimal, date_order)
         self._units: defaultdict[str, set[str]] = defaultdict(set)
+
+    @property
+    def units(self) -> dict[str, str]:
+        """The unit or currency of each column whose cells have carried one so far."""
+        return {name: min(found) for name, found in self._units.items() if len(found) == 1}
 
     def read(self, name: str, cells: Cells, kind: Kind, matter: Bools | None = None) -> tuple[Cells, Cells]:
         """Give a column's values as one kind, and the cells that were not of that kind and are now null.

@@ -15,6 +15,7 @@ import shapely
 
 from byroad.io.atomic import check_output, replacing
 from byroad.io.tables.formats import PARQUET
+from byroad.io.tables.frame import open_frame
 from byroad.io.tables.shapes import parse_shapes
 from byroad.io.tables.source import Geometry
 from byroad.io.writing.csv import as_csv
@@ -44,14 +45,8 @@ def extension(path: str | Path | None) -> str:
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     """Write a table or a GeoDataFrame, without its index. In CSV and Excel, shapes become WKT."""
-    shapes = getattr(frame, "active_geometry_name", None)
-    columns = {str(name): frame[name].to_wkb() if name == shapes else frame[name] for name in frame}
-    cells = pa.table({name: pa.array(column, from_pandas=True) for name, column in columns.items()})
-    geometry = None
-    if shapes:
-        kinds = frame.geom_type.dropna().unique()
-        geometry = Geometry(shapes, frame.crs, kinds[0] if len(kinds) == 1 and not frame.has_z.any() else "Unknown")
-    write_batches(iter([cells]), path, geometry)
+    table = open_frame(frame)
+    write_batches(table.read(), path, table.geometry)
 
 
 def write_batches(batches: Iterator[pa.Table], path: str | Path | None, geometry: Geometry | None) -> None:
