@@ -76,12 +76,30 @@ def test_the_geopackage_holds_the_papers_graph(files, tmp_path):
     assert nx.dijkstra_path_length(graph, *points["node"][:2], "length") == pytest.approx(10 + 200 + 400 + 250)
 
 
-def test_the_graphml_gives_networkx_the_same_distances(files, tmp_path):
+def test_the_graphml_gives_osmnx_the_same_distances(files, tmp_path):
+    import osmnx
+
     run("graph", *files, "-o", tmp_path / "graph.graphml")
-    graph = nx.read_graphml(tmp_path / "graph.graphml")
+    graph = osmnx.load_graphml(tmp_path / "graph.graphml")
     node = {values["rows"]: node for node, values in graph.nodes(data=True) if values["kind"] == "target"}
     assert nx.dijkstra_path_length(graph, node["1"], node["2"], "length") == pytest.approx(860)
     assert "<A & B>" in nx.get_edge_attributes(graph, "name").values()
+
+
+def test_columns_that_osmnx_would_fail_to_convert_get_another_name(tmp_path):
+    import osmnx
+
+    network = byroad.Network.from_lines(toys.roads([(0, 0), (90, 0)], oneway=["yes"], grade=["A"], speed_kph=[30]))
+    byroad.write_graph(network, tmp_path / "graph.graphml")
+    [(*_, edge)] = osmnx.load_graphml(tmp_path / "graph.graphml").edges(data=True)
+    assert (edge["byroad_oneway"], edge["byroad_grade"], edge["speed_kph"]) == ("yes", "A", 30)
+
+
+def test_a_files_own_codes_can_be_explained(tmp_path):
+    toys.roads([(0, 0), (90, 0)], [(90, 0), (90, 90)], code=[1, 2]).to_file(roads := tmp_path / "roads.gpkg")
+    report = run("graph", roads, "--class-column", "CODE", "--classes", "1=motorway, 2=local", "--mode", "walk").out
+    assert "column 'code'" in report
+    assert "1 not for walking" in report
 
 
 @pytest.mark.parametrize("name", ["graph.gpkg", "graph.graphml"])

@@ -75,6 +75,61 @@ def test_drawing_without_junctions_names_the_remedy():
     assert distance(network(*lines, join_crossings=True), (0, 0), (400, 400)) == pytest.approx(800)
 
 
+@pytest.mark.parametrize("streets", [4, 30])
+def test_grid_whose_streets_join_only_a_ring_road_names_the_remedy(streets):
+    side, ticks = 100 * (streets + 1), 100 * np.arange(1, streets + 1)
+    lines = [[(0, at), (side, at)] for at in ticks] + [[(at, 0), (at, side)] for at in ticks]
+    lines.append([(0, 0), (side, 0), (side, side), (0, side), (0, 0)])
+    with pytest.raises(byroad.ByroadError, match="--join-crossings"):
+        network(*lines)
+    assert "--join-crossings" in byroad.check_network(network(*lines, join_crossings=False)).problems[0]
+    assert not byroad.check_network(network(*lines, join_crossings=True)).problems
+
+
+@pytest.mark.parametrize("join_crossings", [None, True])
+def test_copies_of_a_line_are_not_compared_with_each_other(join_crossings, monkeypatch):
+    sizes, tree = [], shapely.STRtree
+    monkeypatch.setattr(shapely, "STRtree", lambda shapes: sizes.append(len(shapes)) or tree(shapes))
+    roads = network(*[[(0, 0), (50, 10), (100, 0)]] * 1000, join_crossings=join_crossings)
+    assert sizes == [2]
+    assert len(roads.grid.segments) < 10
+
+
+#          +-------+
+#          |       |    The street from south to north shares a vertex with the other,
+#   -------|-------+    which is the whole way from a to b if they join, and else the way round is.
+#     b    |a
+def crossing(under, over, ground=10, **columns):
+    lines = [
+        [(-500, 0, ground), (0, 0, under)],
+        [(0, 0, under), (500, 0, ground)],
+        [(0, -500, ground), (0, 0, over)],
+        [(0, 0, over), (0, 500, ground)],
+        [(500, 0, ground), (500, 500, ground), (0, 500, ground)],
+    ]
+    shapes = [shapely.LineString(np.add(line, (*toys.ORIGIN, 0))) for line in lines]
+    return gpd.GeoDataFrame(columns, geometry=shapes, crs=toys.CRS)
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (crossing(10, 18), 2100),
+        (crossing(0, 6, ground=0), 2100),
+        (crossing(10, 11), 100),
+        (crossing(0, 40, ground=40), 100),
+        (crossing(-9999, 10), 100),
+        (crossing(10, 10, F_ZLEV=[0, 0, 0, 1, 0], T_ZLEV=[0, 0, 1, 0, 0]), 2100),
+        (crossing(10, 10, startGradeSeparation=list("00010"), endGradeSeparation=list("00100")), 2100),
+        (crossing(10, 10, F_ZLEV=[0, 0, 0, 0, 0], T_ZLEV=[0, 0, 1, 0, 0]), 100),
+    ],
+)
+@pytest.mark.parametrize("join_crossings", [None, True])
+def test_roads_that_share_a_vertex_at_two_heights_do_not_join(lines, expected, join_crossings):
+    built = byroad.Network.from_lines(lines, join_crossings=join_crossings)
+    assert distance(built, (0, -50), (-50, 0)) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("as_one_line", [True, False])
 def test_vertices_each_within_the_tolerance_of_the_next_do_not_collapse(as_one_line):
     vertices = [(x, 0) for x in np.linspace(0, 100, 501)]

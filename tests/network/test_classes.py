@@ -25,6 +25,15 @@ LINES = [
     ({"highway": "cycleway", "foot": "designated"}, "all walk", STREET, 0),
     ({"highway": "motorway_link; residential"}, "all walk drive", STREET, 0),
     ({"highway": ["footway", "steps"]}, "all walk", STREET, 0),
+    ({"highway": "ladder"}, "all walk", STREET, 0),
+    ({"highway": "traffic_island"}, "all walk", STREET, 0),
+    ({"highway": None, "fclass": "ferry", "route": "ferry", "motor_vehicle": "no"}, "all walk", NONE, 0),
+    ({"highway": "residential", "tunnel": "yes", "osmid": [1, 2]}, "all walk drive", STREET, 0),
+    ({"highway": "residential", "tunnel": "yes", "osmid": 1}, "all walk drive", NONE, -1),
+    ({"subtype": "water", "class": None}, "all walk drive", NONE, 0),
+    ({"MORF": 109, "STATUS": 4}, "all drive", MOTORWAY, 0),
+    ({"MORF": 4, "STATUS": 11}, "all drive", MOTORWAY, 0),
+    ({"MORF": 110, "STATUS": 4}, "all walk drive", STREET, 0),
     ({"highway": "proposed"}, "", STREET, 0),
     ({"highway": "platform"}, "", STREET, 0),
     ({"HIGHWAY": " Motorway", "Tunnel": True}, "all drive", NONE, -1),
@@ -87,6 +96,54 @@ def test_a_column_that_only_shares_a_name_drops_nothing(columns, caplog):
     assert "no known classes" in caplog.text
 
 
+def test_only_highways_that_are_known_to_carry_cars_are_driven():
+    table = pd.DataFrame({"highway": ["primary"] * 3 + ["no", "some_new_tag"]})
+    assert classify(table, "drive").dropped == {"not roads": 1, "not for driving": 1}
+
+
+def test_plain_names_rank_the_roads():
+    table = pd.DataFrame({"owner": "Local", "type": ["Motorway", "a_road", "Minor Arterial", "LOCAL ROAD", "footway"]})
+    classified = classify(table, "drive")
+    assert classified.scheme == "column 'type'"
+    assert classified.roles.kind.tolist() == [Kind.MOTORWAY, Kind.PRIMARY, Kind.SECONDARY, Kind.LOCAL, Kind.PATH]
+    assert classified.dropped == {"not for driving": 1}
+
+
+def test_a_few_plain_names_rank_nothing():
+    classified = classify(pd.DataFrame({"type": ["Motorway, Freeway, or Other Major Road", "Laan", "Dreef"]}), "all")
+    assert classified.roles.frontage.tolist() == [MOTORWAY, STREET, STREET]
+    assert not classified.roles.kind.any()
+
+
+@pytest.mark.parametrize(
+    "value", ["Ferry Road", "Tunnel Street", "a Major Road Less Important than a Motorway", "Local"]
+)
+def test_a_name_that_only_mentions_a_class_is_a_street(value):
+    assert classify(pd.DataFrame({"name": [value]}), "all").scheme is None
+
+
+def test_codes_mean_what_the_user_says_even_beside_a_known_scheme():
+    table = pd.DataFrame({"highway": "residential", "FRC": [1.0, 2, 2, 9]})
+    classified = classify(table, "all", "frc", {1: "motorway", "2": "Local", 9: "ignore"})
+    assert classified.keep.tolist() == [True, True, True, False]
+    assert classified.roles.frontage[:3].tolist() == [MOTORWAY, STREET, STREET]
+
+
+@pytest.mark.parametrize(
+    ("column", "classes", "message"),
+    [
+        ("frc", None, r"mean \(1, 2\), as in --classes 1=local"),
+        ("frc", {7: "motorway"}, r"mean \(1, 2\)"),
+        ("frc", {1: "big"}, "can't be 'big'. Choose from: motorway"),
+        ("class", None, "no column 'class'"),
+        (None, {1: "motorway"}, "--class-column"),
+    ],
+)
+def test_classes_that_cannot_be_used_are_refused(column, classes, message):
+    with pytest.raises(ByroadError, match=message):
+        classify(pd.DataFrame({"frc": [1, 2]}), "all", column, classes)
+
+
 def test_an_unknown_mode_is_refused():
     with pytest.raises(ByroadError, match="'bike'"):
         Network.from_lines(toys.roads([(0, 0), (9, 0)]), mode="bike")
@@ -106,6 +163,10 @@ def test_only_roads_from_openstreetmap_need_its_credit():
         ({"highway": ["residential", None], "route": [None, "ferry"]}, False),
         ({"MTFCC": ["S1400", "S1630"]}, True),
         ({"MORF": [103, 130]}, False),
+        ({"road_classification": ["Unclassified", "Motorway"]}, True),
+        ({"strasse": ["Gemeindestraße", "Autobahn"]}, True),
+        ({"function": ["Local Road", "A Road"], "form_of_way": ["Single Carriageway", "Slip Road"]}, True),
+        ({"structure": [None, "Road In Tunnel"]}, False),
     ],
 )
 def test_a_house_fronts_on_the_street_and_only_a_sensor_on_the_motorway(columns, sensor_stays):

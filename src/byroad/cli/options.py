@@ -76,8 +76,12 @@ class RoadOptions:
     tolerance: Annotated[float, _option(_ROADS, "METRES", "Close gaps of up to this width.")] = 0.5
     simplify: Annotated[float, _option(_ROADS, "METRES", "Straighten lines by up to this much.")] = 0.0
     join_crossings: Annotated[
-        bool, _option(_ROADS, None, "Join lines that cross without a shared vertex.", "--join-crossings")
-    ] = False
+        bool | None, _option(_ROADS, None, "Join lines that cross without a shared vertex, or take them for bridges.")
+    ] = None
+    class_column: Annotated[str | None, _option(_ROADS, "COLUMN", "The roads' classes, if not found.")] = None
+    classes: Annotated[
+        str | None, _option(_ROADS, "VALUE=CLASS,...", "What its values mean, such as 1=motorway,2=primary,9=ignore.")
+    ] = None
     max_access: Annotated[float, _option(_ROADS, "METRES", "Points further from a road are off the network.")] = 1000.0
     margin: Annotated[float, _option(_ROADS, "METRES", "Keep OSM roads this far around the points.")] = 2000.0
     overpass_url: Annotated[str | None, _option(_ROADS, "URL", "The Overpass server that 'osm' asks.")] = None
@@ -87,6 +91,8 @@ class RoadOptions:
         from byroad.io.roads.read import read_network
 
         keywords = {name.removeprefix("roads_"): value for name, value in asdict(self).items()}
+        pairs = (pair.rpartition("=") for row in csv.reader([self.classes or ""]) for pair in row if pair.strip())
+        keywords["classes"] = {value or meaning: meaning for value, _, meaning in pairs}
         with step("Reading the roads"):
             return read_network(source, around=around, **keywords)
 

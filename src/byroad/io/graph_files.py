@@ -22,6 +22,11 @@ from byroad.network.locations import Points
 from byroad.support.errors import ByroadError
 
 _NOT_IN_XML = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF])
+_OSMNX_VALUES = {  # the columns that OSMnx converts on loading, and what it accepts in them
+    "osmid": r"-?\d+",
+    **dict.fromkeys(("oneway", "reversed"), "True|False"),
+    **dict.fromkeys(("bearing", "grade", "grade_abs", "speed_kph", "travel_time"), r"-?\d+(\.\d+)?(e[-+]\d+)?"),
+}
 
 
 def check_graph_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -75,24 +80,26 @@ def _layers(network: Network, points: Points) -> dict[str, gpd.GeoDataFrame]:
 
 
 def _write_graphml(path: Path, edges: gpd.GeoDataFrame, nodes: gpd.GeoDataFrame, points: gpd.GeoDataFrame) -> None:
-    """Follow OSMnx's layout: `x` and `y` on nodes, WKT on edges. A target node lists its points in `rows`."""
+    """Follow OSMnx: all values are text, with `x` and `y` on nodes and WKT on edges. `rows` has a node's points."""
     import networkx as nx
 
     rows = points["row"].astype(str).groupby(points["node"]).agg(" ".join)
     graph = nx.MultiGraph(crs=edges.crs.to_string())
     graph.add_nodes_from(enumerate(_records(nodes.get_coordinates().assign(kind=nodes["kind"], rows=rows))))
+    clashes = [name for name in edges if name in _OSMNX_VALUES and not _suits_osmnx(edges[name])]
+    edges = edges.rename(columns={name: unused_name(name, list(edges)) for name in clashes})
     lines = _records(edges.to_wkt(rounding_precision=-1))
-    graph.add_edges_from((line.pop("u"), line.pop("v"), key, line) for key, line in enumerate(lines))
+    graph.add_edges_from((int(line.pop("u")), int(line.pop("v")), key, line) for key, line in enumerate(lines))
     nx.write_graphml(graph, path)
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """GraphML has no gaps, and no types but numbers, booleans and text."""
+def _suits_osmnx(cells: pd.Series) -> bool:
+    return bool(cells.dropna().map(str).astype(str).str.fullmatch(_OSMNX_VALUES[str(cells.name)]).all())
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, str]]:
+    """GraphML has no gaps."""
     return [
-        {
-            name: value if isinstance(value, int | float) else str(value).translate(_NOT_IN_XML)
-            for name, value in record.items()
-            if pd.isna(value) is not True
-        }
+        {name: str(value).translate(_NOT_IN_XML) for name, value in record.items() if pd.isna(value) is not True}
         for record in table.to_dict("records")
     ]

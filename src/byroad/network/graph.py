@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -42,8 +43,10 @@ class Network(Graph):
         mode: Mode = "all",
         tolerance: float = 0.5,
         simplify: float = 0.0,
-        join_crossings: bool = False,
+        join_crossings: bool | None = None,
         max_access: float = 1000.0,
+        class_column: str | None = None,
+        classes: Mapping[Any, str] | None = None,
         node_ids: Ints | None = None,
     ) -> Network:
         """Build the graph from road centre lines in any CRS.
@@ -53,14 +56,17 @@ class Network(Graph):
             mode: Keep "all" roads in use, or those where one can "walk" or "drive".
             tolerance: Gaps of up to this many metres close.
             simplify: Douglas-Peucker's tolerance in metres; 0 keeps every vertex.
-            join_crossings: Join lines that cross without a shared vertex, which otherwise count as bridges.
+            join_crossings: Whether lines that cross without a shared vertex join, or are bridges. By default they
+                are bridges, and a drawing that would be full of them is refused.
             max_access: Points further than this many metres from every road are off the network.
+            class_column: The column of road classes, where it is not found by itself.
+            classes: What that column's values mean, such as `{1: "motorway", 2: "primary", 9: "ignore"}`.
             node_ids: One whole number for each vertex, in the order of `shapely.get_coordinates`.
                 Lines then join at equal ids and nowhere else, as in OpenStreetMap.
         """
         if not hasattr(lines, "geometry"):
             raise ByroadError("The roads must be a GeoDataFrame of lines. To read a file, use byroad.read_network.")
-        built = build(lines, node_ids, mode, tolerance, simplify, join_crossings)
+        built = build(lines, node_ids, mode, tolerance, simplify, join_crossings, class_column, classes)
         edges, flat = built.edges, built.joined.lines
         network = cls(
             crs=built.crs,
@@ -75,7 +81,8 @@ class Network(Graph):
             summary=built.summary,
             max_access=max_access,
         )
-        network._derived[index_edges] = built.joined.grid
+        if 2 * len(edges.line) > len(flat):  # or else the grid is full of copies, which would slow every search
+            network._derived[index_edges] = built.joined.grid
         return network
 
     def distance(self, origins: Points, destinations: Points) -> Floats:

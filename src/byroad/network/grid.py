@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byroad.support.arrays import Floats, Ints, read_only
+from byroad.support.arrays import Floats, Ints, ranges, read_only
 from byroad.support.kernels import group_by, kernel, subkernel
 
 _SMALLEST_CELL = 64.0  # metres; however finely roads are drawn, they are seldom closer together
@@ -54,6 +54,12 @@ def with_segments(grid: SegmentGrid, xy: Floats, lengths: Floats, redrawn: Ints)
     added, order = group_by(crossed, len(grid.starts) - 1)
     segments = np.insert(grid.segments, grid.starts[crossed[order]], segments[order])
     return read_only(SegmentGrid(grid.cells, grid.starts + added, segments))
+
+
+def segments_beside(grid: SegmentGrid, xy: Floats, lengths: Floats, some: Ints) -> Ints:
+    """Give the segments that share a cell with some others."""
+    cells = np.unique(_crossings(grid.cells, xy, lengths, some)[0])
+    return np.unique(grid.segments[ranges(grid.starts[cells], grid.starts[cells + 1] - grid.starts[cells])])
 
 
 def _crossings(cells: Cells, xy: Floats, lengths: Floats, wanted: Ints) -> tuple[Ints, Ints]:

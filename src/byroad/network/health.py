@@ -30,6 +30,7 @@ _FAR = 200.0  # metres; rounded and masked coordinates stay within this
 _FEW_POINTS = 10
 _NEARLY_TOUCHING = 5.0  # metres
 _SHARE_THAT_MATTERS = 0.05
+_SHARE_OF_VIADUCTS = 0.2  # of the length; cities have up to 0.02, and motorways alone 0.16
 _REMEDIES = {
     "no_coordinates": "Geocode them.",
     "off_network": "Use roads that cover their area.",
@@ -51,7 +52,7 @@ class Health:
 def check_network(network: Network, points: Points | None = None) -> Health:
     """Look for breaks in the network, and for points that it serves badly."""
     shares = np.sort(network.piece_lengths)[::-1] / network.piece_lengths.sum()
-    problems = _breaks(network)
+    problems = _breaks(network) or _missing_junctions(network)
     if points is None:
         return Health(shares, None, np.empty(0, object), tuple(problems))
     locations = network.locate(points)
@@ -71,7 +72,7 @@ def describe(network: Network) -> str:
     summary, lengths = network.summary, network.piece_lengths
     pieces = "one piece" if len(lengths) == 1 else f"{len(lengths):,} pieces"
     largest = "" if len(lengths) == 1 else f" (the largest has {lengths.max() / lengths.sum():.1%})"
-    classes = f" with {summary.scheme} classes" if summary.scheme else ""
+    classes = f" with classes from {summary.scheme}" if summary.scheme else ""
     line = f"Read {summary.rows:,} road lines{classes}: {lengths.sum() / 1000:,.1f} km in {pieces}{largest}."
     return f"{line} Left out: {list_dropped(network)}." if summary.dropped else line
 
@@ -115,6 +116,21 @@ def _breaks(network: Network) -> list[str]:
     return [
         f"The largest piece has {now:.0%} of the roads, and would have {best:.0%} if lines that {fault} were joined. "
         f"If they do meet on the ground, use {remedy}."
+    ]
+
+
+def _missing_junctions(network: Network) -> list[str]:
+    """Find streets that cross others again and again without joining them, even though all are connected."""
+    streets = np.flatnonzero(network.edge_roles.frontage == Frontage.STREET)
+    shapes, level = network.edge_shapes()[streets], network.edge_roles.level[streets]
+    one, other = shapely.STRtree(shapes).query(shapes, predicate="crosses")
+    crossings = np.bincount(one[level[one] == level[other]], minlength=len(streets))
+    share = network.edge_length[streets[crossings > 1]].sum() / network.edge_length.sum()
+    if share < _SHARE_OF_VIADUCTS:
+        return []
+    return [
+        f"{share:.0%} of the roads cross several others without joining them ({crossings.sum() // 2:,} crossings), "
+        "which makes routes too long. If they do meet on the ground, use --join-crossings."
     ]
 
 

@@ -1,4 +1,6 @@
+import gzip
 import json
+import tempfile
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from road_files import City, at, metres, places
 
 import byroad
 from byroad import ByroadError
+from byroad.io.roads import osm_files
 
 ANY_FILE = pytest.mark.parametrize("name", ["city.osm.pbf", "city.osm", "city.json"])
 
@@ -112,3 +115,46 @@ def test_brussels_is_one_piece_with_no_bridge_joined_to_the_road_beneath(real_da
     mapped = shapely.multipoints(list(owners.values()))
     junctions = network.to_geoseries(shapely.points(network.node_xy[np.unique(network.edge_nodes[is_bridge])]))
     assert shapely.dwithin(junctions.to_numpy(), mapped, 1e-8).all()
+
+
+BANKS = City.toy(
+    {1: (0, 0), 2: (1, 0), 3: (5, 0), 4: (6, 0), 5: (3000, 0), 6: (1, 1)},
+    [1, 2],
+    ([2, 3], {"route": "ferry"}),
+    [3, 4],
+    ([4, 5], {"route": "ferry"}),
+    ([2, 6], {"route": "bus"}),
+)
+
+
+@pytest.mark.parametrize("name", ["roads.osm", "roads.osm.pbf", "roads.json"])
+def test_a_ferry_joins_two_banks_but_leads_to_no_far_off_port(name, tmp_path):
+    network = byroad.read_network(BANKS.write(tmp_path / name))
+    assert network.n_pieces == 1
+    assert network.edge_length.sum() == pytest.approx(metres((0, 0), (6, 0)), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [("a.osm", "B.OSM"), ("a.osm.gz", "B.OSM.GZ"), ("a.pbf", "B.PBF"), ("a.osm", "map"), ("a.json", "interpreter")],
+)
+def test_a_file_is_known_whatever_its_name(written, name, tmp_path):
+    assert byroad.read_network(BANKS.write(tmp_path / written).rename(tmp_path / name)).n_edges == 3
+
+
+@pytest.mark.parametrize("name", ["cut.osm", "cut.osm.gz"])
+def test_xml_that_overpass_broke_off_is_refused(name, tmp_path):
+    text = BANKS.write(tmp_path / "whole.osm").read_bytes().replace(b"libosmium", b"Overpass API")
+    text = text.replace(b"</osm>", b"<remark> runtime error: Query timed out. </remark></osm>")
+    (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+    with pytest.raises(ByroadError, match=r"incomplete.*timed out"):
+        byroad.read_network(tmp_path / name)
+
+
+def test_the_node_index_lies_in_the_temporary_folder(tmp_path, monkeypatch):
+    path, collect, seen = BANKS.write(tmp_path / "roads.pbf"), osm_files._collect, []
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(osm_files, "_collect", lambda ways: seen.extend(tmp_path.glob("*/nodes")) or collect(ways))
+    byroad.read_network(path)
+    assert len(seen) == 1
+    assert list(tmp_path.iterdir()) == [path]

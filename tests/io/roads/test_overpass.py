@@ -60,7 +60,9 @@ def test_the_query_names_byroad_and_covers_the_points_with_the_margin(server):
     assert download(margin=3000).n_edges == 2
     [(query, agent)] = server.asked
     assert agent.startswith("byroad/")
-    box = re.fullmatch(r'\[out:json]\[timeout:\d+];\(way\["highway"]\((.*)\);>;\);out;', query)[1]
+    box = re.fullmatch(
+        r'\[out:json]\[timeout:\d+];\(way\["highway"]\((.*?)\);>;way\["route"="ferry"]\(\1\);>;\);out;', query
+    )[1]
     south, west, north, east = map(float, box.split(","))
     (left, low), (right, high) = at(0, 0), at(1, 1)
     spare = GEOD.inv(

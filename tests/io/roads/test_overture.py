@@ -89,3 +89,10 @@ def test_a_clipped_segment_is_not_joined_to_what_lay_beyond_the_clip(caplog):
 def test_connectors_in_another_layout_are_explained():
     with pytest.raises(ByroadError, match="Overture's schema"):
         byroad.read_network(TOWN.assign(connectors="a, b"))
+
+
+@pytest.mark.parametrize(("last", "kept"), [("denied", False), ("allowed", True)])
+def test_the_last_matching_access_rule_wins(last, kept):
+    first = {"access_type": "allowed" if last == "denied" else "denied", "when": {"mode": ["foot", "car"]}}
+    roads = TOWN.assign(access_restrictions=[None, [first, {"access_type": last}], None])
+    assert [not byroad.read_network(roads, mode=mode).summary.dropped for mode in ("walk", "drive")] == [kept, kept]

@@ -12,7 +12,7 @@ import pyogrio
 import pytest
 import shapely
 import toys
-from road_files import GEOD, City, ways_first
+from road_files import GEOD, City, places, ways_first
 
 import byroad
 from byroad import ByroadError
@@ -135,6 +135,17 @@ def test_one_city_gives_the_same_distances_in_every_format(place, name, request,
     assert "don't fit" not in caplog.text
     # A projected file keeps its own CRS if that is true to 0.1%.
     assert network.distance(*ends) == pytest.approx(expected, rel=1e-3 if "graphml" in name else 1e-6, abs=0.01)
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_a_street_that_osmnx_merged_with_a_short_tunnel_keeps_its_homes(as_table, tmp_path):
+    import osmnx
+
+    nodes = {1: (0, 0), 2: (8, 0), 3: (8.2, 0), 4: (9, 0), 5: (0, 1), 6: (9, 1), 7: (-1, 0)}
+    tunnel = [2, 3], {"highway": "residential", "tunnel": "yes"}
+    graph = osmnx_graph(City.toy(nodes, [7, 1, 2], tunnel, [3, 4], [1, 5, 6]), tmp_path / "roads")
+    network = byroad.read_network(osmnx.graph_to_gdfs(graph, nodes=False) if as_table else graph)
+    assert network.locate(places((4, -0.1))).access == pytest.approx([11.1], abs=0.1)
 
 
 def test_the_only_layer_of_lines_is_taken(tmp_path):

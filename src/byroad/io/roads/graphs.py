@@ -13,18 +13,20 @@ import shapely
 from pyproj import CRS
 
 from byroad.io.roads.columns import without_lists
+from byroad.io.roads.formats import unpacked
 from byroad.io.roads.lines import RoadLines, joined_at_ends
 from byroad.io.tables.coordinates import parse_crs
 from byroad.support.errors import ByroadError
 
-_BOOKKEEPING = ["geometry", "osmid", "reversed", "from", "to", "id"]
+_BOOKKEEPING = ["geometry", "reversed", "from", "to", "id"]
 
 
 def load_graphml(path: Path) -> nx.Graph:
     """Read the file as it is, with every value as text."""
     try:
-        return nx.read_graphml(path, force_multigraph=True)
-    except (ParseError, nx.NetworkXError, KeyError, ValueError, EOFError) as error:
+        with unpacked(path) as file:
+            return nx.read_graphml(file, force_multigraph=True)
+    except (OSError, ParseError, nx.NetworkXError, KeyError, ValueError, EOFError) as error:
         raise ByroadError(f"{path} is damaged, cut off or not GraphML ({error}). Save it again.") from error
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,23 +19,31 @@ from osmium.osm import NODE, WAY, Way
 from pyarrow import csv
 
 from byroad.io.roads.extent import Box
+from byroad.io.roads.formats import compression, road_format, unpacked
 from byroad.io.roads.lines import RoadLines
-from byroad.io.roads.osm_ways import TAGS, Ways
+from byroad.io.roads.osm_ways import TAGS, Ways, incomplete
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 
 _LONGEST_WAY = 0.2  # degrees; a way with both ends this far outside the box is taken not to enter it
 _BLOCK_BYTES = 2**24
+_LONGEST_REMARK = 10_000  # bytes
 
 
 def read_osm(path: Path, box: Box | None) -> RoadLines:
     """Stream the file, and keep the roads that touch the box."""
+    form = road_format(path)
+    file = osmium.io.File(path, form + compression(path))
+    if form == "osm":
+        _check_whole(path)
     try:
         # The nodes' positions wait in a temporary file, since a country's may not fit in memory.
-        streamed = _roads(osmium.FileProcessor(path, NODE | WAY).with_locations("sparse_file_array"))
-        ways = _collect(_near(streamed, box) if box else streamed)
-        if _needs_second_pass(ways, path):
-            ways = _collect(_roads(osmium.FileProcessor(path, WAY))).located(*_nodes(path))
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            store = "sparse_file_array" + ("" if "," in folder else f",{Path(folder, 'nodes')}")  # commas part options
+            streamed = _roads(osmium.FileProcessor(file, NODE | WAY).with_locations(store))
+            ways = _collect(_near(streamed, box) if box else streamed)
+        if _needs_second_pass(ways, form):
+            ways = _collect(_roads(osmium.FileProcessor(file, WAY))).located(*_nodes(file))
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise ByroadError(f"{path} is damaged, cut off or no OpenStreetMap file ({error}). Fetch it again.") from error
     roads = (ways.touching(box) if box else ways).to_lines()
@@ -43,18 +52,31 @@ def read_osm(path: Path, box: Box | None) -> RoadLines:
     return roads
 
 
-def _needs_second_pass(ways: Ways, path: Path) -> bool:
+def _check_whole(path: Path) -> None:
+    """Refuse a reply that Overpass broke off, which is well-formed XML with a remark in it."""
+    with suppress(OSError), unpacked(path) as stream:  # osmium will say what is wrong with a damaged file
+        text = stream.read(_BLOCK_BYTES)
+        if re.search(rb"<osm[^>]* generator=.(?!Overpass)", text):
+            return
+        while text:
+            if remark := re.search(rb"<remark>\s*(runtime error[^<]*)<", text):
+                raise incomplete(str(path), remark[1].decode(errors="replace").strip())
+            more = stream.read(_BLOCK_BYTES)
+            text = more and text[-_LONGEST_REMARK:] + more
+
+
+def _needs_second_pass(ways: Ways, form: str) -> bool:
     """Streaming misses nodes that follow their ways, as from Overpass, or have negative ids, as from an editor.
 
     A PBF is too large to read again just for the nodes that its edges really lack.
     """
-    share_missing = 0.75 if path.suffix.lower() == ".pbf" else 0
+    share_missing = 0.75 if form == "pbf" else 0
     return bool((~ways.is_located).sum() > share_missing * len(ways.way) or (ways.node_ids < 0).any())
 
 
 def _roads(objects: osmium.FileProcessor) -> Iterator[Any]:
     """Crossings and bus stops come through to Python too, which lets it act on Ctrl-C during a country's nodes."""
-    return (each for each in objects.with_filter(KeyFilter("highway")) if isinstance(each, Way))
+    return (each for each in objects.with_filter(KeyFilter("highway", "route")) if isinstance(each, Way))
 
 
 def _near(ways: Iterable[Any], box: Box) -> Iterator[Any]:
@@ -71,8 +93,8 @@ def _near(ways: Iterable[Any], box: Box) -> Iterator[Any]:
             yield way
 
 
-def _nodes(path: Path) -> tuple[Ints, Floats]:
-    nodes: Iterable[Any] = osmium.FileProcessor(path, NODE)
+def _nodes(file: osmium.io.File) -> tuple[Ints, Floats]:
+    nodes: Iterable[Any] = osmium.FileProcessor(file, NODE)
     found = np.fromiter(
         ((node.id, (node.lon, node.lat)) for node in nodes if node.location.valid()), [("id", int), ("at", float, 2)]
     )
@@ -90,7 +112,7 @@ def _collect(ways: Iterable[Any]) -> Ways:
             for way in ways:
                 writer.add_way(way)
         if not text.stat().st_size:
-            return Ways(pd.DataFrame(columns=["highway"]), np.empty(0, int), np.empty(0, int), np.empty((0, 2)))
+            return Ways(pd.DataFrame(columns=TAGS), np.empty(0, int), np.empty(0, int), np.empty((0, 2)))
         table = _read_fields(text, {"id": pa.large_string(), "tags": pa.large_string(), "nodes": pa.large_string()})
     nodes = pc.split_pattern(pc.utf8_slice_codeunits(table["nodes"].combine_chunks(), 2), ",n")
     fields = pc.split_pattern(pc.replace_substring(nodes.flatten(), "y", "x"), "x")

@@ -15,10 +15,18 @@ from byroad.network.build.edges import label_pieces
 from byroad.network.classes.schemes import OSM_KEYS
 from byroad.network.crs import WGS84
 from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 # The tags that are kept: those that class a road, and those that a model may learn from.
 TAGS = ("name", "highway", "maxspeed", "lanes", "oneway", "junction", "surface", "lit", *OSM_KEYS)
+USE_AN_EXTRACT = "give an .osm.pbf extract as the roads, such as one from download.geofabrik.de"
+_OFFSHORE = 0.1  # degrees beyond the roads that a ferry between them may swing
+
+
+def incomplete(name: str, remark: str) -> ByroadError:
+    """Describe a reply that Overpass broke off."""
+    return ByroadError(f"{name} is incomplete ({remark[:200]!r}). Try again later, or {USE_AN_EXTRACT}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +56,7 @@ class Ways:
 
     def to_lines(self) -> RoadLines:
         """Give a line for each unbroken run of nodes, so that no road is invented across a gap in an extract."""
-        ways = self._only(self.tags["highway"].notna().to_numpy()[self.way])
+        ways = self._only(self._are_roads())
         located = ways.is_located
         if broken := len(np.unique(ways.way[~located])):
             log.info(f"{broken:,} roads lack some of their nodes, as at the edge of an extract; they are cut there.")
@@ -58,6 +66,15 @@ class Ways:
         shapes = shapely.linestrings(ways.lon_lat[used], indices=np.cumsum(begins)[used] - 1) if used.any() else []
         tags = ways.tags.take(ways.way[begins]).dropna(axis=1, how="all").reset_index(drop=True)
         return RoadLines(gpd.GeoDataFrame(tags, geometry=shapes, crs=WGS84), ways._fused_ids(leads_on)[used])
+
+    def _are_roads(self) -> Bools:
+        """Mark the nodes of highways and ferries. A ferry to a far-off port would only stretch the map."""
+        on_highway = self.tags["highway"].notna().to_numpy()[self.way]
+        on_ferry = self.tags["route"].eq("ferry").to_numpy(bool, na_value=False)[self.way] & ~on_highway
+        if not on_ferry.any() or not len(land := self.lon_lat[on_highway & self.is_located]):
+            return np.asarray(on_highway)
+        afar = (self.lon_lat < land.min(axis=0) - _OFFSHORE) | (self.lon_lat > land.max(axis=0) + _OFFSHORE)
+        return np.asarray(on_highway | (on_ferry & (np.bincount(self.way, afar.any(axis=1)) == 0)[self.way]))
 
     def _only(self, keep: Bools) -> Ways:
         return self if keep.all() else Ways(self.tags, self.way[keep], self.node_ids[keep], self.lon_lat[keep])

@@ -19,8 +19,9 @@ from urllib3 import BaseHTTPResponse, Retry
 from byroad.io.atomic import replacing
 from byroad.io.downloads import USER_AGENT, cache_folder
 from byroad.io.roads.extent import Box
+from byroad.io.roads.formats import unpacked
 from byroad.io.roads.lines import RoadLines
-from byroad.io.roads.osm_ways import TAGS, Ways
+from byroad.io.roads.osm_ways import TAGS, USE_AN_EXTRACT, Ways, incomplete
 from byroad.support.arrays import Floats
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log, step
@@ -32,7 +33,6 @@ MOST_REPLY_BYTES = 1_000_000_000
 _PAUSE, _LONGEST_PAUSE = 30.0, 300.0  # seconds; the public server asks for at least 30
 _RETRIES = 3
 _SERVER = "The Overpass server"  # messages leave out its URL, which may hold a key
-_USE_AN_EXTRACT = "give an .osm.pbf extract as the roads, such as one from download.geofabrik.de"
 _REFUSALS = {
     406: "refuses this program (406)",
     429: "limits how often you may ask, and still says to wait (429)",
@@ -54,11 +54,12 @@ def download_roads(box: Box, url: str | None) -> RoadLines:
     if box.square_km > MOST_SQUARE_KM:
         raise ByroadError(
             f"The points and their margin cover {box.square_km:,.0f} km², over the limit of {MOST_SQUARE_KM:,} km² "
-            f"for a download. Remove stray points, or {_USE_AN_EXTRACT}."
+            f"for a download. Remove stray points, or {USE_AN_EXTRACT}."
         )
     url = url or os.environ.get("BYROAD_OVERPASS_URL") or PUBLIC_SERVER
     seconds = 180 if box.square_km > 200 else 90  # a busy server admits a modest query sooner
-    query = f'[out:json][timeout:{seconds}];(way["highway"]({",".join(map(str, box))});>;);out;'
+    within = ",".join(map(str, box))
+    query = f'[out:json][timeout:{seconds}];(way["highway"]({within});>;way["route"="ferry"]({within});>;);out;'
     cached = cache_folder("overpass") / f"{sha256((url + query).encode()).hexdigest()[:16]}.json.gz"
     if cached.exists():
         with suppress(ByroadError):  # a damaged copy is replaced
@@ -77,16 +78,16 @@ def download_roads(box: Box, url: str | None) -> RoadLines:
 def read_reply(path: Path, name: str) -> RoadLines:
     """Read a reply to `out;` or `out geom;`, gzipped or not. `name` stands for it in messages."""
     try:
-        with pa.input_stream(path) as stream:
+        with unpacked(path) as stream:
             text = stream.read(MOST_REPLY_BYTES + 1)
         if len(text) > MOST_REPLY_BYTES:
             raise _too_large(name)
         reply = json.loads(text)
         elements = pa.array(reply["elements"], pa.struct(_ELEMENT))
     except (OSError, json.JSONDecodeError, UnicodeError, RecursionError, KeyError, TypeError, pa.ArrowInvalid) as error:
-        raise ByroadError(f"{name} is cut off or is not Overpass JSON. Try again, or {_USE_AN_EXTRACT}.") from error
+        raise ByroadError(f"{name} is cut off or is not Overpass JSON. Try again, or {USE_AN_EXTRACT}.") from error
     if "runtime error" in (remark := str(reply.get("remark"))):
-        raise ByroadError(f"{name} is incomplete ({remark[:200]!r}). Try again later, or {_USE_AN_EXTRACT}.")
+        raise incomplete(name, remark)
     return _ways(elements).to_lines()
 
 
@@ -109,7 +110,7 @@ def _fetch(url: str, query: str, seconds: int, path: Path) -> None:
         status=_RETRIES, connect=0, read=0, other=0, allowed_methods=None, status_forcelist=(429, 504),
         raise_on_status=False,
     )  # fmt: skip
-    otherwise = f"Try later, choose another with --overpass-url, or {_USE_AN_EXTRACT}."
+    otherwise = f"Try later, choose another with --overpass-url, or {USE_AN_EXTRACT}."
     try:
         with requests.Session() as session, pa.output_stream(path) as file:
             for scheme in ("http://", "https://"):
@@ -128,7 +129,7 @@ def _fetch(url: str, query: str, seconds: int, path: Path) -> None:
 
 
 def _too_large(name: str) -> ByroadError:
-    return ByroadError(f"{name} is over the limit of {MOST_REPLY_BYTES / 1e9:g} GB. Instead, {_USE_AN_EXTRACT}.")
+    return ByroadError(f"{name} is over the limit of {MOST_REPLY_BYTES / 1e9:g} GB. Instead, {USE_AN_EXTRACT}.")
 
 
 class _Patient(Retry):

@@ -142,7 +142,9 @@ def _access(rule: Entry) -> Entry:
     is_denied, modes = rule["access_type"] == "denied", set(() if when.get("mode") is None else when["mode"])
     if is_denied and any(when.get(condition) is not None for condition in _CONDITIONS):
         return {}
-    keys = {"access": not modes, "foot": "foot" in modes, "motorcar": modes & {"vehicle", "motor_vehicle", "car"}}
+    if not modes:  # the last rule wins, so this one undoes earlier ones for any mode
+        return {"access": "no" if is_denied else "yes", "foot": "", "motorcar": ""}
+    keys = {"foot": "foot" in modes, "motorcar": modes & {"vehicle", "motor_vehicle", "car"}}
     return {key: "no" if is_denied else "yes" for key, applies in keys.items() if applies}
 
 

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
-import pyarrow as pa
 from pyproj import CRS
 
 from byroad.io.roads.columns import from_table
 from byroad.io.roads.extent import box_around
+from byroad.io.roads.formats import OSM_FORMATS, road_format
 from byroad.io.roads.lines import RoadLines, check_size
 from byroad.io.roads.tables import read_line_table
 from byroad.io.tables.coordinates import parse_crs
-from byroad.io.tables.formats import PARQUET
-from byroad.io.tables.source import unreadable
 from byroad.network.classes.recognise import Mode
 from byroad.network.graph import Network
 from byroad.network.health import describe
@@ -28,9 +26,6 @@ from byroad.support.progress import log
 
 if TYPE_CHECKING:
     import networkx as nx
-
-_TABLES = (*PARQUET, ".csv", ".tsv", ".txt", ".wkt", ".xlsx")
-_OSM = (".pbf", ".osm", ".xml", ".o5m")
 
 
 @collector_paused()
@@ -45,14 +40,16 @@ def read_network(
     mode: Mode = "all",
     tolerance: float = 0.5,
     simplify: float = 0.0,
-    join_crossings: bool = False,
+    join_crossings: bool | None = None,
     max_access: float = 1000.0,
+    class_column: str | None = None,
+    classes: Mapping[Any, str] | None = None,
 ) -> Network:
-    """Read roads and build their graph. The last five arguments are those of `Network.from_lines`.
+    """Read roads and build their graph. The arguments from `mode` on are those of `Network.from_lines`.
 
     Args:
         source: A road file, a GeoDataFrame, an OSMnx graph, or "osm" to download the roads `around` some points.
-        layer: The layer, in a file with several that hold lines.
+        layer: The layer, in a file with several that hold lines; or some of them, as "A,B".
         crs: The roads' CRS, in place of the file's own.
         around: The points that the roads are for; an array is taken as longitude and latitude.
             A download and an OSM PBF or XML file are clipped to their surroundings.
@@ -82,6 +79,8 @@ def read_network(
         simplify=simplify,
         join_crossings=join_crossings,
         max_access=max_access,
+        class_column=class_column,
+        classes=classes,
     )
     log.info(describe(network))
     return network
@@ -89,48 +88,29 @@ def read_network(
 
 def is_clipped_to_points(source: str) -> bool:
     """Tell whether `read_network` uses `around` for this source."""
-    return source.lower() == "osm" or _suffix(Path(source)) in _OSM
-
-
-def _suffix(path: Path) -> str:
-    return Path(re.sub(r"\.(gz|bz2)$", "", path.name.lower())).suffix
+    return source.lower() == "osm" or road_format(Path(source).expanduser()) in OSM_FORMATS
 
 
 def _read_file(path: Path, layer: str | None, crs: CRS | None, around: Points | None, margin: float) -> RoadLines:
     if not path.exists():
         raise ByroadError(f"There is no file {path}. Give a road file, or 'osm' to download the roads.")
-    suffix = _suffix(path)
-    if suffix in _OSM and around is not None:  # streamed, so of any size
-        return _read_osm(path, around, margin)
-    check_size(path, size=path.stat().st_size)
-    if suffix in _OSM:
-        return _read_osm(path, None, margin)
-    if suffix == ".json" and _is_overpass_reply(path):
+    form = road_format(path)
+    if form not in OSM_FORMATS or around is None:  # a clipped file is streamed, so of any size
+        check_size(path, size=path.stat().st_size)
+    if form in OSM_FORMATS:
+        from byroad.io.roads.osm_files import read_osm
+
+        return read_osm(path, None if around is None else box_around(around, margin))
+    if form == "overpass":
         from byroad.io.roads.overpass import read_reply
 
         return read_reply(path, str(path))
-    if suffix == ".graphml":
+    if form == "graphml":
         from byroad.io.roads.graphs import load_graphml, read_graph
 
         return read_graph(load_graphml(path), crs)
-    if suffix in _TABLES:
+    if form == "table":
         return from_table(read_line_table(path, layer), crs)
     from byroad.io.roads.layers import read_layer
 
     return from_table(read_layer(path, layer), crs)
-
-
-def _read_osm(path: Path, around: Points | None, margin: float) -> RoadLines:
-    from byroad.io.roads.osm_files import read_osm
-
-    return read_osm(path, None if around is None else box_around(around, margin))
-
-
-def _is_overpass_reply(path: Path) -> bool:
-    """Tell it from GeoJSON, which shares the extension."""
-    try:
-        with pa.input_stream(path) as stream:
-            key = re.search(rb'"(elements|features)"\s*:', stream.read(4096))
-    except OSError as error:
-        raise unreadable(path, "JSON", error) from error
-    return key is not None and key[1] == b"elements"

@@ -53,20 +53,24 @@ def segment_lengths(xy: Floats) -> Floats:
     return lengths
 
 
-def find_crossings(joined: Joined, levels: Ints) -> tuple[Ints, Ints, Floats]:
-    """Give the pairs of segments on one level that cross without a shared vertex, and where."""
-    xy, segments = joined.lines.xy, np.flatnonzero(joined.lengths)
-    shapes = shapely.linestrings(np.stack([xy[segments], xy[segments + 1]], axis=1))
-    one, other = shapely.STRtree(shapes).query(shapes, predicate="crosses")
-    level = levels[joined.lines.line_of(segments)]
-    keep = (one < other) & (level[one] == level[other])
+def find_crossings(joined: Joined, levels: Ints, some: Ints, others: Ints) -> tuple[Ints, Ints, Floats]:
+    """Give the pairs of `some` and `others` that cross without a shared vertex, and where. Both are segments.
+
+    `levels` has an entry for each row of the road table. Lines on two levels don't cross.
+    """
+    lines = joined.lines
+    shapes, other_shapes = (shapely.linestrings(lines.xy[each[:, None] + [0, 1]]) for each in (some, others))
+    one, other = shapely.STRtree(other_shapes).query(shapes, predicate="crosses")
+    keep = levels[lines.row[lines.line_of(some[one])]] == levels[lines.row[lines.line_of(others[other])]]
     one, other = one[keep], other[keep]
-    return segments[one], segments[other], shapely.get_coordinates(shapely.intersection(shapes[one], shapes[other]))
+    return some[one], others[other], shapely.get_coordinates(shapely.intersection(shapes[one], other_shapes[other]))
 
 
 def join_at_crossings(joined: Joined, levels: Ints, tolerance: float) -> Joined:
     """Give crossing lines a shared vertex."""
-    one, other, xy = find_crossings(joined, levels)
+    segments = np.flatnonzero(joined.lengths)
+    one, other, xy = find_crossings(joined, levels, segments, segments)
+    one, other, xy = one[one < other], other[one < other], xy[one < other]
     lines = replace(joined.lines, node_ids=None).with_vertices(np.concatenate([one, other]), np.concatenate([xy, xy]))
     return join_shared_vertices(lines, tolerance)
 

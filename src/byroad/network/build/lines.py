@@ -30,9 +30,10 @@ class Lines:
     starts: Ints
     row: Ints  # each line's row in the road table
     node_ids: Ints | None = None  # for each vertex, where the source says which ones are the same node
+    heights: Floats | None = None  # for each vertex; NaN where unknown
 
     @classmethod
-    def from_geometry(cls, geometry: NDArray[Any], node_ids: Ints | None = None) -> Lines:
+    def from_geometry(cls, geometry: NDArray[Any], node_ids: Ints | None = None, with_heights: bool = False) -> Lines:
         """Take the lines out of Shapely geometries, those inside collections too."""
         rows = np.arange(len(geometry))
         types, counts, xy = _describe(geometry)
@@ -41,7 +42,8 @@ class Lines:
             rows, (types, counts, xy) = rows[whole], _describe(geometry)
         if node_ids is not None and len(node_ids) != len(xy):
             raise ValueError(f"There are {len(node_ids):,} node ids for {len(xy):,} vertices; give one for each.")
-        lines = cls(xy, starts_of(counts), rows, node_ids)
+        heights = shapely.get_coordinates(geometry, include_z=True)[:, 2] if with_heights else None
+        lines = cls(xy, starts_of(counts), rows, node_ids, heights)
         usable = ((types == _LINE_TYPES[0]) | (types == _LINE_TYPES[1])) & (counts > 1)
         if not np.isfinite(xy.sum()):
             usable[lines.line_of(np.flatnonzero(~np.isfinite(xy).all(axis=1)))] = False
@@ -57,7 +59,8 @@ class Lines:
         counts = np.diff(self.starts)[keep]
         vertices = ranges(self.starts[:-1][keep], counts)
         node_ids = None if self.node_ids is None else self.node_ids[vertices]
-        return Lines(self.xy[vertices], starts_of(counts), self.row[keep], node_ids)
+        heights = None if self.heights is None else self.heights[vertices]
+        return Lines(self.xy[vertices], starts_of(counts), self.row[keep], node_ids, heights)
 
     def line_of(self, vertices: Ints) -> Ints:
         """Give the line that each vertex lies on."""
@@ -65,9 +68,15 @@ class Lines:
 
     def with_vertices(self, segments: Ints, xy: Floats) -> Lines:
         """Insert each new vertex into its segment."""
-        order = np.lexsort((np.hypot(*(xy - self.xy[segments]).T), segments))
+        along = np.hypot(*(xy - self.xy[segments]).T)
+        order = np.lexsort((along, segments))
         after = segments[order] + 1
         starts = self.starts + np.searchsorted(after, self.starts)
         # As complex numbers the vertices are one flat array, which NumPy copies far faster.
         vertices = np.insert(self.xy.view(complex).ravel(), after, xy[order].view(complex).ravel())
-        return replace(self, xy=vertices.view(float).reshape(-1, 2), starts=starts)
+        if (heights := self.heights) is not None:
+            slopes = (heights[segments + 1] - heights[segments]) / np.hypot(
+                *(self.xy[segments + 1] - self.xy[segments]).T
+            )
+            heights = np.insert(heights, after, (heights[segments] + slopes * along)[order])
+        return replace(self, xy=vertices.view(float).reshape(-1, 2), starts=starts, heights=heights)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,15 @@ from pyproj import CRS
 
 from byroad.network.build.edges import Edges, cut_edges
 from byroad.network.build.gaps import close_gaps
+from byroad.network.build.heights import part_levels, with_heights
 from byroad.network.build.junctions import Joined, find_crossings, join_at_crossings, join_shared_vertices
 from byroad.network.build.lines import Lines
 from byroad.network.classes.recognise import Mode, classify
-from byroad.network.classes.roles import Roles
+from byroad.network.classes.roles import Frontage, Roles
 from byroad.network.crs import to_metres
+from byroad.network.grid import segments_beside
 from byroad.network.locations import other_columns
-from byroad.support.arrays import Ints, ranges
+from byroad.support.arrays import Ints, ranges, sample_rows
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
 
 MOST_VERTICES = 500_000_000  # indexes are 32 bits wide
 _CROSSINGS_THAT_ARE_NO_BRIDGES = 10
+_SHARE_OF_A_MESH = 0.4  # of the length that crosses several roads; a file of nothing but motorways has 0.16
+_JUDGED_EDGES = 300
 
 
 @dataclass(frozen=True)
@@ -57,30 +62,36 @@ def build(
     mode: Mode,
     tolerance: float,
     simplify: float,
-    join_crossings: bool,
+    join_crossings: bool | None,
+    class_column: str | None,
+    classes: Mapping[Any, str] | None,
 ) -> Built:
     """Select, project, join and cut the lines."""
     if not (0 <= tolerance <= 100 and 0 <= simplify < np.inf):
         raise ByroadError(f"tolerance ({tolerance}) must be 0 to 100 metres, and simplify ({simplify}) 0 or more.")
     attributes = other_columns(roads, len(roads)).reset_index(drop=True)
-    classified = classify(attributes, mode)
-    lines = Lines.from_geometry(np.asarray(roads.geometry.values), node_ids)
+    classified = classify(attributes, mode, class_column, classes)
+    geometry = np.asarray(roads.geometry.values)
+    lines = Lines.from_geometry(geometry, node_ids)
     _check_lines(lines, roads)
+    if node_ids is None or join_crossings:
+        lines = with_heights(lines, geometry, attributes, roads.crs)
     lines = lines.only(classified.keep[lines.row])
     if not len(lines):
         raise ByroadError(f"None of the {len(roads):,} lines is a road in use for mode {mode!r}. Try --mode all.")
     xy, crs = to_metres(lines.xy, roads.crs)
-    levels = classified.roles.level[lines.row]
+    levels = classified.roles.level
 
     joined, gaps = join_shared_vertices(replace(lines, xy=xy), tolerance), 0
     _check_scale(joined, roads.crs)
     if join_crossings:
-        joined = join_at_crossings(joined, levels, tolerance)
+        joined = join_at_crossings(_without_copies(joined, cut_edges(joined)), levels, tolerance)
     if tolerance and node_ids is None:
-        joined, gaps = close_gaps(joined, levels, tolerance)
+        joined, gaps = close_gaps(joined, levels[joined.lines.row], tolerance)
+    joined = part_levels(joined)
     edges = cut_edges(joined)
-    if not join_crossings and node_ids is None:
-        _check_junctions(joined, edges, levels)
+    if join_crossings is None and node_ids is None:
+        _check_junctions(joined, edges, classified.roles)
     if simplify:
         joined = join_shared_vertices(_simplified(joined.lines, edges, simplify))
         edges = cut_edges(joined)
@@ -120,17 +131,34 @@ def _check_scale(joined: Joined, crs: CRS) -> None:
         )
 
 
-def _check_junctions(joined: Joined, edges: Edges, levels: Ints) -> None:
-    """Stop at a drawing whose lines cross everywhere and join almost nowhere."""
-    junctions = np.count_nonzero(np.bincount(edges.nodes.ravel()) > 2)
-    if junctions * 10 >= len(edges.first):
+def _without_copies(joined: Joined, edges: Edges) -> Joined:
+    """Leave out the lines that gave no edge, since each copy of a line would be compared with every other."""
+    return join_shared_vertices(joined.lines.only(np.bincount(edges.line, minlength=len(joined.lines)) > 0))
+
+
+def _check_junctions(joined: Joined, edges: Edges, roles: Roles) -> None:
+    """Stop at a drawing whose lines cross everywhere, and join almost nowhere or only where one of them ends."""
+    degrees = np.bincount(edges.nodes.ravel())
+    junctions, crossroads = np.count_nonzero(degrees > 2), np.count_nonzero(degrees > 3)
+    has_junctions = junctions * 10 >= len(edges.first)
+    if has_junctions and crossroads * 10 > junctions:
         return
-    crossings = len(find_crossings(joined, levels)[0])
-    if crossings <= 2 * junctions:
+    streets = np.flatnonzero(roles.frontage[joined.lines.row[edges.line]] == Frontage.STREET)
+    sample, counts = streets[sample_rows(len(streets), _JUDGED_EDGES)], edges.last - edges.first
+    some = ranges(edges.first[sample], counts[sample])
+    beside = segments_beside(joined.grid, joined.lines.xy, joined.lengths, some)
+    others = np.intersect1d(beside, ranges(edges.first[streets], counts[streets]), assume_unique=True)
+    crossed = find_crossings(joined, roles.level, some, others)[0]
+    crossings = round(len(crossed) * len(streets) / max(2 * len(sample), 1))
+    times_crossed = np.bincount(np.searchsorted(edges.last[sample], crossed, "right"), minlength=len(sample))
+    metres = joined.lengths[some]
+    is_mesh = metres[np.repeat(times_crossed > 1, counts[sample])].sum() > _SHARE_OF_A_MESH * metres.sum()
+    if not is_mesh and (has_junctions or crossings <= 2 * junctions):
         return
     message = (
-        f"The roads have {junctions:,} junctions, but {crossings:,} places where lines cross without a shared "
-        "vertex, which count as bridges. If those are junctions, use --join-crossings (join_crossings=True)."
+        f"The roads have {junctions:,} junctions, but {'about ' * (len(sample) < len(streets))}{crossings:,} places "
+        "where lines cross without a shared vertex. If those are junctions, use --join-crossings "
+        "(join_crossings=True); if they are bridges, --no-join-crossings (False)."
     )
     if crossings >= _CROSSINGS_THAT_ARE_NO_BRIDGES:
         raise ByroadError(message)

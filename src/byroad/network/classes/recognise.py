@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
+from byroad.network.classes.names import own_scheme
 from byroad.network.classes.roles import Classified, Roles
-from byroad.network.classes.schemes import SCHEMES, Road, Scheme, Tags
+from byroad.network.classes.schemes import SCHEMES, WAY_IDS, Road, Scheme, Tags, spell
 from byroad.support.arrays import Ints
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
@@ -18,21 +20,33 @@ Mode: TypeAlias = Literal["all", "walk", "drive"]
 OSM_COPYRIGHT = "https://www.openstreetmap.org/copyright"
 
 
-def classify(attributes: pd.DataFrame, mode: Mode) -> Classified:
+def classify(
+    attributes: pd.DataFrame, mode: Mode, class_column: str | None = None, classes: Mapping[Any, str] | None = None
+) -> Classified:
     """Say which lines are roads in use for `mode`, and the role of each."""
     if mode not in get_args(Mode):
         raise ByroadError(f"mode must be 'all', 'walk' or 'drive', not {mode!r}.")
     position = {str(name).casefold(): place for place, name in enumerate(attributes.columns)}
-    for scheme in SCHEMES:
+    for scheme in _schemes(attributes, class_column, classes):
         if scheme.class_column not in position:
             continue
         columns = {name: attributes.iloc[:, position[name]] for name in scheme.columns if name in position}
+        if WAY_IDS in columns:
+            columns[WAY_IDS] = columns[WAY_IDS].astype(str).str.contains("[,;]", na=False)
         mixes, line_mix = _distinct_rows(columns)
         if _follows(scheme, mixes, np.bincount(line_mix)):
             return _spread(scheme.name, [scheme.read(tags) for tags in mixes], line_mix, mode)
     if mode != "all":
-        log.warning(f"The roads have no known classes, so all of them are used, whatever the mode ({mode}).")
+        log.warning(f"The roads have no known classes (see --class-column), so all are used, even to {mode}.")
     return Classified(None, np.ones(len(attributes), bool), Roles.plain(len(attributes)), {})
+
+
+def _schemes(attributes: pd.DataFrame, column: str | None, classes: Mapping[Any, str] | None) -> Iterator[Scheme]:
+    """Give the published schemes and then the file's own. The column of a published one needs no explaining."""
+    if not classes:
+        yield from (each for each in SCHEMES if column is None or spell(column) == each.class_column)
+    if len(attributes) and (own := own_scheme(attributes, column, classes)):
+        yield own
 
 
 def credit(scheme: str | None) -> str | None:
@@ -53,11 +67,11 @@ def _distinct_rows(columns: dict[str, pd.Series]) -> tuple[list[Tags], Ints]:
 
 
 def _codes_and_words(column: pd.Series) -> tuple[Ints, list[str]]:
-    """Spell a column's values one way: 101, 101.0 and " 101" are one code, and a gap is ""."""
+    """Number a column's values, and spell them; a gap is ""."""
     if column.dtype == object:  # may hold lists, which can't be hashed
         column = column.map(str, na_action="ignore")
     codes, values = column.factorize()
-    return codes + 1, ["", *(str(value).strip().casefold().removesuffix(".0") for value in values.tolist())]
+    return codes + 1, ["", *map(spell, values.tolist())]
 
 
 def _follows(scheme: Scheme, mixes: list[Tags], counts: Ints) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from byroad.network.classes.roles import Frontage, Kind
 
@@ -38,6 +38,11 @@ class Scheme(NamedTuple):
         return self.class_column, *self.other_columns
 
 
+def spell(value: Any) -> str:
+    """Spell a value one way: 101, 101.0 and " 101" are one code."""
+    return str(value).strip().casefold().removesuffix(".0")
+
+
 def _by_word(table: dict[str, Meaning]) -> dict[str, Meaning]:
     return {word: meaning for words, meaning in table.items() for word in words.split()}
 
@@ -47,11 +52,11 @@ _PATH = Road(Kind.PATH, drive=False)
 _CYCLEWAY = Road(Kind.PATH, walk=False, drive=False)
 _FERRY = Road(Kind.FERRY, Frontage.NONE)
 _NOT_IN_USE = Road(dropped="planned or disused")
-_NOT_A_ROAD = Road(dropped="not roads")
+NOT_A_ROAD = Road(dropped="not roads")
 
 # OpenStreetMap
 
-_HIGHWAYS = _by_word(
+HIGHWAYS = _by_word(
     {
         "motorway motorway_link": _MOTORWAY,
         "trunk primary": Road(Kind.PRIMARY),
@@ -64,12 +69,12 @@ _HIGHWAYS = _by_word(
         "service": Road(Kind.SERVICE),
         "track": Road(Kind.SERVICE, drive=False),
         "busway bus_guideway": Road(Kind.SERVICE, walk=False, drive=False),
-        "pedestrian footway path steps corridor elevator": _PATH,
+        "pedestrian footway path steps corridor elevator ladder traffic_island crossing": _PATH,
         "cycleway bridleway": _CYCLEWAY,
         "road unknown": Road(drive=False),
         "ferry": _FERRY,
         "proposed planned construction abandoned disused razed dismantled demolished": _NOT_IN_USE,
-        "platform bus_stop raceway services rest_area escape via_ferrata": _NOT_A_ROAD,
+        "platform bus_stop raceway services rest_area escape via_ferrata": NOT_A_ROAD,
     }
 )
 _FOOT_ACCESS = ("foot", "access")  # of these keys, the first present wins
@@ -81,22 +86,25 @@ _UNSET = {"", "no", "false", "f", "0", "nan", "none"}
 _PASSAGES = {"building_passage", "covered"}  # tagged as tunnels, but on the ground
 _OTHER_FEATURES = ("railway", "waterway", "aerialway", "barrier", "power", "boundary")
 
-OSM_KEYS = ("bridge", "tunnel", "layer", "motorroad", "service", "area", "foot", *_CAR_ACCESS)
+OSM_KEYS = ("bridge", "tunnel", "layer", "motorroad", "service", "area", "route", "foot", *_CAR_ACCESS)
+WAY_IDS = "osmid"  # OSMnx's column, which lists several where it has merged ways
 
 
 def _highways(text: str) -> list[Road]:
     """Read one class, or the several of merged ways: "steps;path" or "['steps', 'path']"."""
     words = (word.strip().partition("_grade")[0] for word in re.split(r"[;,']", text))  # Geofabrik has track_grade1
-    return [_HIGHWAYS[word] for word in words if word in _HIGHWAYS]
+    return [HIGHWAYS[word] for word in words if word in HIGHWAYS]
 
 
 def _read_osm(tags: Tags) -> Road:
     if tags.get("route") == "ferry":
-        return _FERRY
+        return _FERRY._replace(walk=_allows(tags, _FOOT_ACCESS), drive=_allows(tags, _CAR_ACCESS))
     # An export of every line leaves the class empty for rivers and railways. So may a street drawn in by hand.
-    if not tags["highway"] and any(key in tags for key in _OTHER_FEATURES):
-        return _NOT_A_ROAD
-    road = min(_highways(tags["highway"]), key=_least_restricted, default=Road())
+    if tags["highway"] == "no" or (not tags["highway"] and any(key in tags for key in _OTHER_FEATURES)):
+        return NOT_A_ROAD
+    road = min(_highways(tags["highway"]), key=_least_restricted, default=Road(drive=not tags["highway"]))
+    if tags.get(WAY_IDS) == "true":  # a merged line bears the tags of any of its ways, however short
+        tags = tags | dict.fromkeys(("tunnel", "bridge", "layer", "motorroad"), "")
     if _is_set(tags, "motorroad"):
         road = road._replace(frontage=Frontage.MOTORWAY, walk=False)
     tunnel = _is_set(tags, "tunnel") and tags["tunnel"] not in _PASSAGES
@@ -126,7 +134,7 @@ def _osm_scheme(class_column: str) -> Scheme:
     return Scheme(
         "OpenStreetMap",
         class_column,
-        (*OSM_KEYS, "route", *_OTHER_FEATURES),
+        (*OSM_KEYS, WAY_IDS, *_OTHER_FEATURES),
         lambda tags: bool(_highways(tags[class_column])),
         lambda tags: _read_osm(tags | {"highway": tags[class_column]}),
         "© OpenStreetMap contributors",
@@ -142,10 +150,12 @@ def _knows_overture(tags: Tags) -> bool:
 
 def _read_overture(tags: Tags) -> Road:
     flags, subclass = tags.get("road_flags", ""), tags.get("subclass", "")
-    if tags["subtype"] in ("rail", "water"):
-        return _NOT_A_ROAD
+    if tags["subtype"] == "rail":
+        return NOT_A_ROAD
     if "is_under_construction" in flags or "is_abandoned" in flags:
         return _NOT_IN_USE
+    if tags["subtype"] == "water":
+        return _read_osm(tags | {"route": "ferry"})
     structures = {key: "yes" for key in ("bridge", "tunnel") if f"is_{key}" in flags}
     road = _read_osm(
         tags | structures | {"highway": tags["class"], "service": subclass, "layer": tags.get("level", "")}
@@ -175,22 +185,22 @@ def _knows_tiger(tags: Tags) -> bool:
 def _read_tiger(tags: Tags) -> Road:
     """Only classes that start with S are roads; the EDGES file also has rivers, railways and borders."""
     code = tags["mtfcc"]
-    return _FEATURE_CLASSES.get(code, Road() if code[:1] in ("s", "") else _NOT_A_ROAD)
+    return _FEATURE_CLASSES.get(code, Road() if code[:1] in ("s", "") else NOT_A_ROAD)
 
 
 # The Flemish Wegenregister. Its classic codes (MORF from 101, STATUS to 5) don't overlap those of version 2.
 
 _MORPHOLOGIES = _by_word(
     {
-        "101 107 1 5": _MOTORWAY,
+        "101 107 109 1 4 5": _MOTORWAY,  # with its ramps and the parallel roads between them
         "108": Road(Kind.SECONDARY, Frontage.MOTORWAY),  # a slip road at a junction on the ground
         "102 2": Road(Kind.PRIMARY),
-        "103 104 105 106 109 110 3 4 7": Road(Kind.LOCAL),
+        "103 104 105 106 110 3 7": Road(Kind.LOCAL),
         "111 112 120 6": Road(Kind.SERVICE),
         "125 8": Road(Kind.SERVICE, drive=False),
         "113 114 9": _PATH,
         "10": _CYCLEWAY,
-        "116 11": _NOT_A_ROAD,
+        "116 11": NOT_A_ROAD,
         "130 12": _FERRY,
         "-8": Road(),
     }
