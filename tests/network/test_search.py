@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import byroad
 from byroad.network.search.candidates import order_along_edges
 from byroad.network.search.nearest import RoadIndex
-from byroad.network.search.sweep import sweep
 from byroad.support import kernels
 
 seeds = st.integers(0, 2**31)
@@ -61,12 +60,16 @@ def test_distances_and_routes_are_those_of_the_explicit_graph(seed):
 
 
 @given(seeds, st.integers(1, 12))
-def test_search_and_sweep_both_find_the_neighbours_of_the_explicit_graph(seed, k):
+def test_every_way_of_searching_finds_the_neighbours_of_the_explicit_graph(seed, k):
     network, xy, n_known = random_case(seed)
     expected = all_distances(network, xy)[:, :n_known]
     index, queries = RoadIndex(network, network.locate(xy[:n_known])), network.locate(xy)
     assert_nearest(index.nearest(queries, k), expected, k)
-    index._labels = sweep(network, index._sorted, k + seed % 2)
+    many = np.arange(len(xy)).repeat(3)  # so that they share the searches from their edges' ends
+    assert_nearest(index.nearest(queries[many], k), expected[many], k)
+    alone = seed % len(xy)
+    assert_nearest(index.nearest(queries[[alone]], k), expected[[alone]], k)
+    index._sweep(k + seed % 2)
     assert_nearest(index.nearest(queries, k), expected, k)
 
 
@@ -99,7 +102,7 @@ def test_sparse_points_are_swept_and_give_what_single_searches_give():
     queries = network.locate(toys.points(*np.random.default_rng(1).integers(0, 78, (3000, 2)) * 50))
     index = RoadIndex(network, known)
     swept = index.nearest(queries, 5)
-    assert len(index._labels.rows)
+    assert index._labels is not None
     for row in range(0, 3000, 100):
         alone = RoadIndex(network, known).nearest(queries[row : row + 1], 5)
         assert (alone.rows == swept.rows[row]).all()

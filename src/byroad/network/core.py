@@ -30,6 +30,13 @@ class Adjacency(NamedTuple):
     length: Floats
 
 
+def link_nodes(edge_nodes: Ints, edge_length: Floats, n_nodes: int) -> Adjacency:
+    """List the edge ends at each node."""
+    nodes = edge_nodes.ravel()
+    starts, ends = group_by(nodes, n_nodes)
+    return read_only(Adjacency(starts, ends, nodes.take(ends ^ 1), edge_length.take(ends >> 1)))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """All of a `Network` that the searches need. Its arrays are read-only."""
@@ -105,9 +112,7 @@ class Graph:
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        nodes = self.edge_nodes.ravel()
-        starts, ends = group_by(nodes, self.n_nodes)
-        return read_only(Adjacency(starts, ends, nodes.take(ends ^ 1), self.edge_length.take(ends >> 1)))
+        return link_nodes(self.edge_nodes, self.edge_length, self.n_nodes)
 
     @property
     def grid(self) -> SegmentGrid:

@@ -8,8 +8,6 @@ from byroad.network.locations import Locations
 from byroad.support.arrays import Floats, Ints, read_only
 from byroad.support.kernels import group_by, in_chunks, kernel, subkernel
 
-NOBODY = np.empty(0, np.int32)  # as groups: pass over no one
-
 
 class Neighbours(NamedTuple):
     """Each query's neighbours, nearest first; inf and -1 where no more are in reach."""
@@ -83,66 +81,27 @@ def _shell_sort(points: SortedPoints, ties: Floats, first: int, last: int) -> No
 
 
 @subkernel
-def offer(distances: Floats, rows: Ints, owner: int, distance: float, row: int) -> int:
-    """Put a point in its place in one sorted list. Give 1 if it went in, 0 if it is there, -1 if it is too far."""
-    at = rows.shape[1] - 1
-    if distance > distances[owner, at] or (distance == distances[owner, at] and row > rows[owner, at]):
+def offer(distances: Floats, rows: Ints, owner: int, count: int, distance: float, row: int, since: float) -> int:
+    """Put a point in its place in one sorted list, which has `count` entries or fewer, and give the new count.
+
+    If the point is there already, it is at `since` or further. Give 0 if it is there and as near, and -1 if it
+    is too far to get in.
+    """
+    last = rows.shape[1] - 1
+    if distance > distances[owner, last] or (distance == distances[owner, last] and row > rows[owner, last]):
         return -1
-    for slot in range(rows.shape[1]):
-        if rows[owner, slot] == row or rows[owner, slot] < 0:
-            at = slot
+    at, slot = count if count < last else last, count - 1
+    while slot >= 0 and distances[owner, slot] >= since:
+        if rows[owner, slot] == row:
             if distances[owner, slot] <= distance:
                 return 0
+            at, count = slot, count - 1
             break
+        slot -= 1
     while at > 0 and (
         distances[owner, at - 1] > distance or (distances[owner, at - 1] == distance and rows[owner, at - 1] > row)
     ):
         distances[owner, at], rows[owner, at] = distances[owner, at - 1], rows[owner, at - 1]
         at -= 1
     distances[owner, at], rows[owner, at] = distance, row
-    return 1
-
-
-@subkernel
-def offer_along(
-    points: SortedPoints,
-    at: int,
-    stop: int,
-    step: int,
-    base: float,
-    groups: Ints,
-    group: int,
-    distances: Floats,
-    rows: Ints,
-    owner: int,
-) -> None:
-    """Offer an edge's points from `at` to `stop`, each at `base + step × offset` plus its access."""
-    while at != stop:
-        kerb = base + step * points.offset[at]
-        if kerb > distances[owner, rows.shape[1] - 1]:
-            return
-        run, distance = points.run[at], kerb + points.access[at]
-        first = at if step > 0 else at - run + 1
-        for member in range(first, first + run):
-            row = points.rows[member]
-            if (len(groups) == 0 or groups[row] != group) and offer(distances, rows, owner, distance, row) < 0:
-                break
-        at += step * run
-
-
-@subkernel
-def offer_from_end(
-    points: SortedPoints,
-    end: int,
-    length: float,
-    distance: float,
-    groups: Ints,
-    group: int,
-    distances: Floats,
-    rows: Ints,
-    owner: int,
-) -> None:
-    """Offer the points on an edge whose end is reached at `distance`."""
-    low, high = points.starts[end >> 1], points.starts[(end >> 1) + 1]
-    at, stop, step, base = (high - 1, low - 1, -1, distance + length) if end & 1 else (low, high, 1, distance)
-    offer_along(points, at, stop, step, base, groups, group, distances, rows, owner)
+    return count + (count <= last)

@@ -1,69 +1,58 @@
 """The k nearest known points by road.
 
-A query is one Dijkstra search that stops once its k points are certain. Where known points are
-sparse or far away, those searches grow long; one sweep out from the known points then labels every
-node with its own k nearest, and a query just reads the two ends of its edge. Both give the same
-answers, with equal distances ordered by row.
+A query's neighbours lie on its own edge, or are among those of that edge's two ends. So there are three ways to
+find them, which give the same answers, with equal distances ordered by row:
+
+- Search from each query.
+- Where the queries outnumber their edges' ends, as on a map, search from those ends and merge their lists.
+- Where known points are sparse or far away, so that searches grow long, label all nodes in one sweep, and merge.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
-from byroad.network.core import Adjacency, Graph
-from byroad.network.locations import SAME_PLACE, Locations
-from byroad.network.search.candidates import (
-    NOBODY,
-    SortedPoints,
-    no_neighbours,
-    offer,
-    offer_along,
-    offer_from_end,
-    sort_along_edges,
-)
+from byroad.network.core import Graph
+from byroad.network.locations import Locations
 from byroad.network.search.candidates import Neighbours as Neighbours
-from byroad.network.search.heap import pop, push
-from byroad.network.search.sweep import sweep
-from byroad.support.arrays import Bools, Floats, Ints
-from byroad.support.kernels import cores, in_chunks, kernel
+from byroad.network.search.candidates import no_neighbours, sort_along_edges
+from byroad.network.search.chains import find_chains
+from byroad.network.search.dijkstra import search
+from byroad.network.search.sweep import merge_labels, sweep
+from byroad.support.arrays import Bools, Ints
+from byroad.support.kernels import cores
 
 _PROBED_QUERIES = 200
 _MOST_LABELS = 200_000_000  # 2.4 GB
+_ENDS_WORTH_SHARING = 0.7  # for each query
 
 
 class RoadIndex:
     """Known points, ready for searching. They must all be on the network."""
 
     def __init__(self, network: Graph, known: Locations) -> None:
-        self.network, self.known = network, known
-        self._sorted = sort_along_edges(known, network.n_edges)
-        self._labels = no_neighbours(0, 1)
+        self.network, self.known, self._chains = network, known, network.cached(find_chains)
+        points = sort_along_edges(self._chains.place(known), self._chains.n_edges)
+        self._search = partial(search, self._chains, points, known.xy)
+        self._labels: Neighbours | None = None
         self._piece_has_points = np.ones(1, bool)
         if network.n_pieces > 1:
-            self._piece_has_points = np.bincount(network.edge_piece, np.diff(self._sorted.starts)) > 0
+            self._piece_has_points = np.bincount(network.edge_piece.take(known.edge), minlength=network.n_pieces) > 0
 
     def nearest(
         self, queries: Locations, k: int, query_groups: Ints | None = None, known_groups: Ints | None = None
     ) -> Neighbours:
         """Find each query's k nearest known points, passing over those of its own group where groups are given."""
-        network, found = self.network, no_neighbours(len(queries), k)
-        order = network.grid.cells.order(queries.xy)
-        order = order[self.can_reach(queries)[order]]
+        found, order = no_neighbours(len(queries), k), self.network.grid.cells.order(queries.xy)
+        order, queries = order[self.can_reach(queries)[order]], self._chains.place(queries)
         if query_groups is not None and known_groups is not None:
-            groups = query_groups.astype(np.int32), known_groups.astype(np.int32, copy=False)
-            self._search(queries, order, found, groups=groups)
-            return found
-        labels = self._labels
-        if not len(labels.rows) or labels.rows.shape[1] < k:
-            # Searching may settle about as many nodes as would fit in the sweep's time.
-            budget = network.n_nodes * k * cores() if network.n_nodes * k <= _MOST_LABELS else math.inf
-            probe = order[:: len(order) // _PROBED_QUERIES + 1].copy()
-            is_large = len(order) > 20 * _PROBED_QUERIES
-            hopeful = not is_large or self._search(queries, probe, found, budget * len(probe) / len(order))
-            if hopeful and self._search(queries, order, found, budget + 4 * len(order)):
-                return found
-            labels = self._labels = sweep(network, self._sorted, k)
-        self._search(queries, order, found, labels=labels)
+            groups = query_groups.astype(np.int32), np.ascontiguousarray(known_groups, np.int32)
+            has_group = (query_groups[order] >= 0) & (query_groups[order] <= known_groups.max())
+            self._search(queries, order[has_group], found, groups=groups)
+            order = order[~has_group]
+        if len(order):
+            self._fill(queries, order, found)
         return found
 
     def can_reach(self, queries: Locations) -> Bools:
@@ -72,106 +61,43 @@ class RoadIndex:
             return queries.on_network
         return queries.on_network & self._piece_has_points[self.network.edge_piece[queries.edge]]
 
-    def _search(
-        self,
-        queries: Locations,
-        order: Ints,
-        found: Neighbours,
-        budget: float = math.inf,
-        groups: tuple[Ints, Ints] = (NOBODY, NOBODY),
-        labels: Neighbours | None = None,
-    ) -> bool:
-        """Fill in `found` for the queries in `order`, unless that settles more nodes than `budget`."""
-        network, left = self.network, np.array([budget], float)
-        roads = network.adjacency, network.edge_nodes, network.edge_length
-        fixed = *roads, self._sorted, self.known.xy, *(labels or no_neighbours(0, 1)), *groups
+    def _fill(self, queries: Locations, order: Ints, found: Neighbours) -> None:
+        """Choose among the three ways."""
+        chains, k, labels = self._chains, found.rows.shape[1], self._labels
+        ends = chains.edge_nodes.take(queries.edge.take(order), axis=0)
+        if labels is None or labels.rows.shape[1] < k:
+            is_end = np.zeros(chains.n_nodes, bool)
+            is_end[ends] = True
+            nodes = np.flatnonzero(is_end)
+            if len(nodes) > _ENDS_WORTH_SHARING * len(order):
+                if self._search_unless_long(queries, order, found):
+                    return
+                labels = self._sweep(k)
+            else:
+                labels, near_first = no_neighbours(len(nodes), k), self.network.grid.cells.order(chains.node_xy[nodes])
+                if self._search_unless_long(chains.at_nodes(nodes), near_first, labels):
+                    ends = (np.cumsum(is_end, dtype=np.int32) - 1).take(ends)
+                else:
+                    labels = self._sweep(k)
+        merge_labels(chains, labels, ends, queries, order, len(self.known), found)
+        self._search(queries, order, found, radius=-1.0)
 
-        def work(start: int, stop: int) -> None:
-            rows = order[start:stop]
-            asked = rows, queries.edge[rows], queries.offset[rows], queries.access[rows], queries.xy
-            slots = 2 * network.n_edges + 3
-            scratch = np.zeros(network.n_nodes, np.int32), np.empty(slots), np.empty(slots, np.int32)
-            _search(*fixed, *asked, *scratch, left, *found)
+    def _search_unless_long(self, queries: Locations, order: Ints, found: Neighbours) -> bool:
+        """Give up once the searches have taken about as long as a sweep would, or a sample says that they will."""
+        n_labels, k = self._chains.n_nodes * found.rows.shape[1], found.rows.shape[1]
+        budget = n_labels * (1 + k / 32) * cores() + 4 * len(order) if n_labels <= _MOST_LABELS else math.inf
+        if len(order) > 20 * _PROBED_QUERIES:
+            probe = queries[order[:: len(order) // _PROBED_QUERIES]]
+            share = budget * len(probe) / len(order)
+            if not self._search(probe, np.arange(len(probe)), no_neighbours(len(probe), k), budget=share):
+                return False
+        return self._search(queries, order, found, budget=budget)
 
-        in_chunks(work, len(order), smallest=200)
-        return bool(left[0] >= 0)
-
-
-@kernel
-def _search(
-    adjacency: Adjacency,
-    edge_nodes: Ints,
-    edge_length: Floats,
-    points: SortedPoints,
-    known_xy: Floats,
-    label_distances: Floats,
-    label_rows: Ints,
-    query_groups: Ints,
-    groups: Ints,
-    queries: Ints,
-    edges: Ints,
-    offsets: Floats,
-    accesses: Floats,
-    query_xy: Floats,
-    settled: Ints,
-    keys: Floats,
-    heap: Ints,
-    budget: Floats,
-    distances: Floats,
-    rows: Ints,
-) -> None:
-    starts, ends, neighbours, lengths = adjacency
-    k, spent = rows.shape[1], 0
-    for i in range(len(queries)):
-        query, edge, offset, access = queries[i], edges[i], offsets[i], accesses[i]
-        group = query_groups[query] if len(groups) else -1
-        low, high = points.starts[edge], points.starts[edge + 1]
-        middle, above = low, high
-        while middle < above:
-            half = (middle + above) >> 1
-            middle, above = (half + 1, above) if points.offset[half] < offset - SAME_PLACE else (middle, half)
-
-        # Points at the query's own place are at distance 0, without the two access legs.
-        at = middle
-        while at < high and points.offset[at] <= offset + SAME_PLACE:
-            if abs(points.access[at] - access) <= SAME_PLACE:
-                for member in range(at, at + points.run[at]):
-                    row = points.rows[member]
-                    gap = math.hypot(known_xy[row, 0] - query_xy[query, 0], known_xy[row, 1] - query_xy[query, 1])
-                    is_neighbour = gap <= SAME_PLACE and (len(groups) == 0 or groups[row] != group)
-                    if is_neighbour and offer(distances, rows, query, 0.0, row) < 0:
-                        break
-            middle += points.run[at] if points.offset[at] < offset else 0
-            at += points.run[at]
-
-        size = 0
-        for side in range(2):
-            at, stop, step = (middle, high, 1) if side else (middle - 1, low - 1, -1)
-            offer_along(points, at, stop, step, access - step * offset, groups, group, distances, rows, query)
-            to_end = edge_length[edge] - offset if side else offset
-            size = push(keys, heap, size, access + to_end, edge_nodes[edge, side])
-
-        while size and keys[0] <= distances[query, k - 1]:
-            distance, node = keys[0], heap[0]
-            size = pop(keys, heap, size)
-            if settled[node] == i + 1:
-                continue
-            settled[node] = i + 1
-            spent += 1
-            if len(label_rows):
-                for label in range(k):
-                    if label_rows[node, label] >= 0:
-                        offer(distances, rows, query, distance + label_distances[node, label], label_rows[node, label])
-                continue
-            for slot in range(starts[node], starts[node + 1]):
-                end, other, onward = ends[slot], neighbours[slot], distance + lengths[slot]
-                if points.starts[end >> 1] != points.starts[(end >> 1) + 1]:
-                    offer_from_end(points, end, lengths[slot], distance, groups, group, distances, rows, query)
-                if (settled[other] != i + 1) & (onward <= distances[query, k - 1]):
-                    size = push(keys, heap, size, onward, other)
-
-        # Threads share the budget without a lock: a lost update changes only which search runs.
-        if spent > 1000:
-            budget[0], spent = budget[0] - spent, 0
-            if budget[0] < 0:
-                return
+    def _sweep(self, k: int) -> Neighbours:
+        """Label every node, for this call and later ones."""
+        nodes = np.arange(self._chains.n_nodes)
+        labels = no_neighbours(len(nodes), k)
+        self._search(self._chains.at_nodes(nodes), nodes, labels, radius=0.0)
+        sweep(self._chains, labels)
+        self._labels = labels
+        return labels
