@@ -98,8 +98,14 @@ def test_repeat_sales_are_noticed_and_a_group_keeps_them_from_informing_each_oth
 def test_a_sale_for_one_is_listed_by_its_id_or_row(sales):
     sales.loc[41, "price"] = 1
     sales.to_csv("sales.csv", index=False)
-    assert "row 42: 1, where" in run(*line()).err
-    assert "id 0041: 1, where" in run(*line("--id", "id")).err
+    assert "1 of 200 rows for a nominal price (1): row 42." in run(*line()).err
+    assert "id 0041: 1, where" in run(*line("--id", "id", "--keep-suspects")).err
+
+
+def test_the_kind_and_unit_are_kept_in_the_file(sales):
+    assert "Taking price as" not in run(*line("--kind", "measurement", "--unit", "µg/m³")).err
+    target = byroad.load("m.byroad").schema_.target
+    assert (target.name, target.kind, target.unit) == ("price", "measurement", "µg/m³")
 
 
 def test_a_model_that_has_learned_nothing_says_so(sales):

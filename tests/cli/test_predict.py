@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import geopandas as gpd
 import numpy as np
@@ -66,7 +67,7 @@ def test_predictions_are_those_of_the_library(knn, tmp_path):
     new = saved(places(), tmp_path)
     expected = byroad.load(knn).predict_table(byroad.read_points(new), 0.5, statistic="mean")
     found = printed(knn, new, "--level", 0.5, "--statistic", "mean")
-    pd.testing.assert_frame_equal(found[OWN].fillna({"reason": ""}), expected, check_dtype=False, rtol=1e-12)
+    pd.testing.assert_frame_equal(found[OWN], expected.assign(reason=np.nan), check_dtype=False, rtol=1e-12)
 
 
 def test_every_row_comes_back_in_order_as_typed(knn, tmp_path, small_batches):
@@ -184,6 +185,15 @@ def test_a_column_in_other_units_is_refused_unless_the_user_insists(boost, tmp_p
     outcome = run("predict", boost, new, "--allow-unlike")
     assert set(pd.read_csv(io.StringIO(outcome.out))["reason"]) == {"area: far outside the training range"}
     assert "Why extrapolated: area: far outside the training range (30)" in outcome.err
+
+
+def test_even_one_cell_that_states_another_unit_is_refused(boost, tmp_path):
+    model = byroad.load(boost)
+    columns = tuple(replace(each, unit="sq ft") if each.name == "area" else each for each in model.schema_.columns)
+    model.training_ = replace(model.training_, schema=replace(model.schema_, columns=columns))
+    with pytest.raises(byroad.ByroadError, match="'area' is in m², but the model was fitted on sq ft"):
+        byroad.predict_file(model, saved(places(1, area="100 m²", zone="120"), tmp_path))
+    assert byroad.predict_file(model, saved(places(1, area="100 ft²", zone="120"), tmp_path)) == {"ok": 1}
 
 
 def test_a_date_under_another_name_gets_the_last_word(boost, tmp_path):

@@ -52,6 +52,11 @@ def suggest_columns(model: RoadRegressor[Any], table: pd.DataFrame, task: Task) 
             f"Some rows share a place and a value of {unused.group!r}. If they are repeat sales, the held-out error "
             f"is too low: add --group {shlex.quote(unused.group)}."
         )
+    for leak, other in unused.leaks.items():
+        log.warning(
+            f"{leak!r} seems to be worked out from the target: with {other!r}, it gives the target away. Unless it "
+            f"is known before the target is, the held-out error is too low: use {other!r} in its place."
+        )
     dates = [name for name in task.unused if table[name].dtype.kind == "M"]
     named = [name for name in unused.useful if name not in dates][:_MOST_COLUMNS_SUGGESTED]
     options = [] if model.abilities.attributes else ["--model", "boost"]

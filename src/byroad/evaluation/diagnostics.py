@@ -29,10 +29,11 @@ class Unused:
 
     useful: list[str]  # safe to learn from, and going with the held-out errors; the best first
     group: str | None  # ids that repeat at one place, as a home's sales do
+    leaks: dict[str, str]  # attributes in use that give the target away, each with the unused column that shows it
 
 
 def suspect_rows(model: RoadRegressor[Any]) -> pd.DataFrame:
-    """Find values far out of line with their neighbours', such as a sale for 1. The worst comes first.
+    """Find values far out of line with their neighbours', such as one with a slipped digit. The worst comes first.
 
     Gives the `value` and the median value `nearby`, on the index of X.
     """
@@ -58,12 +59,14 @@ def suspect_rows(model: RoadRegressor[Any]) -> pd.DataFrame:
 def review_unused(model: RoadRegressor[Any], columns: pd.DataFrame) -> Unused:
     """Judge `columns`, which has a row for each row that the model was fitted on."""
     if not columns.shape[1]:
-        return Unused([], None)
+        return Unused([], None, {})
     training = model.training_
     values, held_out = training.values, model.held_out_predictions(sampled=True)[training.rows]
     parts = columns.iloc[training.rows], training.places.table  # a leak may need one of the used columns
     table = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
-    unsafe = screen_columns(table, values).left_out
+    screening, used = screen_columns(table, values, xy=training.locations.xy), model.attributes_
+    leaks = {name: other for name, other in screening.partners.items() if name in used and other in columns}
+    unsafe = screening.left_out | dict.fromkeys(leaks.values(), "")
     repeated = (name for name in columns if unsafe.get(name) == IDS and _repeats_in_place(table[name], training))
 
     rows = np.flatnonzero(np.isfinite(held_out))
@@ -72,7 +75,7 @@ def review_unused(model: RoadRegressor[Any], columns: pd.DataFrame) -> Unused:
     safe = [name for name in columns if name not in unsafe and errors.nunique() > 1]
     shares = {name: _share_explained(table[name].iloc[rows], errors) for name in safe}
     useful = sorted((name for name in safe if shares[name] > _USEFUL_SHARE), key=lambda name: -shares[name])
-    return Unused(useful, next(repeated, None))
+    return Unused(useful, next(repeated, None), leaks)
 
 
 def _nearby(training: Training, rows: Ints) -> Floats:

@@ -89,7 +89,8 @@ def prepare(
             raise ByroadError(f"{name!r} holds lists or mixed values, so it can't name rows. Choose text or numbers.")
     others = [name for name in names if name not in (target, group, id, *points.attrs.get("coordinates", ()))]
     if features == "all":
-        screening = screen_columns(points[others][selected], values[selected], date)
+        corners = points.geometry.bounds.to_numpy()[selected, :2]
+        screening = screen_columns(points[others][selected], values[selected], date, corners)
         screening.announce()
         chosen, date, others = list(screening.kept), screening.date, []
     else:

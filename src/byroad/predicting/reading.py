@@ -87,7 +87,8 @@ class PlaceReader:
         located = Places.locate(network, locations, options.as_of, self._labels(cells), options.own_history)
         places = replace(located, table=self.attributes(cells))
         if not self._is_checked:
-            RowChecks(self._model.training_, self._model.attributes_).refuse_unlike(places)
+            units = {name: self._values.units.get(own) for name, own in self._columns.items()}
+            RowChecks(self._model.training_, self._model.attributes_).refuse_unlike(places, units)
             self._is_checked = True
         return places
 

@@ -97,6 +97,17 @@ def test_the_rate_goes_and_the_area_stays_however_each_is_rounded(count, area_de
     assert left_out(table, price) == ["rate"]
 
 
+@pytest.mark.parametrize("count", [60, 400])
+@pytest.mark.parametrize("rate_decimals", [0, 2])
+@pytest.mark.parametrize("slope", [0, 1.5])
+def test_the_area_stays_where_it_was_rounded_after_the_rate_was_worked_out(count, rate_decimals, slope):
+    _, _, rng = homes(count)
+    xy, area = rng.random((count, 2)), rng.lognormal(4.5, 0.35, count)
+    price = (area * rng.lognormal(8 + slope * xy[:, 0], 0.15)).round(-3)
+    table = pd.DataFrame({"a": area.round(), "b": (price / area).round(rate_decimals)})
+    assert left_out(table, price, xy=xy) == left_out(table[["b", "a"]], price, xy=xy) == ["b"]
+
+
 def test_copies_of_the_area_stay_beside_a_rate():
     table, price, _ = homes()
     assert left_out(table.assign(rate=price / table.area, feet=table.area * 10.7639), price) == ["rate"]

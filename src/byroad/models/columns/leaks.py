@@ -20,7 +20,9 @@ _PAIRED_ROWS = 200
 _ROUNDING = 0.15  # an identity may miss by this share of its smallest term
 _USUAL_MISS = 0.4  # of the last digit; rounding misses by a quarter of it, at the median
 _MOST_DIGITS = 5
-_DIGITS_PER_CORRELATION = 4
+_MORE_DIGITS = 0.5
+_WHOLE = 0.1  # how much whole numbers speak for an area, on the scale of a correlation
+_HEAPED = 0.25  # of whole numbers end in 0, where chance gives a tenth
 _LARGEST_LOG = 30
 _LARGEST_MULTIPLE = 10_000
 
@@ -30,8 +32,15 @@ class _Term(NamedTuple):
     values: Floats
 
 
-def find_leaks(columns: dict[str, pd.Series], target: Floats) -> dict[str, str]:
-    """Give the reason for each column, of floats or text, that gives the target away."""
+class Leak(NamedTuple):
+    """Why a column is unsafe."""
+
+    reason: str
+    partner: str | None = None  # the column with which it gives the target away
+
+
+def find_leaks(columns: dict[str, pd.Series], target: Floats, xy: Floats | None = None) -> dict[str, Leak]:
+    """Find the columns, of floats or text, that give the target away. `xy` helps to tell a rate from an area."""
     if len(np.unique(target)) < 2:
         return {}
     leaks = {}
@@ -41,14 +50,14 @@ def find_leaks(columns: dict[str, pd.Series], target: Floats) -> dict[str, str]:
         values = _label_medians(column, target) if is_text else column.to_numpy()
         known = np.isfinite(values)
         if not is_text and np.array_equal(values, target):
-            leaks[name] = "the target itself"
+            leaks[name] = Leak("the target itself")
         elif _follows_in_step(values[known], target[known]):
-            leaks[name] = "the target in another form"
+            leaks[name] = Leak("the target in another form")
         elif not is_text and len(np.unique(values[known])) > 2:
             terms.append(_Term(name, values))
-    for derived, other in _derived_with_another(terms, target):
-        leaks.setdefault(derived.name, f"with {other.name}, it gives the target away")
-    return {term.name: "a multiple of the target" for term in terms if _is_multiple(term.values, target)} | leaks
+    for derived, other in _derived_with_another(terms, target, xy):
+        leaks.setdefault(derived.name, Leak(f"with {other.name}, it gives the target away", other.name))
+    return {term.name: Leak("a multiple of the target") for term in terms if _is_multiple(term.values, target)} | leaks
 
 
 def _label_medians(labels: pd.Series, target: Floats) -> Floats:
@@ -82,12 +91,12 @@ def _is_multiple(values: Floats, target: Floats) -> bool:
     return bool(whole.sum() > len(whole) / 2 and len(np.unique(target[usable][whole])) > _MANY_VALUES)
 
 
-def _derived_with_another(terms: list[_Term], target: Floats) -> Iterator[tuple[_Term, _Term]]:
+def _derived_with_another(terms: list[_Term], target: Floats, xy: Floats | None) -> Iterator[tuple[_Term, _Term]]:
     """Give each column that was worked out from the target and one other column, and that other."""
     factors = [term._replace(values=logs) for term in terms for logs in _as_logs(term.values)]
     for logs in _as_logs(target):
         for first, second, divides in _sums(factors, logs):
-            if divides or _evidence_of_rate(first, second, logs) >= _evidence_of_rate(second, first, logs):
+            if divides or _is_the_rate(first.values, second.values, logs, xy):
                 yield first, second  # revenue ÷ nights, or price per m² × area
     for first, second, _ in _sums(terms, target):
         yield first, second  # total − fees; or land + building, where nothing tells the parts apart and both go
@@ -119,17 +128,41 @@ def _sums(terms: list[_Term], target: Floats) -> Iterator[tuple[_Term, _Term, bo
                     yield term, terms[at], subtracts
 
 
-def _evidence_of_rate(term: _Term, other: _Term, target: Floats) -> tuple[bool, float]:
-    """A rate can be worked out again to its last digit, has more digits than an area, and follows the target less.
+def _is_the_rate(first: Floats, second: Floats, target: Floats, xy: Floats | None) -> bool:
+    """Of two columns whose product is the target, tell whether the first was worked out. All are logarithms."""
+    known = np.isfinite(first + second + target)
+    pair, target = (first[known], second[known]), target[known]
+    residual = target - sum(pair)
+    miss, digits = np.median(np.abs(residual - np.median(residual))), [_digits(np.exp(each)) for each in pair]
+    fine = int(digits[1] > digits[0])
+    if abs(digits[0] - digits[1]) > _MORE_DIGITS and miss <= _USUAL_MISS * 10 ** -min(max(digits), min(digits) + 1):
+        return fine == 0  # the coarse one holds more exactly than its rounding allows, so it went into the other
+    # Either may have been rounded afterwards: the rate, or an area whose rate came from the unrounded figure.
+    first_score, second_score = (_likeness_to_rate(each, target, None if xy is None else xy[known]) for each in pair)
+    return first_score >= second_score
 
-    The arguments are logarithms.
-    """
-    known = np.isfinite(term.values + other.values + target)
-    values, residual, target = term.values[known], (target - other.values - term.values)[known], target[known]
-    digits, miss = _digits(np.exp(values)), np.median(np.abs(residual - np.median(residual)))
-    is_exact = miss <= _USUAL_MISS * 10 ** -min(digits, _digits(np.exp(target)))
-    digits_that_fit = -np.log10(max(10**-digits, miss / _USUAL_MISS))
-    return bool(is_exact), digits_that_fit - _DIGITS_PER_CORRELATION * np.corrcoef(values, target)[0, 1]
+
+def _likeness_to_rate(logs: Floats, target: Floats, xy: Floats | None) -> float:
+    """A rate follows the place more than an area does, and the price less. People write areas whole, often round."""
+    is_whole, is_heaped = _share_of_multiples(logs, 1) > 0.5, _HEAPED < _share_of_multiples(logs, 10) < 1
+    return _follows_place(logs, xy) - float(np.corrcoef(logs, target)[0, 1]) - _WHOLE * is_whole - is_heaped
+
+
+def _share_of_multiples(logs: Floats, step: int) -> float:
+    steps = np.exp(logs) / step
+    return float(np.isclose(steps, steps.round(), 1e-9).mean())
+
+
+def _follows_place(values: Floats, xy: Floats | None) -> float:
+    """Give the correlation between values and their nearest neighbours' mean."""
+    from scipy.spatial import KDTree
+
+    if xy is None or (placed := np.isfinite(xy[:, 0])).sum() < _FEWEST_ROWS:
+        return 0.0
+    spots, first = np.unique(xy[placed], axis=0, return_index=True)  # a home's other sales share its area
+    if len(spots) < _FEWEST_ROWS or not np.ptp(values := values[placed][first]):
+        return 0.0
+    return float(np.corrcoef(values, values[KDTree(spots).query(spots, 6)[1][:, 1:]].mean(axis=1))[0, 1])
 
 
 def _digits(values: Floats) -> float:

@@ -32,6 +32,7 @@ class Screening:
     kept: tuple[str, ...]
     left_out: dict[str, str]  # each column's reason
     date: str | None
+    partners: dict[str, str]  # for a leak that needs another column, that column
 
     def announce(self) -> None:
         """Say which columns were left out, and why."""
@@ -50,7 +51,7 @@ def screen_columns(table: pd.DataFrame, values: Floats, date: str | None = None,
         table: The candidates.
         values: The target; NaN where a row has none.
         date: The sale date's column. Without it, a lone date column among those kept is taken.
-        xy: The rows' positions, so that copies of the coordinates are left out too.
+        xy: The rows' positions, in any CRS. They show up copies of the coordinates, and tell a rate from an area.
     """
     if date is not None and date not in table.columns:
         raise missing_column(date, table.columns)
@@ -69,10 +70,12 @@ def screen_columns(table: pd.DataFrame, values: Floats, date: str | None = None,
             dates.append(name)
         else:
             samples[name] = sample
-    left_out |= find_leaks(samples, values[rows])
+    leaks = find_leaks(samples, values[rows], None if xy is None else xy[rows])
+    left_out |= {name: leak.reason for name, leak in leaks.items()}
     if date is None and len(dates) == 1:
         date = dates[0]
-    return Screening(tuple(name for name in table.columns if name != date and name not in left_out), left_out, date)
+    kept = tuple(name for name in table.columns if name != date and name not in left_out)
+    return Screening(kept, left_out, date, {name: leak.partner for name, leak in leaks.items() if leak.partner})
 
 
 def plain_values(column: pd.Series) -> pd.Series:
@@ -134,10 +137,11 @@ def _are_serial(column: pd.Series) -> bool:
 
 def _is_coordinate(sample: pd.Series, xy: Floats) -> bool:
     """A coordinate in another CRS is nearly a plane over x and y, and a parabola takes up the rest."""
-    if sample.dtype.kind != "f" or sample.nunique() <= _FEW_LABELS:
+    known = sample.notna().to_numpy() & np.isfinite(xy[:, 0])
+    if sample.dtype.kind != "f" or sample[known].nunique() <= _FEW_LABELS:
         return False
-    known = sample.notna().to_numpy()
-    numbers, (x, y) = sample.to_numpy()[known], (xy[known] - xy[known].mean(axis=0)).T / 1000
+    centred = xy[known] - xy[known].mean(axis=0)
+    numbers, (x, y) = sample.to_numpy()[known], centred.T / (centred.std() or 1)
     terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
     plane, parabola = (np.var(numbers - part @ np.linalg.lstsq(part, numbers)[0]) for part in (terms[:, :3], terms))
     return bool(plane < 1e-2 * numbers.var() and parabola < 1e-4 * numbers.var())
