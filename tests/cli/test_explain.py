@@ -76,7 +76,7 @@ def test_a_place_may_be_given_in_another_crs(files):
 def test_the_value_builds_up_from_the_parts_that_change_it(files):
     def parts(*changes):
         lines = run("explain", files[0] / "boost.byroad", "--at", files[1], *changes).out.splitlines()
-        return {line.split()[0] for line in lines if line.strip()} & {"location", "time", "area"}
+        return {line.split()[0] for line in lines if len(line.split()) == 3} & {"location", "time", "area"}
 
     assert parts() == {"location"}
     assert parts("--set", "area=60") == {"location", "area"}

@@ -3,32 +3,31 @@ import pytest
 from browsing import MARKUP
 
 from byroad import ByroadError
-from byroad.predicting.subject import parse_changes, subject_attributes, with_changes
-
-TYPICAL = {"rooms": 4.0, "lift": False, "zip": "01234", "built": pd.Timestamp("1990-01-01")}
+from byroad.predicting.subject import parse_changes, read_changes, subject_attributes, with_changes
 
 
-def test_a_change_takes_the_type_of_its_column():
-    changes = parse_changes(["rooms = 3", "lift=Yes", "zip=00999", "built=2001-02-03"])
-    assert with_changes(TYPICAL, changes) == {
-        "rooms": 3,
-        "lift": True,
-        "zip": "00999",
-        "built": pd.Timestamp(2001, 2, 3),
-    }
+def test_a_change_takes_the_name_and_kind_of_its_column(town_boost):
+    changes = parse_changes(["AREA = 3", "garden=Yes"]) | {MARKUP: 7.0}
+    assert read_changes(town_boost, changes) == {"area": 3, "garden": True, MARKUP: "7"}
 
 
-def test_an_empty_value_is_unknown():
-    assert with_changes(TYPICAL, parse_changes(["rooms="])) == TYPICAL | {"rooms": None}
+def test_an_empty_value_is_unknown(town_boost):
+    assert subject_attributes(town_boost, parse_changes(["area="])) == town_boost.typical_() | {"area": None}
 
 
 @pytest.mark.parametrize(
     ("pair", "message"),
-    [("rooms", "COLUMN=VALUE"), ("room=3", "Did you mean 'rooms'"), ("rooms=inf", "a number"), ("lift=2", "yes or no")],
+    [
+        ("area", "COLUMN=VALUE"),
+        ("aera=3", "Did you mean 'area'"),
+        ("area=inf", "a number"),
+        ("garden=2", "yes or no"),
+        ("Sold=2020-05-01", "--as-of"),
+    ],
 )
-def test_a_bad_change_is_named(pair, message):
+def test_a_bad_change_is_named(town_boost, pair, message):
     with pytest.raises(ByroadError, match=message):
-        with_changes(TYPICAL, parse_changes([pair]))
+        read_changes(town_boost, parse_changes([pair]))
 
 
 def test_a_misspelt_category_is_pointed_out(town_boost, caplog):
@@ -38,6 +37,6 @@ def test_a_misspelt_category_is_pointed_out(town_boost, caplog):
     assert "'plain'" in caplog.text
 
 
-def test_the_date_is_set_with_as_of(town_boost):
-    with pytest.raises(ByroadError, match="--as-of"):
-        subject_attributes(town_boost, {"sold": "2020-05-01"})
+def test_each_row_gets_its_own_changes():
+    changed = with_changes(pd.DataFrame({"rooms": [1, 2], "lift": True}), [{"area": 80}, {"rooms": 5}])
+    assert changed.fillna(0).to_dict("list") == {"rooms": [1, 5], "lift": [True, True], "area": [80, 0]}

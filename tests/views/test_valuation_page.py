@@ -12,8 +12,8 @@ def test_the_page_fits_a_phone_and_prints_on_one_sheet(browser, tmp_path):
     explanation = byroad.explain(model, toys.points((320, 290)))
     byroad.write_valuation(explanation, tmp_path / "page.html")
     with visit(browser, (tmp_path / "page.html").as_uri(), viewport=PHONE) as page:
-        assert page.inner_text("h1") == MARKUP
+        assert MARKUP in page.inner_text(".summary")
         assert page.inner_text(".big") == f"{explanation.result['prediction']:,.0f}"
-        assert page.evaluate("document.querySelector('img').naturalWidth") > 0
+        assert page.locator("svg .number").count() == 5
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1

@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from byroad.cli.comparables import comparables
 from byroad.cli.compare import compare
 from byroad.cli.console import say, talking
 from byroad.cli.demo import demo
@@ -31,6 +32,7 @@ COMMANDS: list[Callable[..., None]] = [
     evaluate,
     predict,
     explain,
+    comparables,
     map_,
     serve,
     graph,

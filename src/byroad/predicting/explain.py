@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import ArrayLike
 
 from byroad.models.base import RoadRegressor
-from byroad.models.columns.schema import timestamp
-from byroad.models.knn.estimator import RoadKNN
+from byroad.models.comparables import adjustment_column, without_ids
 from byroad.models.training import Places
 from byroad.network.crs import WGS84, reproject
 from byroad.network.locations import Points
+from byroad.network.segments import Segments
+from byroad.predicting.grid import Contributions, Line
+from byroad.predicting.place_attributes import MapAttributes
+from byroad.predicting.subject import read_changes, subject_columns, with_changes
 from byroad.support.arrays import Floats
+from byroad.support.dates import from_days
 from byroad.support.errors import ByroadError
-from byroad.support.formatting import jsonable, plain
+from byroad.support.formatting import cell, jsonable, metres, number, plain, with_unit
 
 if TYPE_CHECKING:
     import geopandas as gpd
 
-ADJUSTMENTS = ("time_adjustment", "location_adjustment", "attribute_adjustment")
 STATUS_MEANINGS = {
     "ok": "The place is like those that the model learned from.",
     "extrapolated": "The place, its date or an attribute is unlike the known rows, so treat the value with care.",
@@ -31,50 +37,20 @@ STATUS_MEANINGS = {
     "off_network": "The place is too far from every road to be valued.",
     "no_coordinates": "The row has no coordinates.",
 }
-_NO_EFFECT = 1e-9
-_FIGURES = ("value", "adjusted_value", *ADJUSTMENTS, "weight", "road_distance", "straight_distance")
+_ESTIMATES = ["prediction", "lower", "upper"]
+_FIGURES = (
+    "value",
+    "adjusted_value",
+    *(f"{name}_adjustment" for name in ("time", "location", "attribute", "net", "gross", "large")),
+    "weight",
+    "road_distance",
+    "straight_distance",
+)
 
 
-@runtime_checkable
-class Itemising(Protocol):
-    """A model that can split a prediction into parts."""
-
-    attributes_: list[str]
-    date_: str | None
-    multiplies_: bool
-
-    def contributions(self, X: Places) -> pd.DataFrame: ...
-
-    def valuation_days(self, places: Places) -> Floats: ...
-
-
-@dataclass(frozen=True)
-class Contributions:
-    """`base` times (or plus) every part is the prediction."""
-
-    multiplies: bool
-    base: float
-    parts: dict[str, float]
-
-    @property
-    def largest(self) -> list[str]:
-        """The parts that change the value, largest first."""
-        size = {name: abs(np.log(part) if self.multiplies else part) for name, part in self.parts.items()}
-        return sorted((name for name in size if size[name] > _NO_EFFECT), key=lambda name: -size[name])
-
-    def steps(self, most: int) -> list[tuple[str, float, float]]:
-        """Give the name, the effect and the value so far: of location, time, the largest others and the rest."""
-        combine = np.multiply if self.multiplies else np.add
-        names = sorted(self.largest, key=lambda name: (name != "location", name != "time"))
-        effects = [self.parts[name] for name in names]
-        if len(names) > most:
-            names[most:], effects[most:] = [f"{len(names) - most} more"], [combine.reduce(effects[most:])]
-        return list(zip(names, effects, combine.accumulate([self.base, *effects])[1:], strict=True))
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """One valuation."""
+    """One valuation. Print it for a summary; `write_valuation` makes a page of it."""
 
     model: RoadRegressor[Any]
     subject: Places
@@ -82,6 +58,39 @@ class Explanation:
     result: pd.Series  # the subject's row of `predict_table`
     contributions: Contributions | None
     comparables: gpd.GeoDataFrame
+    history: pd.DataFrame  # the subject's own training rows, latest first: id, date and value
+    assumed: tuple[str, ...] = ()  # the attributes that were not given
+
+    @cached_property
+    def id(self) -> Any:
+        """What the subject goes by, if anything does. A bare row number is no id."""
+        table, named = self.subject.table, self.model.schema_.id
+        if named in table:
+            return plain(table[named].iloc[0])
+        ids = without_ids(table)[0]
+        return None if ids.name is None and ids.dtype.kind in "iu" else plain(ids[0])
+
+    @property
+    def id_name(self) -> str:
+        return str(self.subject.table.index.name or self.model.schema_.id or "id")
+
+    @property
+    def lon_lat(self) -> list[float]:
+        return _lon_lat(self.subject.locations.xy, self.model.training_.network.crs)[0]
+
+    @cached_property
+    def attributes(self) -> dict[str, Any]:
+        """The subject's values of `attribute_columns`, and its size where the target is a rate."""
+        cells = dict(zip(self.subject.table, self.subject.table.to_numpy(object)[0], strict=True))
+        return {name: cells[name] for name in (*self.attribute_columns, *subject_columns(self.model)) if name in cells}
+
+    @cached_property
+    def attribute_columns(self) -> list[str]:
+        """The columns that describe a property: those that the model prices, or else all that it keeps."""
+        if self.model.abilities.attributes:
+            return self.model.attributes_
+        schema = self.model.schema_
+        return [each.name for each in schema.columns if each.name not in ("id", schema.target.name, schema.date)]
 
     @cached_property
     def known(self) -> Places:
@@ -89,28 +98,42 @@ class Explanation:
         training = self.model.training_
         return training.places[np.searchsorted(training.rows, self.comparables["row"])]
 
-    @cached_property
-    def date_column(self) -> str | None:
-        dates = (name for name, kind in self.model.training_.places.table.dtypes.items() if kind.kind == "M")
-        column: str | None = self.model.date_ if isinstance(self.model, Itemising) else next(dates, None)
-        return column
-
     @property
-    def valuation_date(self) -> pd.Timestamp | None:
+    def valuation_date(self) -> Any:
         return valuation_date(self.model, self.subject)
 
     @property
     def is_weighted_mean(self) -> bool:
-        """Whether the model's prediction is its comparables' weighted mean."""
-        return isinstance(self.model, RoadKNN)
+        """Whether the prediction is the weighted mean of all its comparables. A line's is a mean along it."""
+        return self.model.abilities.weighted_mean and not isinstance(self.subject.locations, Segments)
+
+    @property
+    def total(self) -> pd.Series | None:
+        """For a target per unit: the prediction and its interval times the subject's size, if that is known."""
+        size = pd.to_numeric(plain(self.attributes.get(self.model.schema_.target.per or "")), errors="coerce")
+        return self.result[_ESTIMATES] * size if size > 0 else None
+
+    @property
+    def general_lines(self) -> list[Line]:
+        """The grid's lines for the date, where the rows have one, and for the location."""
+        found, date = self.comparables, self.model.schema_.date
+        time, location = found.reindex(columns=["time_adjustment", "location_adjustment"]).to_numpy(float).T
+        distances = ["no route" if each == np.inf else metres(each) for each in found["road_distance"]]
+        dated = [Line("date", self.valuation_date, self.known.table[date].tolist(), time)] if date else []
+        return [*dated, Line("location, by road", None, distances, location)]
 
     @cached_property
-    def attribute_columns(self) -> list[str]:
-        """The columns that describe a property."""
-        if isinstance(self.model, Itemising):
-            return list(self.model.attributes_)
-        training = self.model.training_
-        return [name for name in training.places.table if name not in ("id", training.target, self.date_column)]
+    def lines(self) -> list[Line]:
+        """The grid's line for each attribute, with the largest adjustments first."""
+        values = dict(zip(self.known.table, self.known.table.to_numpy(object).T.tolist(), strict=True))
+        columns = list(map(adjustment_column, self.attribute_columns))
+        adjustments = self.comparables.reindex(columns=columns).to_numpy(float).T
+        lines = [
+            Line(name, self.attributes.get(name), values[name], own)
+            for name, own in zip(self.attribute_columns, adjustments, strict=True)
+        ]
+        parts = self.contributions
+        return lines if parts is None else sorted(lines, key=lambda line: -parts.size(line.adjustments).sum())
 
     def neighbours_after(self, shown: int) -> tuple[float, float]:
         """Give the weight and the mean of the rest of a weighted mean."""
@@ -120,61 +143,116 @@ class Explanation:
 
     def to_json(self) -> dict[str, Any]:
         """Give plain values, with None for what is missing or infinite, and places as longitude and latitude."""
-        network, contributions = self.model.training_.network, None
-        if self.contributions is not None:
-            combine = "multiply" if self.contributions.multiplies else "add"
-            contributions = {"combine": combine, "base": self.contributions.base, "parts": self.contributions.parts}
-        lon, lat = _lon_lat(self.subject.locations.xy, network.crs)[0]
-        described = [name for name in self.attribute_columns if name in self.subject.table]
-        return {
-            "target": self.model.training_.target,
-            **jsonable(self.result.to_dict()),
+        model, parts, total = self.model, self.contributions, self.total
+        lon, lat = self.lon_lat
+        facts = {
+            "target": model.training_.target,
+            "unit": model.schema_.target.unit,
+            "id": None if self.id is None else str(self.id),
+            **self.result.to_dict(),
+            "total": None if total is None else total.to_dict(),
             "level": self.level,
-            "date": plain(self.valuation_date),
-            "lon": plain(lon),
-            "lat": plain(lat),
-            "attributes": {str(name): plain(self.subject.table[name].iloc[0]) for name in described},
-            "contributions": contributions,
-            "comparables": self._comparables_json(),
+            "date": self.valuation_date,
+            "lon": lon,
+            "lat": lat,
+            "attributes": {name: plain(value) for name, value in self.attributes.items()},
+            "assumed": self.assumed,
+            "contributions": parts
+            and {"combine": "multiply" if parts.multiplies else "add", "base": parts.base, "parts": parts.parts},
+            "history": [each | {"id": str(each["id"])} for each in self.history.to_dict("records")],
+            "is_weighted_mean": self.is_weighted_mean,
         }
+        return {**jsonable(facts), "comparables": self._comparables_json()}
 
     def _comparables_json(self) -> list[dict[str, Any]]:
-        network, known, date = self.model.training_.network, self.known, self.date_column
-        spots, columns = _lon_lat(known.locations.xy, network.crs), known.table.to_dict("list")
+        network, found, date = self.model.training_.network, self.comparables, self.model.schema_.date
+        figures = {name: found[name].tolist() if name in found else [None] * len(found) for name in _FIGURES}
+        figures["date"] = self.known.table[date].tolist() if date else [None] * len(found)
+        spots, priced = _lon_lat(self.known.locations.xy, network.crs), self.lines if self.contributions else []
         return [
             {
-                "id": str(found["id"]),  # text, since JSON readers round long numbers
-                **{name: plain(found.get(name)) for name in _FIGURES},
-                "date": None if date is None else plain(columns[date][at]),
-                "attributes": {str(name): plain(columns[name][at]) for name in self.attribute_columns},
+                "id": str(name),  # text, since JSON readers round long numbers
+                **{figure: plain(values[at]) for figure, values in figures.items()},
+                "attributes": {line.name: plain(line.values[at]) for line in self.lines},
+                "adjustments": {each.name: float(each.adjustments[at]) for each in priced},
                 "lon": spots[at][0],
                 "lat": spots[at][1],
-                "route": found["geometry"] and _lon_lat(shapely.get_coordinates(found["geometry"]), network.source_crs),
+                "route": route and _lon_lat(shapely.get_coordinates(route), network.source_crs),
             }
-            for at, found in enumerate(self.comparables.to_dict("records"))
+            for at, (name, route) in enumerate(zip(found["id"], found.geometry, strict=True))
         ]
+
+    def __repr__(self) -> str:
+        value, lower, upper = (number(self.result[name]) for name in _ESTIMATES)
+        schema, date = self.model.schema_, self.valuation_date
+        subject = "" if self.id is None else f" of {self.id}"
+        when = "" if date is None else f" as of {cell(date)}"
+        return (
+            f"{schema.target.label or 'value'}{subject}{when}: {with_unit(value, schema.target.unit)} "
+            f"({self.level * 100:g}% interval: {lower} to {upper}). Status {self.result['status']}"
+            f"{self.result['reason'] and ': '}{self.result['reason']}."
+        )
+
+    def _repr_html_(self) -> str:
+        """Show a notebook the summary over the grid."""
+        found, parts = self.comparables, self.contributions
+        rows = [("id", "", *found["id"]), ("value", "", *map(number, found["value"]))]
+        for line in self.general_lines + self.lines:
+            steps = (parts.in_words(each) if parts else "" for each in line.adjustments)
+            cells = (f"{cell(value)} {step and f'({step})'}" for value, step in zip(line.values, steps, strict=True))
+            rows.append((line.name, cell(line.subject) + " (assumed)" * (line.name in self.assumed), *cells))
+        if parts:
+            rows.append(("adjusted value", number(self.result["prediction"]), *map(number, found["adjusted_value"])))
+        grid = pd.DataFrame(rows, columns=["", "subject", *found["rank"]])
+        return f"<p><b>{escape(repr(self))}</b></p>{grid.to_html(index=False)}"
 
 
 def explain(
-    model: RoadRegressor[Any], point: Points | Places, n: int | None = None, *, level: float = 0.9, as_of: Any = None
+    model: RoadRegressor[Any],
+    point: Points | Places,
+    n: int | None = None,
+    *,
+    level: float = 0.9,
+    as_of: Any = None,
+    groups: ArrayLike | None = None,
+    own_history: bool = True,
+    above: float | None = None,
+    attributes: Mapping[str, Any] | None = None,
 ) -> Explanation:
-    """Value one point and gather the evidence. `n` is the number of comparables, as in `model.comparables`."""
-    subject = point if isinstance(point, Places) else Places.locate(model.training_.network, point, as_of)
+    """Value one point and gather the evidence. The keywords are those of `predict_table`, and:
+
+    Args:
+        n: The number of comparables, as in `model.comparables`.
+        attributes: Changes to the point's own. A bare point takes the rest from the typical property, as assumed.
+    """
+    network = model.training_.network
+    subject = point if isinstance(point, Places) else Places.locate(network, point, as_of, groups, own_history)
     if len(subject) != 1:
         raise ByroadError(f"explain takes one point, not {len(subject):,}. For many, use model.comparables.")
-    contributions = None
-    if isinstance(model, Itemising) and subject.locations.on_network[0]:
-        parts = model.contributions(subject).iloc[0].drop([] if model.date_ else ["time"]).to_dict()
-        contributions = Contributions(model.multiplies_, parts.pop("base"), parts)
-    result = model.predict_table(subject, level).iloc[0]
-    return Explanation(model, subject, level, result, contributions, model.comparables(subject, n))
+    changes, assumed = read_changes(model, attributes or {}), ()
+    if model.attributes_ and subject.table.columns.intersection(model.attributes_).empty:
+        assumed = tuple(name for name in model.attributes_ if name not in changes)
+        changes = MapAttributes.of(model, changes).at(subject.locations).to_dict("records")[0]
+    subject = replace(subject, table=with_changes(subject.table, [changes]))
+    result = model.predict_table(subject, level, above=above).iloc[0]
+    contributions = _contributions(model, subject, result["prediction"]) if model.abilities.contributions else None
+    history = pd.DataFrame(columns=["id", "date", "value"])
+    return Explanation(model, subject, level, result, contributions, model.comparables(subject, n), history, assumed)
 
 
-def valuation_date(model: RoadRegressor[Any], subject: Places) -> pd.Timestamp | None:
+def valuation_date(model: Any, subject: Places) -> Any:
     """Give the date that a value is for; None for a model that knows no time."""
-    if isinstance(model, Itemising) and model.date_ is not None:
-        return timestamp(model.valuation_days(subject)[0])
-    return None
+    return None if model.date_ is None else from_days(model.valuation_days(subject)[0])
+
+
+def _contributions(model: Any, subject: Places, prediction: float) -> Contributions | None:
+    if not subject.locations.on_network[0]:
+        return None
+    parts = model.contributions(subject).iloc[0].drop([] if model.date_ else ["time"]).copy()
+    if isinstance(subject.locations, Segments):  # a line's value is its mean, and the parts are those of its middle
+        others = parts.drop("location")
+        parts["location"] = prediction / others.prod() if model.multiplies_ else prediction - others.sum()
+    return Contributions(model.multiplies_, parts.pop("base"), parts.to_dict())
 
 
 def _lon_lat(xy: Floats, crs: Any) -> list[list[float]]:

@@ -21,6 +21,7 @@ from byroad.io.writing.annotating import write_annotated
 from byroad.io.writing.table import check_table_output
 from byroad.models.base import RoadRegressor, Statistic
 from byroad.models.status import STATUSES
+from byroad.models.training import Places
 from byroad.network.diagnose import check_misses
 from byroad.network.graph import Network
 from byroad.predicting.reading import PlaceReader, RowOptions
@@ -48,6 +49,14 @@ class Outcome:
     misses: Floats = field(default_factory=lambda: np.empty((0, 2)))
     crs: CRS | None = None
     reasons: Counter[str] = field(default_factory=Counter)  # of the extrapolated rows
+
+    @classmethod
+    def of(cls, reader: PlaceReader, cells: pa.Table, places: Places, results: pd.DataFrame) -> Outcome:
+        """Sum up one batch and its rows of `predict_table`."""
+        locations, place = places.locations, reader.coordinates
+        misses = place.xy(cells.filter(locations.has_coordinates & ~locations.on_network))
+        reasons = Counter(results["reason"][results["status"] == "extrapolated"].value_counts().to_dict())
+        return cls(Counter(results["status"].value_counts().to_dict()), misses, place.crs, reasons)
 
     def add(self, other: Outcome) -> None:
         """Take in more rows."""
@@ -110,11 +119,7 @@ def predict_rows(
     def predict(cells: pa.Table) -> pd.DataFrame:
         places = reader.read(cells)
         results = model.predict_table(places, asked.level, statistic=asked.statistic, above=asked.above)
-        locations = places.locations
-        misses = place.xy(cells.filter(locations.has_coordinates & ~locations.on_network))
-        counts = Counter(results["status"].value_counts().to_dict())
-        reasons = Counter(results["reason"][results["status"] == "extrapolated"].value_counts().to_dict())
-        outcome.add(Outcome(counts, misses, place.crs, reasons))
+        outcome.add(Outcome.of(reader, cells, places, results))
         return results
 
     def predicted() -> Iterator[tuple[pa.Table, pd.DataFrame]]:

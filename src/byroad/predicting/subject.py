@@ -1,22 +1,22 @@
 """The property that a map or a valuation is about: a typical one, with the user's changes."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from byroad.models.base import RoadRegressor
-from byroad.models.training import Places
-from byroad.network.graph import Network
-from byroad.network.locations import Points
+from byroad.models.columns.schema import Column
+from byroad.support.arrays import sample_rows
 from byroad.support.columns import find_column, match_name
 from byroad.support.dates import parse_dates
 from byroad.support.errors import ByroadError
 from byroad.support.formatting import cell
 from byroad.support.progress import log
 
+_ROWS_FOR_IMPORTANCE = 200
 _YES_OR_NO = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
 
@@ -31,38 +31,87 @@ def parse_changes(pairs: Iterable[str]) -> dict[str, str]:
     return changes
 
 
-def subject_attributes(model: RoadRegressor[Any], changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Give the attributes of the model's typical property with `changes`; none for a model of location alone."""
-    changes = changes or {}
-    if match_name(getattr(model, "date_", None) or "", changes):
-        raise ByroadError("The date of a valuation is no attribute. Give it with --as-of DATE.")
-    attributes = with_changes(model.typical_() if hasattr(model, "typical_") else {}, changes)
-    for name in (find_column(typed, attributes) for typed in changes):
-        known = model.training_.places.table[name]
-        if isinstance(attributes[name], str) and not known.astype(str).eq(attributes[name]).any():
-            usual = ", ".join(repr(str(value)) for value in known.value_counts().index[:5])
-            log.warning(f"No training row has {attributes[name]!r} as its {name!r}. The commonest values are {usual}.")
-    return attributes
+def subject_columns(model: RoadRegressor[Any]) -> dict[str, Column]:
+    """Give what can be said of a subject: the model's attributes, and the size that turns a rate into a total."""
+    known, per = {column.name: column for column in model.schema_.columns}, model.schema_.target.per
+    return {name: known.get(name, Column(name, "number")) for name in (*model.attributes_, *([per] if per else []))}
 
 
-def with_changes(typical: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Change some attributes. A change may be text, and takes the type of its column; None or "" means unknown."""
-    attributes = dict(typical)
-    if changes and not attributes:
+def known_range(column: Column) -> list[Any] | None:
+    """Give a column's least and greatest training value."""
+    return None if column.range is None else [column.decode(limit) for limit in column.range]
+
+
+def by_importance(model: Any) -> list[str]:
+    """Order the attributes by how much they move the training rows' values."""
+    names: list[str] = model.attributes_
+    if not names or not model.abilities.contributions:
+        return names
+    parts = model.contributions(model.training_.places[sample_rows(len(model.training_), _ROWS_FOR_IMPORTANCE)])
+    return [names[at] for at in np.argsort(-parts.to_numpy()[:, -len(names) :].std(axis=0), kind="stable")]
+
+
+def read_changes(model: RoadRegressor[Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Give changes under the model's own names, each of its column's kind. Text will do; None or "" is unknown."""
+    if not changes:
+        return {}
+    if model.date_ and match_name(model.date_, changes):
+        raise ByroadError("The date of a valuation is no attribute. Give it with --as-of DATE (as_of).")
+    if not (columns := subject_columns(model)):
         raise ByroadError(
             f"This model uses location alone, so {next(iter(changes))!r} can't be set. "
             "Fit it with --model boost and --features to value attributes."
         )
-    for typed, value in changes.items():
-        name = find_column(typed, attributes)
-        attributes[name] = None if value is None or value == "" else _like(attributes[name], name, value)
-    return attributes
+    named = {find_column(str(typed), columns): value for typed, value in changes.items()}
+    return {name: _of_kind(columns[name], value) for name, value in named.items()}
 
 
-def subject_places(network: Network, points: Points, attributes: Mapping[str, Any], as_of: Any = None) -> Places:
-    """Put this one property at each of the points."""
-    places = Places.locate(network, points, as_of)
-    return replace(places, table=pd.DataFrame(dict(attributes), index=pd.RangeIndex(len(places))))
+def with_changes(table: pd.DataFrame, changes: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Give each row its own changes, which may add columns."""
+    names = list(dict.fromkeys(name for each in changes for name in each))
+    if not names:
+        return table
+    rows = zip(table.reindex(columns=names).to_numpy(object).tolist(), changes, strict=True)
+    changed = pd.DataFrame([dict(zip(names, cells, strict=True)) | dict(each) for cells, each in rows], table.index)
+    return pd.concat([table.drop(columns=names, errors="ignore"), changed], axis="columns")
+
+
+def subject_attributes(model: RoadRegressor[Any], changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Give the attributes of the model's typical property with `changes`; none for a model of location alone."""
+    changed = read_changes(model, changes or {})
+    for name, value in changed.items():
+        if isinstance(value, str) and pd.isna((column := model.schema_[name]).encode(pd.Series([value]))[0]):
+            usual = ", ".join(map(repr, column.levels[:5]))
+            log.warning(f"No training row has {value!r} as its {name!r}. The commonest values are {usual}.")
+    return model.typical_() | changed
+
+
+def find_subject(
+    model: RoadRegressor[Any], table: pd.DataFrame, row: str, id: str | None, changed: Collection[str]
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """Give the row with this id, under the model's names for its columns, and its group if the table has one."""
+    schema = model.schema_
+    column = id_column(model, table.columns, id)
+    ids = pd.Series(range(1, len(table) + 1), name="row") if column is None else table[column]
+    is_wanted = ids == pd.to_numeric(row, errors="coerce") if ids.dtype.kind in "fiu" else ids.astype(str) == row
+    found = table[is_wanted.fillna(False).to_numpy(bool)].set_axis(ids[is_wanted.fillna(False)].convert_dtypes())
+    if len(found) != 1:
+        where = "the row number" if column is None else repr(column)
+        raise ByroadError(f"{len(found)} rows have {row!r} as {where}. Give --row an id that one row has, or --id.")
+    wanted = [*(each.name for each in schema.columns), *subject_columns(model)]
+    spellings = {name: match_name(name, table.columns) for name in wanted}
+    if missing := [name for name in model.attributes_ if spellings[name] is None and not match_name(name, changed)]:
+        raise ByroadError(f"The model needs {', '.join(map(repr, missing))}. Add those columns, or use --set.")
+    group = match_name(schema.group or schema.id or "", table.columns)
+    return found.rename(columns={own: name for name, own in spellings.items()}), group and found[group]
+
+
+def id_column(model: RoadRegressor[Any], names: Collection[str], id: str | None) -> str | None:
+    """Find the column that names a table's rows: the one asked for, else the model's own, else "id"."""
+    if id is not None:
+        return find_column(id, names)
+    usual = model.schema_.id, model.training_.places.table.index.name, "id", model.schema_.group
+    return next(filter(None, (match_name(str(name), names) for name in usual if name)), None)
 
 
 def describe(attributes: Mapping[str, Any]) -> str:
@@ -70,18 +119,19 @@ def describe(attributes: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} {cell(value)}" for name, value in attributes.items())
 
 
-def _like(typical: Any, name: str, value: Any) -> Any:
-    """Give `value` the type of the typical one."""
-    if pd.api.types.is_bool(typical):
+def _of_kind(column: Column, value: Any) -> Any:
+    if pd.isna(value) is True or value == "":
+        return None
+    if column.kind == "category":
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if column.kind == "flag":
         converted, expected = _YES_OR_NO.get(str(value).lower()), "yes or no"
-    elif pd.api.types.is_number(typical):
-        converted, expected = _finite(value), "a number"
-    elif isinstance(typical, pd.Timestamp):
-        converted, expected = parse_dates([value])[0], "a date, year first"
+    elif column.kind == "date":
+        converted, expected = parse_dates([value])[0], "a date, such as 2024-06-30"
     else:
-        return value if typical is None else str(value)
+        converted, expected = _finite(value), "a number, such as 1250 or 85.5"
     if pd.isna(converted):
-        raise ByroadError(f"{name!r} must be {expected}, such as {cell(typical)}, not {str(value)[:40]!r}.")
+        raise ByroadError(f"{column.name!r} must be {expected}, not {str(value)[:40]!r}.")
     return converted
 
 

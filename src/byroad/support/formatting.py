@@ -45,6 +45,10 @@ def percent(share: float, decimals: int = 0, signed: bool = False) -> str:
     return f"{share:{'+' if signed else ''}z,.{decimals}%}".replace("-", "−") if math.isfinite(share) else MISSING
 
 
+def with_unit(text: str, unit: str | None) -> str:
+    return f"{text} {unit}" if unit else text
+
+
 def cell(value: Any) -> str:
     """Write a value of any column. Whole numbers under 100,000 get no comma, as they are often years or postcodes."""
     value = plain(value)

@@ -2,59 +2,81 @@
 
 import socket
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from ipaddress import ip_address
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
+from pydantic import ValidationError
 
 from byroad.models.base import RoadRegressor
-from byroad.predicting.explain import explain
-from byroad.predicting.map_options import MapOptions
+from byroad.network.crs import WGS84, reproject
+from byroad.predicting.map_options import Background, MapOptions, Method, Show
 from byroad.predicting.street_values import MOST_PAGE_PIECES, value_streets
-from byroad.predicting.subject import subject_attributes, subject_places
+from byroad.predicting.subject import known_range
 from byroad.support.errors import ByroadError
-from byroad.support.formatting import plain
+from byroad.support.formatting import jsonable
 from byroad.support.progress import log
 from byroad.views.map.page import map_page
 from byroad.views.map.street_map import compose_map
 from byroad.views.server.api import api_routes
+from byroad.views.server.form import attribute_fields, request_from
 from byroad.views.server.guard import Guard, refuse_bad_input
+from byroad.views.server.schema import ExplainRequest
+from byroad.views.server.subjects import Subjects
+from byroad.views.valuation.page import valuation_page
+from byroad.views.valuation.words import unit_of, words_for
 
 _CITY_EDGES = 200_000  # a larger network's map waits for its first visitor, as programs may want the API alone
-_MOST_CHOICES = 300
 
 
-def create_app(model: RoadRegressor[Any], allowed_hosts: Iterable[str] = (), **options: Any) -> FastAPI:
+def create_app(
+    model: RoadRegressor[Any],
+    allowed_hosts: Iterable[str] = (),
+    *,
+    spacing: float | None = None,
+    method: Method = "exact",
+    attributes: Mapping[str, Any] | None = None,
+    as_of: Any = None,
+    level: float = 0.9,
+    bbox: Sequence[float] | None = None,
+    above: float | None = None,
+    show: Show | None = None,
+    points: bool = False,
+    background: Background = "none",
+    tile_url: str | None = None,
+    title: str | None = None,
+    credit: str | None = None,
+) -> FastAPI:
     """Give the ASGI app, with the model warmed up.
 
-    Args:
-        model: A fitted estimator.
-        allowed_hosts: Names that a request's Host header may give, besides localhost and IP addresses.
-        **options: Those of `write_map`, for the page's map.
+    `allowed_hosts` are names that a request's Host header may give, besides localhost and IP addresses.
+    The keywords are those of `write_map`. `attributes`, `as_of`, `level` and `above` are the API's defaults too.
     """
-    chosen, drawing = MapOptions(**options), threading.Lock()
-    _warm_up(model, chosen)
+    looks = show, points, background, tile_url, title, credit
+    chosen, drawing = (
+        MapOptions(spacing, method, attributes, as_of, level, bbox, above, False, *looks),
+        threading.Lock(),
+    )
+    subjects = Subjects(model, chosen)
+    _warm_up(subjects)
     # FastAPI's documentation pages would load their scripts from the internet.
     app = FastAPI(title="byroad", version=version("byroad"), docs_url=None, redoc_url=None)
     app.add_middleware(Guard, names=allowed_hosts)
-    app.add_exception_handler(ByroadError, refuse_bad_input)
-    app.add_exception_handler(RequestValidationError, refuse_bad_input)
-    app.include_router(api_routes(model, chosen))
+    for fault in (ByroadError, RequestValidationError, ValidationError):
+        app.add_exception_handler(fault, refuse_bad_input)
+    app.include_router(api_routes(subjects))
+    page = cache(lambda: _app_page(subjects).encode())
 
-    @cache
-    def page() -> bytes:
-        values = value_streets(model, chosen, MOST_PAGE_PIECES)
-        fields = [_field(model, name, value) for name, value in values.attributes.items()]
-        has_dates = getattr(model, "date_", None) is not None
-        return map_page(compose_map(model, values, chosen), "app.html", fields=fields, has_dates=has_dates).encode()
+    @app.get("/valuation", include_in_schema=False)
+    def show_valuation(request: Request) -> HTMLResponse:
+        asked = request_from(request.query_params)
+        return HTMLResponse(valuation_page(subjects.explain(asked), title=request.query_params.get("title")))
 
     @app.get("/", include_in_schema=False)
     def show_page() -> HTMLResponse:
@@ -90,19 +112,22 @@ def web_server(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
 
 
-def _warm_up(model: RoadRegressor[Any], options: MapOptions) -> None:
+def _app_page(subjects: Subjects) -> str:
+    model, options, schema = subjects.model, subjects.options, subjects.model.schema_
+    return map_page(
+        compose_map(model, value_streets(model, options, MOST_PAGE_PIECES, subjects.typical)),
+        "app.html",
+        words=words_for(schema.target),
+        target=schema.target,
+        unit=unit_of(schema.target),
+        fields=attribute_fields(model, model.typical_() | subjects.typical.fixed),
+        dates=model.date_ and jsonable(known_range(schema[model.date_])),
+        group=schema.group or schema.id,
+    )
+
+
+def _warm_up(subjects: Subjects) -> None:
     """Calibrate, compile and index now, so that no request waits for it and no two race to do it."""
-    training, attributes = model.training_, subject_attributes(model, options.attributes)
-    place = subject_places(training.network, training.locations[:1], attributes, options.as_of)
-    explain(model, place, level=options.level).to_json()
-
-
-def _field(model: RoadRegressor[Any], name: str, value: Any) -> dict[str, Any]:
-    """Describe the form's input for one attribute."""
-    column, choices = model.training_.places.table[name], []
-    if isinstance(value, bool | np.bool_):
-        value, choices = "yes" if value else "no", ["yes", "no"]
-    elif isinstance(value, str):
-        choices = sorted({value, *map(str, column.value_counts().index[:_MOST_CHOICES])})
-    kind = "date" if isinstance(value, pd.Timestamp) else "number" if column.dtype.kind in "fiu" else "text"
-    return {"name": name, "value": plain(value), "choices": choices, "kind": kind}
+    training = subjects.model.training_
+    lon, lat = reproject(training.locations.xy[:1], training.network.crs, WGS84)[0].tolist()
+    subjects.explain(ExplainRequest(lon=lon, lat=lat)).to_json()

@@ -9,7 +9,6 @@ MOST_POINTS = 10_000
 MOST_COMPARABLES = 100
 
 Attributes: TypeAlias = dict[str, bool | int | float | str | None]
-Level: TypeAlias = Annotated[float, Field(gt=0, lt=1, description="The chance that the interval holds the value.")]
 Metres: TypeAlias = Annotated[float | None, Field(description="In metres; null where there is none.")]
 
 
@@ -22,18 +21,29 @@ class Place(BaseModel):
     lat: float = Field(ge=-90, le=90, strict=True, description="Latitude in WGS 84.")
     attributes: Attributes = Field({}, description="Those left out take the typical property's; null is unknown.")
     date: datetime.date | None = Field(None, description="The date of the valuation; by default that of the map.")
+    group: str | int | None = Field(None, description="Its name in fit's --group or --id column, for its own history.")
 
 
-class PredictRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class Question(BaseModel):
+    """What to say of each place."""
 
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=10_000)
+
+    level: float | None = Field(
+        None, gt=0, lt=1, description="The chance that the interval holds the value; by default the server's --level."
+    )
+    as_of: str | None = Field(None, description="A date, or START/END for a period's mean. It overrides every `date`.")
+    own_history: bool = Field(True, description="False values each place as if it had never been sold or measured.")
+    above: float | None = Field(None, description="Also give `chance_above`, the chance that the value is over this.")
+
+
+class PredictRequest(Question):
     points: list[Place] = Field(max_length=MOST_POINTS, fail_fast=True)
-    level: Level = 0.9
     statistic: Literal["median", "mean"] = "median"
 
 
-class ExplainRequest(Place):
-    level: Level = 0.9
+class ExplainRequest(Question, Place):
+    on_street: bool = Field(False, description="Value the nearest piece of street, exactly as the map does.")
     n: int | None = Field(
         None, ge=1, le=MOST_COMPARABLES, description="How many comparables; by default 5, or all of a kNN's neighbours."
     )
@@ -44,6 +54,8 @@ class Prediction(BaseModel):
     lower: float | None
     upper: float | None
     status: Literal["ok", "extrapolated", "no_route", "off_network"]
+    reason: str = Field(description="The cause of any other status than ok, and its column; else empty.")
+    chance_above: float | None = Field(None, description="Only where `above` was given.")
     access_distance: Metres
     nearest_distance: Metres
     assumed: list[str] = Field(description="The attributes that were left out, and took the typical property's.")
@@ -69,7 +81,11 @@ class Comparable(BaseModel):
     id: str
     value: float
     adjusted_value: float | None = Field(description="Its value, brought to the subject's date, place and attributes.")
-    weight: float | None
+    adjustments: dict[str, float] = Field(description="Each attribute's, as factors or amounts like the contributions.")
+    net_adjustment: float | None = Field(description="As a share of its value.")
+    gross_adjustment: float | None = Field(description="As a share of its value.")
+    large_adjustment: bool | None = Field(description="Whether the net adjustment is over 25%.")
+    weight: float | None = Field(description="The model's own only where `is_weighted_mean`.")
     road_distance: Metres
     straight_distance: Metres
     date: str | None
@@ -77,6 +93,22 @@ class Comparable(BaseModel):
     lon: float
     lat: float
     route: list[tuple[float, float]] | None = Field(description="Longitudes and latitudes from the subject to it.")
+
+
+class Total(BaseModel):
+    """For a model fitted with --per: the value times the place's size."""
+
+    prediction: float | None
+    lower: float | None
+    upper: float | None
+
+
+class OwnRow(BaseModel):
+    """An earlier sale of this very home, or a reading at this very site."""
+
+    id: str
+    date: str | None
+    value: float
 
 
 class ExplainResponse(Prediction):
@@ -87,13 +119,30 @@ class ExplainResponse(Prediction):
     level: float
     date: str | None
     attributes: Attributes
+    total: Total | None
     contributions: Contributions | None
+    history: list[OwnRow]
+    is_weighted_mean: bool = Field(description="Whether the prediction is the weighted mean of all its comparables.")
     comparables: list[Comparable]
+
+
+class Column(BaseModel):
+    """What the training rows held in one attribute."""
+
+    kind: Literal["number", "flag", "date", "category"]
+    unit: str | None
+    levels: list[str]
+    range: list[bool | int | float | str] | None = Field(description="The least and the greatest value.")
 
 
 class ModelResponse(BaseModel):
     estimator: str
     target: str | None
+    kind: Literal["price", "measurement"]
+    unit: str | None
+    release: str = Field(description="The release of byroad that fitted it.")
+    fitted: str = Field(description="The date of the fit.")
+    columns: dict[str, Column]
     rows: int = Field(description="How many known values it learned from.")
     attributes: Attributes = Field(description="The typical property.")
 

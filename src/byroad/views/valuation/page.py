@@ -4,71 +4,46 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import numpy as np
-import shapely
-from matplotlib.axes import Axes
+from rich.cells import cell_len
 
 from byroad.io.atomic import replacing
-from byroad.network.crs import reproject
+from byroad.models.comparables import USUAL_COUNT
 from byroad.predicting.explain import Explanation
-from byroad.support.arrays import Floats
-from byroad.views import drawing
-from byroad.views.credits import credit_line, road_credits
 from byroad.views.pages import render
-from byroad.views.valuation.text import word
+from byroad.views.valuation.route_map import SIZE, route_map
+from byroad.views.valuation.table import grid
+from byroad.views.valuation.text import Valuation, word
 
-_LABEL_GAP = 0.055  # of the map's width
+# On a sheet of Letter, which is shorter than A4.
+_LINES_LEFT = 19  # for attributes in the grid, once the parts of fixed size are printed
+_LINE_WIDTH = 165  # characters of small print
+_HEADING_WIDTH = 60
 
 
-def write_valuation(explanation: Explanation, path: str | Path, shown: int = 5) -> None:
-    """Write a self-contained HTML page that lists the first `shown` comparables."""
-    picture = None
-    if len(explanation.comparables):
-        with drawing.styled_figure(5.2, 4.3) as figure:
-            draw_routes(figure.add_axes((0, 0, 1, 1)), explanation, shown)
-            picture = drawing.inline_image(figure, "svg")
-    model = explanation.model
-    page = render(
-        "valuation.html",
-        valuation=word(explanation, shown),
-        picture=picture,
-        model=type(model).__name__,
-        rows=len(model.training_),
-        mae=model.calibration_.mae,
-    )
+def write_valuation(
+    explanation: Explanation, path: str | Path, shown: int = USUAL_COUNT, *, title: str | None = None
+) -> None:
+    """Write a self-contained HTML page that lists the first `shown` comparables. `title` may give an address."""
+    page = valuation_page(explanation, shown, title)
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
-def draw_routes(axes: Axes, explanation: Explanation, shown: int) -> None:
-    """Draw the subject, its numbered comparables and the route to each, over the streets."""
-    network = explanation.model.training_.network
-    subject, spots = explanation.subject.locations.xy[0], explanation.known.locations.xy[:shown]
-    routes = [
-        reproject(shapely.get_coordinates(route), network.source_crs, network.crs)
-        for route in explanation.comparables.geometry[:shown].dropna()
-    ]
-    drawing.frame_map(axes, np.vstack([subject + 90, subject - 90, spots, *routes]), margin=0.12)
-    drawing.draw_roads(axes, network, width=2.6)
-    for route in routes:
-        axes.plot(*route.T, color=drawing.ACCENT, linewidth=1.7, solid_capstyle="round")
-    axes.plot(*spots.T, "o", color=drawing.ACCENT, markersize=4.5, markeredgecolor="white", markeredgewidth=0.6)
-    labels = _label_places(subject, spots, _LABEL_GAP * float(np.ptp(axes.get_xlim())))
-    for number, (spot, label) in enumerate(zip(spots, labels, strict=True), 1):
-        axes.plot(*np.transpose([spot, label]), color=drawing.ACCENT, linewidth=0.6)
-        axes.plot(*label, "o", color=drawing.ACCENT, markersize=14, markeredgecolor="white", zorder=5)
-        axes.annotate(str(number), label, color="white", weight="bold", ha="center", va="center_baseline", zorder=6)
-    axes.plot(*subject, "*", color=drawing.WARM, markersize=19, markeredgecolor="white", zorder=7)
-    drawing.draw_scale_bar(axes)
-    drawing.draw_credits(axes, credit_line(road_credits(network)))
+def valuation_page(explanation: Explanation, shown: int = USUAL_COUNT, title: str | None = None) -> str:
+    """Give the page's HTML."""
+    valuation, count = word(explanation, shown, title), min(shown, len(explanation.comparables))
+    return render(
+        "valuation.html",
+        valuation=valuation,
+        count=count,
+        across=USUAL_COUNT,
+        grid=grid(explanation, shown, _room_for_attributes(valuation)),
+        map=route_map(explanation, shown) if count else None,
+        size=SIZE,
+    )
 
 
-def _label_places(subject: Floats, spots: Floats, gap: float) -> Floats:
-    """Put each label on its spot or, where that is taken, at the nearest free place on a spiral around it."""
-    turns = np.arange(400)
-    spiral = gap * 0.5 * np.sqrt(turns)[:, None] * np.column_stack([np.cos(2.4 * turns), np.sin(2.4 * turns)])
-    taken = subject[None]
-    for spot in spots:
-        is_free = np.linalg.norm((spot + spiral)[:, None] - taken, axis=2).min(axis=1) >= gap
-        taken = np.vstack([taken, spot + spiral[is_free.argmax()]])
-    return taken[1:]
+def _room_for_attributes(valuation: Valuation) -> int:
+    """Count the lines that the grid's attributes may take, if the page is to print on one sheet."""
+    listed = sum(cell_len(f"{name} {value} · ") for name, value in valuation.attributes.items())
+    return _LINES_LEFT - listed // _LINE_WIDTH - 2 * (cell_len(valuation.name) // _HEADING_WIDTH)

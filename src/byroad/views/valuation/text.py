@@ -1,112 +1,152 @@
-"""An explanation in words and tables, for the terminal and the printed page alike."""
+"""An explanation in words, for the terminal and the printed page alike."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from importlib.metadata import version
 
-from byroad.predicting.explain import ADJUSTMENTS, STATUS_MEANINGS, Explanation
-from byroad.support.formatting import MISSING, cell, metres, number, percent
+import pandas as pd
 
-_MOST_ATTRIBUTES = 4
-_MOST_PARTS = 8
-_WIDEST_CELL = 24
+from byroad.models.comparables import LARGE_ADJUSTMENT
+from byroad.network.names import street_names
+from byroad.predicting.explain import STATUS_MEANINGS, Explanation
+from byroad.support.dates import from_days
+from byroad.support.formatting import cell, number, percent, with_unit
+from byroad.views.valuation.table import ASSUMED, LARGE, subject_value
+from byroad.views.valuation.words import Words, unit_of, words_for
+
+_MOST_PARTS = 6
+_MOST_HISTORY = 4
 
 
 @dataclass(frozen=True)
 class Valuation:
-    """Every figure, written for people."""
+    """Every figure but the grid's, written for people."""
 
+    words: Words
+    name: str
+    facts: list[str]  # which place it is, and at what date
     target: str
-    place: str
     value: str
+    unit: str
     interval: str
+    total: str  # empty unless the target is per unit
     status: str
     status_meaning: str
-    subject: dict[str, str]
-    parts: list[tuple[str, str, str]]  # name, effect, and the value so far
-    headings: list[str]
-    rows: list[list[str]]
-    attributes: list[dict[str, str]]  # of each row; kept apart, as they could push its figures off the page
+    steps: list[tuple[str, str, str]]  # name, effect, and the value so far
+    history: list[str]
+    attributes: dict[str, str]
+    assumption: str
     method: str
+    source: str
 
 
-def word(explanation: Explanation, shown: int) -> Valuation:
-    """Write out the first `shown` comparables, and the attributes that matter most."""
-    facts = explanation.to_json()
-    effects = explanation.contributions.largest if explanation.contributions else []
-    by_effect = [name for name in effects if name in facts["attributes"]]
-    attributes = (by_effect or [str(name) for name in explanation.attribute_columns])[:_MOST_ATTRIBUTES]
-    comparables = facts["comparables"][:shown]
-    headings, rows = _table(explanation, comparables)
-    result, date = explanation.result, explanation.valuation_date
-    subject = {name: _short(facts["attributes"][name]) for name in attributes if name in facts["attributes"]}
+def word(explanation: Explanation, shown: int, title: str | None = None) -> Valuation:
+    """Write out a valuation that lists `shown` comparables."""
+    result, target = explanation.result, explanation.model.schema_.target
+    words, reason = words_for(target), explanation.result["reason"]
+    name, *facts = _identity(explanation, words, title)
     return Valuation(
-        target=facts["target"] or "value",
-        place=MISSING if facts["lon"] is None else f"longitude {facts['lon']:.5f}, latitude {facts['lat']:.5f}",
+        words=words,
+        name=name,
+        facts=facts,
+        target=target.name or "value",
         value=number(result["prediction"]),
+        unit=unit_of(target),
         interval=f"{explanation.level * 100:g}% interval: {number(result['lower'])} to {number(result['upper'])}",
+        total=_total(explanation),
         status=result["status"],
-        status_meaning=STATUS_MEANINGS[result["status"]],
-        subject=subject | ({} if date is None else {"as of": cell(date)}),
-        parts=_parts(explanation),
-        headings=headings,
-        rows=rows,
-        attributes=[{name: _short(each["attributes"][name]) for name in attributes} for each in comparables],
-        method=_method(explanation, shown),
+        status_meaning=STATUS_MEANINGS[result["status"]] + (f" Reason: {reason}." if reason else ""),
+        steps=_steps(explanation, words),
+        history=_history(explanation),
+        attributes={name: subject_value(explanation, name) for name in explanation.attributes},
+        assumption=_assumption(explanation, words),
+        method=_method(explanation, shown, words),
+        source=_source(explanation),
     )
 
 
-def _effect(part: float, multiplies: bool) -> str:
-    return percent(part - 1, 1, signed=True) if multiplies else ("+" if part >= 0 else "") + number(part)
+def _identity(explanation: Explanation, words: Words, title: str | None) -> list[str]:
+    """Give the best name that there is, and then the other facts."""
+    locations, date = explanation.subject.locations, explanation.valuation_date
+    street = "".join(street_names(explanation.model.training_.network, locations.edge[locations.on_network]))
+    lon, lat = explanation.lon_lat
+    names = [title, explanation.id is not None and f"{explanation.id_name} {explanation.id}"]
+    if any(names):
+        names.append(street and f"near {street}")
+    else:
+        names.append(f"A {words.subject} near {street}" if street else f"A {words.subject}")
+    place = locations.has_coordinates[0] and f"longitude {lon:.5f}, latitude {lat:.5f}".replace("-", "−")
+    return [text for text in (*names, place, date is not None and f"as of {cell(date)}") if text]
 
 
-def _parts(explanation: Explanation) -> list[tuple[str, str, str]]:
+def _total(explanation: Explanation) -> str:
+    target, total = explanation.model.schema_.target, explanation.total
+    if target.per is None:
+        return ""
+    if total is None:
+        return f"There is no total, as its {target.per} is not given."
+    size = subject_value(explanation, target.per)
+    value, lower, upper = map(number, total)
+    return f"In total, for {target.per} {size}: {with_unit(value, target.unit)} ({lower} to {upper})"
+
+
+def _steps(explanation: Explanation, words: Words) -> list[tuple[str, str, str]]:
     if (parts := explanation.contributions) is None:
         return []
-    steps = [(name, _effect(part, parts.multiplies), number(total)) for name, part, total in parts.steps(_MOST_PARTS)]
-    return [("typical value", "", number(parts.base)), *steps]
-
-
-def _table(explanation: Explanation, comparables: list[dict[str, Any]]) -> tuple[list[str], list[list[str]]]:
-    def column(name: str) -> list[Any]:
-        return [each[name] for each in comparables]
-
-    ids = str(explanation.model.training_.places.table.index.name or "id")  # "row", where the command numbered them
-    columns = [("", [str(at + 1) for at in range(len(comparables))]), (ids, [_short(id_) for id_ in column("id")])]
-    if explanation.date_column is not None:
-        columns.append(("date", [cell(date) for date in column("date")]))
-    columns += [
-        ("by road", ["no route" if distance is None else metres(distance) for distance in column("road_distance")]),
-        ("straight", [metres(distance) for distance in column("straight_distance")]),
-        ("value", [number(value) for value in column("value")]),
+    general = list(parts.parts)[: len(parts.parts) - len(explanation.model.attributes_)]
+    steps = [
+        (name.replace("_", " ") if name in general else name, parts.in_words(effect), number(total))
+        for name, effect, total in parts.steps(general, _MOST_PARTS)
     ]
-    if (contributions := explanation.contributions) is None:
-        columns.append(("weight", [percent(weight, 1) for weight in column("weight")]))
-    else:
-        applies = (explanation.date_column is not None, True, bool(explanation.attribute_columns))
-        for name, heading, is_used in zip(ADJUSTMENTS, ("time", "location", "attributes"), applies, strict=True):
-            if is_used:
-                columns.append((heading, [_effect(step, contributions.multiplies) for step in column(name)]))
-        columns.append(("adjusted", [number(value) for value in column("adjusted_value")]))
-    headings, cells = zip(*columns, strict=True)
-    return list(headings), [list(row) for row in zip(*cells, strict=True)]
+    return [(f"a typical {words.subject}", "", number(parts.base)), *steps]
 
 
-def _method(explanation: Explanation, shown: int) -> str:
+def _history(explanation: Explanation) -> list[str]:
+    rows = explanation.history[:_MOST_HISTORY].to_dict("records")
+    lines = [number(row["value"]) + ("" if pd.isna(row["date"]) else f" on {cell(row['date'])}") for row in rows]
+    if earlier := len(explanation.history) - len(rows):
+        lines.append(f"and {earlier:,} more")
+    if lines and not explanation.subject.own_history:
+        lines.append("not counted in this value")
+    return lines
+
+
+def _assumption(explanation: Explanation, words: Words) -> str:
+    assumed, count = len(explanation.assumed), len(explanation.model.attributes_)
+    if not assumed:
+        return ""
+    return (
+        f"{ASSUMED} Assumed, as for a typical {words.subject} here: {assumed} of {count} attribute{'s' * (count > 1)}."
+    )
+
+
+def _method(explanation: Explanation, shown: int, words: Words) -> str:
     """Say how the comparables bear on the prediction."""
-    if explanation.contributions is not None:
+    evidence = "They are evidence for the value, which draws on all known rows and not on these alone."
+    if (parts := explanation.contributions) is not None:
+        is_marked = explanation.comparables["large_adjustment"][:shown].any()
         return (
-            "Each value is adjusted to this place by the model's own effects. "
-            "The prediction draws on all known rows, not on these alone."
+            f"Each {words.comparable} is adjusted to this {words.subject} by the model's own effects"
+            f"{', which compound' * parts.multiplies}. {evidence}"
+            + f" {LARGE} A net adjustment of over {percent(LARGE_ADJUSTMENT)}: weak evidence."
+            * bool(is_marked)
         )
+    unpriced = " The model uses location alone, and no attribute." * bool(explanation.attribute_columns)
     if not explanation.is_weighted_mean:
-        return "These are the nearest known rows by road. The prediction draws on all known rows, not on these alone."
+        return f"These are the nearest known rows by road. {evidence}{unpriced}"
     weight, mean = explanation.neighbours_after(shown)
     rest = f" Further neighbours share {percent(weight, 1)} of the weight, at a mean of {number(mean)}."
-    return "The prediction is the sum of each weight times its value." + (rest if weight else "")
+    return f"The prediction is the sum of each weight times its value.{rest if weight else ''}{unpriced}"
 
 
-def _short(value: Any) -> str:
-    text = " ".join(cell(value).split())
-    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
+def _source(explanation: Explanation) -> str:
+    model = explanation.model
+    dates = model.schema_.date and model.schema_[model.schema_.date].range
+    period = f" of {cell(from_days(dates[0]))} to {cell(from_days(dates[1]))}" if dates else ""
+    error = with_unit(number(model.calibration_.mae), unit_of(model.schema_.target))
+    return (
+        f"Made with byroad {version('byroad')}. The model is a {type(model).__name__}, fitted on {model.fit_date_} "
+        f"by release {model.release_} to {len(model.training_):,} rows{period}. "
+        f"Its mean absolute error on held-out rows is {error}."
+    )

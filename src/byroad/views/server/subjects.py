@@ -1,0 +1,81 @@
+"""Turn the places of a request into the rows that the library takes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from byroad.models.base import RoadRegressor
+from byroad.models.training import Places
+from byroad.network.crs import WGS84
+from byroad.predicting.explain import Explanation, explain
+from byroad.predicting.map_options import MapOptions
+from byroad.predicting.place_attributes import MapAttributes
+from byroad.predicting.street_pieces import as_on_map
+from byroad.predicting.subject import read_changes, with_changes
+from byroad.views.server.schema import ExplainRequest, Place, PredictRequest, Question
+
+
+class Subjects:
+    """What a request leaves out comes from the server's options. Nothing here changes, so threads need no lock."""
+
+    def __init__(self, model: RoadRegressor[Any], options: MapOptions) -> None:
+        self.model, self.options = model, options
+        self.typical = MapAttributes.of(model, options.attributes)
+
+    def predict(self, request: PredictRequest) -> tuple[pd.DataFrame, list[list[str]]]:
+        """Give `predict_table`, and what was assumed of each place."""
+        places, assumed = self._locate(request.points)
+        dated = np.array([each.date is not None for each in request.points], bool)
+        # The server's date is only a default, so it can't be the `as_of` of places that have their own.
+        is_mixed = self.options.as_of is not None and dated.any() and not dated.all()
+        tables = [
+            self.model.predict_table(
+                self._as_asked(places[rows] if is_mixed else places, request, dated[rows].any()),
+                request.level or self.options.level,
+                statistic=request.statistic,
+                above=self._above(request),
+            )
+            for rows in map(np.flatnonzero, [dated, ~dated] if is_mixed else [dated])
+        ]
+        return pd.concat(tables).sort_index() if is_mixed else tables[0], assumed
+
+    def explain(self, request: ExplainRequest) -> Explanation:
+        """Value one place, which goes by its group's name."""
+        places, (assumed,) = self._locate([request], request.on_street)
+        if request.group is not None:
+            schema = self.model.schema_
+            index = pd.Index([request.group], name=schema.group or schema.id or "id")
+            places = replace(places, table=places.table.set_axis(index))
+        subject, level = self._as_asked(places, request, request.date is not None), request.level or self.options.level
+        return replace(
+            explain(self.model, subject, request.n, level=level, above=self._above(request)), assumed=tuple(assumed)
+        )
+
+    def _locate(self, asked: Sequence[Place], on_street: bool = False) -> tuple[Places, list[list[str]]]:
+        """Give the places with all their attributes, and for each the names of those that were assumed."""
+        model, groups = self.model, [each.group for each in asked]
+        points = gpd.GeoSeries.from_xy([each.lon for each in asked], [each.lat for each in asked], crs=WGS84)
+        locations = Places.locate(model.training_.network, points).locations
+        if on_street and locations.on_network.all():
+            locations = as_on_map(model.training_, locations, self.options.spacing)
+        changes = [read_changes(model, each.attributes) for each in asked]
+        table = with_changes(self.typical.at(locations), changes)
+        if model.date_ is not None:
+            table[model.date_] = pd.to_datetime([each.date for each in asked])
+        labels = None if set(groups) <= {None} else pd.Series(groups, dtype=object)
+        assumed = [[name for name in model.attributes_ if name not in each] for each in changes]
+        return Places(locations, table, groups=labels), assumed
+
+    def _above(self, question: Question) -> float | None:
+        return self.options.above if question.above is None else question.above
+
+    def _as_asked(self, places: Places, question: Question, is_dated: bool) -> Places:
+        as_of = question.as_of or (None if is_dated else self.options.as_of)
+        network = self.model.training_.network
+        return replace(
+            Places.locate(network, places.locations, as_of, places.groups, question.own_history), table=places.table
+        )
