@@ -12,6 +12,7 @@ class Answer:
 
     headline: str
     evidence: str
+    is_warning: bool = False
 
     def __str__(self) -> str:
         return f"{self.headline} {self.evidence}"

@@ -134,7 +134,7 @@ def test_a_measurement_has_no_ratio_study_and_no_words_of_sales(known, new):
         (lambda rows: rows.drop(columns="area"), {}, "no column 'area'"),
         (lambda rows: rows.assign(price=np.nan), {}, "None of the 200 rows has a value"),
         (lambda rows: rows[:0], {}, "no rows"),
-        (lambda rows: pd.DataFrame(rows.drop(columns="geometry")), {}, "GeoDataFrame"),
+        (lambda rows: "sales.csv", {}, "a table of points"),
         (lambda rows: rows, {"by": "distric"}, "Did you mean 'district'"),
         (lambda rows: rows, {"groups": [1, 2]}, "a value for each point"),
         (lambda rows: rows, {"level": 90}, "level must"),

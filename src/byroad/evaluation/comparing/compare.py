@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
+import pandas as pd
 
 from byroad.evaluation.comparing.candidates import choose_entrants
 from byroad.evaluation.comparing.comparison import Comparison
@@ -20,6 +20,7 @@ from byroad.evaluation.filters import Where
 from byroad.evaluation.task import Task, prepare
 from byroad.models.columns.schema import TargetKind, days
 from byroad.models.columns.screening import screen_columns
+from byroad.network.frames import with_geometry
 from byroad.network.graph import Network
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
@@ -27,7 +28,7 @@ from byroad.support.progress import log
 
 def compare(
     network: Network,
-    points: gpd.GeoDataFrame,
+    points: pd.DataFrame,
     target: str,
     *,
     features: Sequence[str] | str | None = None,
@@ -73,8 +74,9 @@ def compare(
         level: The share of true values that the intervals should hold.
     """
     named = (target, *(name for name in (date, group, id, per) if name is not None))
-    if not isinstance(points, gpd.GeoDataFrame) or not all(isinstance(name, str) for name in named):
-        raise ByroadError("compare takes the network, a GeoDataFrame of points, and the names of its columns.")
+    if not isinstance(points, pd.DataFrame) or not all(isinstance(name, str) for name in named):
+        raise ByroadError("compare takes the network, a table of points, and the names of its columns.")
+    points = with_geometry(points, network.source_crs)
     task = prepare(points, target, features, date, group, id, per, kind, unit, keep_suspects, where)
     splitting = {"split": split, "folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
     return conduct(design(network, task, models, estimators or {}, level, **splitting))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -21,6 +20,7 @@ from byroad.evaluation.task import Task, prepare
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Schema
 from byroad.models.columns.suspects import find_suspects
+from byroad.network.frames import with_geometry
 from byroad.support.arrays import Bools, Ints
 from byroad.support.columns import find_column, match_name
 from byroad.support.dates import parse_dates
@@ -34,7 +34,7 @@ _FEWEST_TO_STAND_OUT = 10
 
 def evaluate(
     model: RoadRegressor[Any],
-    points: gpd.GeoDataFrame,
+    points: pd.DataFrame,
     *,
     target: str | None = None,
     by: Sequence[str] | str = (),
@@ -63,11 +63,12 @@ def evaluate(
         keep_suspects: Score nominal prices and missing-value codes too.
         allow_unlike: Go on though a whole column is unlike its training column.
     """
-    if not isinstance(model, RoadRegressor) or not isinstance(points, gpd.GeoDataFrame):
-        raise ByroadError("evaluate takes a fitted model, and a GeoDataFrame of points such as read_points gives.")
+    if not isinstance(model, RoadRegressor) or not isinstance(points, pd.DataFrame):
+        raise ByroadError("evaluate takes a fitted model, and a table of points such as read_points gives.")
     if points.empty:
         raise ByroadError("The table has no rows to set the model against.")
     schema, training = model.schema_, model.training_
+    points = with_geometry(points, training.network.source_crs)
     columns = [find_column(name, list(points)) for name in ([by] if isinstance(by, str) else by)]
     target, keep_suspects = _target_column(schema, points, target), keep_suspects or schema.keep_suspects
     task = prepare(points, target, per=schema.target.per, keep_suspects=keep_suspects, where=where)

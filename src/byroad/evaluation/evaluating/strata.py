@@ -24,9 +24,9 @@ def by_month(dates: pd.Series) -> pd.Categorical:
 
 
 def by_value(tested: Tested, is_price: bool) -> pd.Categorical:
-    """Cut at the deciles of a value halfway between the true and the predicted, as either alone would show a bias."""
+    """Cut at the deciles of the IAAO's value for prices, and else of the prediction: true values would show a bias."""
     if not is_price:
-        return _deciles((tested.predicted + tested.actual) / 2)
+        return _deciles(tested.predicted)
     median = RatioStudy.of(tested).measures()["median_ratio"]
     return _deciles(value_proxy(tested.predicted, tested.actual, median if median > 0 else 1) * tested.units)
 

@@ -56,14 +56,15 @@ def _on_accuracy(found: Findings) -> Answer:
         evidence += f", against {number(model.calibration_.mae)} on rows held out in fitting"
     if _is_spoiled(found):
         rest = "" if found.new_rows is None else f" On the others it is {number(found.new_rows.mae)}."
-        return Answer("These rows were trained on, so this is no test.", f"{evidence}.{rest}")
+        return Answer("These rows were trained on, so this is no test.", f"{evidence}.{rest}", is_warning=True)
     median_mae = np.abs(found.tested.actual - np.median(model.training_.values)).mean()
     evidence += f". Always predicting the training median gives {number(median_mae)}.{_on_bias(found)}"
     if overall.mae > median_mae:
-        return Answer("It does no better than the median.", evidence)
+        return Answer("It does no better than the median.", evidence, is_warning=True)
     if np.isnan(overall.mdape):
         return Answer(f"It is off by {mae} on average.", evidence)
-    return Answer(f"Half of its values are within {percent(overall.mdape, 1 if overall.mdape < 0.1 else 0)}.", evidence)
+    within, truth = percent(overall.mdape, 1 if overall.mdape < 0.1 else 0), "price" if found.is_price else "reading"
+    return Answer(f"Half of its values are within {within} of the {truth}.", evidence)
 
 
 def _on_bias(found: Findings) -> str:
@@ -90,7 +91,7 @@ def _on_standards(found: Findings) -> Answer:
     heads = listed([NAMES[name] for name in missed])
     meanings = dict.fromkeys(_meaning(name, overall[name] > IAAO_RANGES[name][1]) for name in missed)
     headline = f"It misses the IAAO's range for {heads}{'' if is_clear else ', though that may be chance'}."
-    return Answer(headline, " ".join([evidence, *meanings]))
+    return Answer(headline, " ".join([evidence, *meanings]), is_warning=True)
 
 
 def _meaning(name: str, is_over: bool) -> str:
@@ -114,7 +115,7 @@ def _on_intervals(found: Findings) -> Answer:
     if len(found.tested) < FEWEST_TO_JUDGE or np.isnan(overall.coverage_low):
         return Answer("There are too few rows or places to say.", evidence)
     if overall.coverage_high < level and overall.coverage < level - _COVERAGE_SLACK:
-        return Answer("The intervals are too narrow.", evidence)
+        return Answer("The intervals are too narrow.", evidence, is_warning=True)
     if overall.coverage_low > level and overall.coverage > level + _COVERAGE_SLACK:
         return Answer("The intervals hold, and are wider than they need be.", evidence)
     if overall.coverage < level - 2 * _COVERAGE_SLACK:
@@ -134,7 +135,7 @@ def _on_chasing(found: Findings) -> Answer:
     if not chasing.detected:
         return Answer("There is no sign of sales chasing.", evidence)
     remedy = " Value a roll with --no-own-history, to treat sold and unsold homes alike."
-    return Answer("Its values chase the sales.", evidence + remedy * found.options["own_history"])
+    return Answer("Its values chase the sales.", evidence + remedy * found.options["own_history"], is_warning=True)
 
 
 def _notes(found: Findings) -> list[str]:

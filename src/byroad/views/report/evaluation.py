@@ -8,7 +8,7 @@ import pandas as pd
 
 from byroad.evaluation.evaluating.evaluation import Evaluation
 from byroad.evaluation.evaluating.verdict import ratio_in_words
-from byroad.evaluation.ratio_study import NAMES
+from byroad.evaluation.ratio_study import FEWEST_TO_JUDGE, NAMES
 from byroad.support.formatting import number, percent
 from byroad.views.report.facts import of_model
 
@@ -22,10 +22,20 @@ def measure_rows(evaluation: Evaluation) -> Iterator[tuple[str, ...]]:
     yield "  to", *_cells(overall, "_high")
     if evaluation.new_rows is not None:
         yield "Not trained on", *_cells(evaluation.new_rows)
-    for name, table in evaluation.strata:
+    for name, table in without_noise(evaluation):
         yield (f"By {name}",)
         for label, row in table.iterrows():
             yield f"  {label}{' *' * row.stands_out}", *_cells(row)
+
+
+def without_noise(evaluation: Evaluation) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Give the tables to show. PRD and PRB say nothing of a few prices, or of a narrow band of them."""
+    for name, table in evaluation.strata:
+        if evaluation.is_price:
+            says = (table["n_ratios"] >= FEWEST_TO_JUDGE) & (table is not evaluation.by_decile)
+            yield name, table.assign(prd=table["prd"].where(says), prb=table["prb"].where(says))
+        else:
+            yield name, table
 
 
 def measure_notes(evaluation: Evaluation) -> list[str]:

@@ -16,6 +16,7 @@ from byroad.evaluation.ratio_study import IAAO_RANGES, NAMES, meets_standard
 from byroad.io.atomic import replacing
 from byroad.views.pages import render
 from byroad.views.report import facts
+from byroad.views.report.evaluation import without_noise
 from byroad.views.report.figures import draw_errors
 from byroad.views.report.ruler import Ruler
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from byroad.evaluation.comparing.comparison import Comparison
 
 _WIDEST_SPAN = 2  # a model with over this many times the middle one's MAE doesn't stretch the chart
+_SMALL_STRATUM = 20
 _RATIO_STUDY = {"names": NAMES, "ranges": IAAO_RANGES, "meets": meets_standard, "in_words": ratio_in_words}
 
 
@@ -67,7 +69,7 @@ def _evaluation_page(evaluation: Evaluation) -> str:
         target=evaluation.model.schema_.target,
         questions=QUESTIONS,
         figures=draw_errors(evaluation.tested, evaluation.model.training_),
-        strata=[(name, table, _ruler(table, charted, right)) for name, table in evaluation.strata],
+        strata=[(name, table, _ruler(table, charted, right)) for name, table in without_noise(evaluation)],
         charted=charted,
         right=right,
         measured=lambda row, name: Measured(row[name], row[f"{name}_low"], row[f"{name}_high"]),
@@ -79,5 +81,5 @@ def _evaluation_page(evaluation: Evaluation) -> str:
 
 def _ruler(table: pd.DataFrame, name: str, right: float) -> Ruler:
     """Span every stratum's value, and the intervals of the larger ones, since a small one's may be vast."""
-    larger = table[table["n"] >= table["n"].median()]
+    larger = table[table["n"] >= min(table["n"].median(), _SMALL_STRATUM)]
     return Ruler.around([right, *table[name], *larger[f"{name}_low"], *larger[f"{name}_high"]])

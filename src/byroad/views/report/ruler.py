@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+_TICKED = 0.9  # of the width; labels further out would run into the next column
+
 
 @dataclass(frozen=True)
 class Ruler:
@@ -20,15 +22,15 @@ class Ruler:
     def around(cls, values: Iterable[float]) -> Ruler:
         finite = list(filter(np.isfinite, values)) or [0.0]
         low, high = min(finite), max(finite)
-        margin = 0.05 * (high - low) or 1
+        margin = 0.08 * (high - low) or 1
         return cls(low - margin, high + margin)
 
     @property
     def ticks(self) -> list[float]:
         return [
             tick
-            for tick in MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(self.low, self.high)
-            if self.low <= tick <= self.high
+            for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
+            if abs(tick - (self.low + self.high) / 2) <= _TICKED * (self.high - self.low) / 2
         ]
 
     def at(self, value: float) -> str:
