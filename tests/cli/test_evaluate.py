@@ -46,6 +46,20 @@ def test_the_terminal_gets_a_table_and_the_verdict(job, tmp_path):
     assert "Ratio study" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_one_file_serves_to_fit_and_to_evaluate_by_conditions(job, tmp_path):
+    known, model, held_out = job[0][2].with_name("known.csv"), tmp_path / "model.byroad", tmp_path / "held-out.parquet"
+    reading = "--x", "e", "--y", "n", "--crs", toys.CRS, "--roads", known.with_name("roads.parquet")
+    conditions = "--where", "sold<2020-03-15", "--where", "zone=01"
+    said = run(
+        "fit", known, *reading, "--target", "price", *conditions, "--model", "knn", "-o", model, "--held-out", held_out
+    )
+    learned = (np.arange(200) % 28 < 14) & (np.arange(200) % 2 == 1)
+    assert "zone=01 keeps 51 of 102 rows, and leaves out 51" in said.err
+    assert pd.read_parquet(held_out)["prediction"].notna().tolist() == learned.tolist()
+    answer = json.loads(run("evaluate", model, known, "--where", "sold>=2020-03-15", "--json").out)
+    assert (answer["overall"]["n"], answer["trained_on"]) == (98, 0)
+
+
 def test_the_training_file_is_called_what_it_is(job):
     name, model, new = job[0]
     assert "These rows were trained on" in run(name, model, new.with_name("known.csv")).out

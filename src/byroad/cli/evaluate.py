@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from byroad.cli.options import AsOf, Level, ModelFile, OwnHistory, PointOptions, PointsFile
+from byroad.cli.options import AsOf, Level, ModelFile, OwnHistory, PointOptions, PointsFile, Where
 from byroad.cli.reports import AsJson, Report, check_report, hand_over, print_verdict
 from byroad.support.progress import step
 
@@ -22,9 +22,7 @@ def evaluate(
     output: Report = None,
     as_json: AsJson = False,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help=_BY)] = None,
-    where: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN=A,B", help="Score only the rows that meet this.")
-    ] = None,
+    where: Where = None,
     target: Annotated[str | None, typer.Option(metavar="COLUMN", help=_TARGET)] = None,
     trim: Annotated[bool, typer.Option("--trim", help=_TRIM)] = False,
     level: Level = 0.9,

@@ -29,6 +29,10 @@ PointsFile = Annotated[
     Path, typer.Argument(metavar="POINTS", help="A table with coordinates: CSV, Excel, Parquet or a GIS layer.")
 ]
 Roads = Annotated[str, typer.Option("--roads", metavar="ROADS", help="A road file, or 'osm' to download the roads.")]
+Where = Annotated[
+    list[str] | None,
+    _option(_COLUMNS, "CONDITION", "Keep only the rows that meet this: kind=flat,house or 'price>=10000'. Repeatable."),
+]
 Level = Annotated[float, typer.Option(metavar="SHARE", help="The chance that an interval holds the true value.")]
 AsOf = Annotated[
     str | None,
@@ -111,6 +115,7 @@ class TaskOptions:
     ] = None
     id: Annotated[str | None, _option(_COLUMNS, "COLUMN", "The name that each row goes by, as a comparable.")] = None
     per: Annotated[str | None, _option(_COLUMNS, "COLUMN", "Model the target per unit of this, such as area.")] = None
+    where: Where = None
     kind: Annotated[
         Literal["price", "measurement"] | None, _option(_COLUMNS, None, "What the target is. Guessed if not given.")
     ] = None
@@ -123,14 +128,18 @@ class TaskOptions:
         """Read the points, and pick the task's columns from them."""
         import pandas as pd
 
+        from byroad.evaluation.filters import columns_of
         from byroad.evaluation.task import prepare
 
         named = [name.strip() for row in csv.reader((self.features or "").splitlines()) for name in row if name.strip()]
-        points = reading.read(path, needed=[name for name in (self.target, self.date, self.per, *named) if name])
+        needed = self.target, self.date, self.per, *named, *columns_of(self.where)
+        points = reading.read(path, needed=[name for name in needed if name])
         points.index = pd.RangeIndex(1, len(points) + 1, name="row")  # the rows' names, unless --id gives others
         features = "all" if [name.casefold() for name in named] == ["all"] else named
         roles = self.date, self.group, self.id, self.per
-        return points, prepare(points, self.target, features, *roles, self.kind, self.unit, self.keep_suspects)
+        return points, prepare(
+            points, self.target, features, *roles, self.kind, self.unit, self.keep_suspects, self.where
+        )
 
 
 def read_inputs(
@@ -142,4 +151,4 @@ def read_inputs(
     # With the roads first, the memory of their shapes is free again for the points' shapes.
     network = None if is_clipped_to_points(roads) else road_options.read(roads, None)
     table, task = columns.read(points, point_options)
-    return table, task, network or road_options.read(roads, table)
+    return table, task, network or road_options.read(roads, table[task.selected])
