@@ -37,6 +37,9 @@ SAVED = {
     "semicolons and decimal commas": EUROPEAN.encode(),
     "dollars and compact dates": AMERICAN.encode(),
     "tabs": EUROPEAN.replace(";", "\t").encode(),
+    "a space before quotes": "".join(
+        ", ".join(f'"{cell}"' for cell in row) + "\n" for row in csv.reader(io.StringIO(CLEAN))
+    ).encode(),
     "a BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
@@ -167,6 +170,11 @@ def test_rows_between_two_stray_quotes_do_not_vanish(read, column, second):
 def test_prose_of_several_lines_is_no_stray_quote(read):
     note = "Bright, calm, near 2 parks, a school\nRent, with heating, is 1,250"
     assert read(f'lon,lat,price,note\n4.41,51.21,5,"{note}"\n')["note"].tolist() == [note]
+
+
+def test_address_or_shape_of_several_lines_is_no_stray_quote(read):
+    assert len(read('lon,lat,address\n4.41,51.21,"Meir, 12\n2000, Antwerp"\n')) == 1
+    assert len(read('id,wkt\n1,"LINESTRING (4.1 51.2, 4.2 51.2,\n4.3 51.2, 4.4 51.2)"\n')) == 1
 
 
 def test_other_encoding_is_named_when_assumed_and_can_be_given(read, caplog):

@@ -24,6 +24,7 @@ from pyarrow import csv
 from byroad.io.tables.encodings import choose_encoding
 from byroad.io.tables.header import TOP_ROWS, header_row
 from byroad.io.tables.source import Table, check_width, column_names, unreadable
+from byroad.support.coordinate_names import WKT
 from byroad.support.errors import ByroadError
 
 _SAMPLE = 2**17
@@ -48,7 +49,7 @@ def open_delimited(path: Path, encoding: str | None, remembered: str | None) -> 
     for row in found[: at + 1]:
         end = sample.index(row.text, end) + len(row.text)
     names = column_names(_as_wide_as_the_rows(top[at], top[at + 1 :]))
-    layout = _Layout(path, text, delimiter, sample.count("\n", 0, end) + 1, names)
+    layout = _Layout(path, text, delimiter, sample.count("\n", 0, end) + 1, names, f'{delimiter} "' in sample)
     return Table(path, layout.read, delimiter=delimiter, encoding=text.encoding)
 
 
@@ -145,6 +146,7 @@ class _Layout:
     delimiter: str
     skipped: int  # lines down to and with the header
     names: list[str]
+    is_spaced: bool  # a space stands before quotes, which Arrow then takes for part of the cell
 
     def read(self) -> Iterator[pa.Table]:
         """Give the rows in order, but for the empty ones."""
@@ -157,6 +159,10 @@ class _Layout:
                 rows = self._put_back(ragged, batch, done)
                 done += len(rows)
                 self._check_quotes(rows)
+                if self.is_spaced:
+                    rows = pa.table(
+                        [pc.replace_substring_regex(each, r'^ +"([^"]*)"$', r"\1") for each in rows], self.names
+                    )
                 yield _without_empty_rows(rows)
         except (OSError, pa.ArrowException) as error:
             if "straddl" in str(error):  # Arrow's word for a row longer than a block
@@ -187,21 +193,19 @@ class _Layout:
         return pa.concat_tables([batch, pa.Table.from_pylist(named, batch.schema)]).take(order)
 
     def _check_quotes(self, rows: pa.Table) -> None:
-        """A stray quote makes one cell of all up to the next. That cell has a row's delimiters for each line."""
+        """A stray quote makes one cell of all up to the next: lines with a row's delimiters, and its coordinates."""
+        gap = f"[{self.delimiter}]"
+        coordinate = rf"{gap} ?-?(\d+[.,]\d|\d{{5}}|POINT)|\d[.,]\d+{gap}"
         for cells in (chunk for column in rows.columns for chunk in column.chunks):
             if not (np.frombuffer(cells.buffers()[2] or b"", np.uint8) == ord("\n")).any():
                 continue
-            breaks, every, tight = (
+            breaks, every, tight = (  # in prose, a space and a word follow a comma
                 pc.count_substring_regex(cells, pattern).fill_null(0).to_numpy()
-                for pattern in (
-                    r"\n[^\r\n]",
-                    f"[{self.delimiter}]",
-                    rf"[{self.delimiter}](\S| -?\d)",
-                )  # not as in prose
+                for pattern in (r"\n[^\r\n]", gap, rf"{gap}(\S| -?\d)")
             )
             expected = np.maximum(1, 0.75 * breaks) * (len(self.names) - 1)
-            for cell in cells.filter((breaks > 0) & (every >= expected) & (2 * tight > expected - 1)).to_pylist():
-                if self.delimiter in cell and re.search(r"\d", cell):
+            for cell in cells.filter((breaks > 0) & (every >= expected) & (2 * tight >= expected)).to_pylist():
+                if re.search(coordinate, cell) and not re.match(rf"{WKT}|\s*[\[{{]", cell):  # nor a shape, nor JSON
                     raise self._open_quote(cell)
 
     def _open_quote(self, text: str) -> ByroadError:

@@ -24,7 +24,7 @@ _SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!",
 _YES_AND_NO = {"true": "false", "t": "f", "yes": "no", "y": "n"}
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)"
-_UNIT = rf"(?:{_CURRENCY}|m[2²]|sqm|ft[2²]|sq ?ft|%)"
+_UNIT = rf"(?:{_CURRENCY}|m[2²]|㎡|sqm|[µμu]g/m[3³]|pp[bm]|dB|km/h|ft[2²]|sq ?ft|%)"
 _MARKS = {"point": (r"\.", "[, '’]"), "comma": (",", "[. '’]")}  # before the decimals, and between thousands
 
 
@@ -116,6 +116,8 @@ def is_yes_no(cells: Cells) -> bool:
 
 def read_numbers(cells: Cells, decimal: str) -> Cells:
     """Read numbers such as $1,250.00 (decimal "point") or 1.250,00 € ("comma"). <0.5 is half that limit."""
+    if pc.any(pc.match_substring_regex(cells, "[\uff10-\uff19]")).as_py():  # as East Asian keyboards type digits
+        cells = pc.utf8_normalize(cells, "NFKC")
     share = pc.if_else(pc.match_substring_regex(cells, BELOW_LIMIT), 0.5, 1.0)
     cells = pc.replace_substring_regex(cells, BELOW_LIMIT, "")
     mark, gap = _MARKS[decimal]
