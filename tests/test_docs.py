@@ -27,7 +27,7 @@ SALES_KEPT = 400
 @pytest.fixture(scope="module")
 def town_files(tmp_path_factory):
     folder, town = tmp_path_factory.mktemp("town"), generate_town()
-    replace(town, sales=town.sales[:SALES_KEPT]).write(folder)
+    replace(town, sales=town.sales[:SALES_KEPT], readings=town.readings[:SALES_KEPT]).write(folder)
     return folder
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-_INPUTS = ("roads.gpkg", "sales.csv", "new.csv")
+_INPUTS = ("roads.gpkg", "sales.csv", "new.csv", "readings.csv", "segments.gpkg")
 _SALES = "sales.csv --roads roads.gpkg --target price --group property"
 _MAP = 'map town.byroad --credit "A generated town"'
 _STEPS = (  # what each is for, its command, and the file that it writes
@@ -49,6 +49,7 @@ def demo(
     print(
         f"\nOpen map.html, valuation.html or report.html in {folder}.\n"
         "To click anywhere and see its value, run there: byroad serve town.byroad\n"
+        "The tutorial on air quality uses the town's readings.csv and segments.gpkg.\n"
         "For your own data, put your files and column names into the commands above."
     )
 

@@ -12,6 +12,7 @@ import shapely
 from scipy.sparse.csgraph import dijkstra
 from scipy.special import softmax
 
+from byroad.demo.air import council_segments, monthly_readings
 from byroad.demo.streets import MARKET, draw_streets, number_ends, street_graph
 from byroad.io.atomic import replacing
 from byroad.support.arrays import Floats, Ints
@@ -26,18 +27,21 @@ _STREET_EFFECTS = {"main": -0.18, "quay": 0.1, "street": 0.0}
 
 @dataclass(frozen=True, eq=False)
 class Town:
-    """The roads and river in metres, and two tables with longitude and latitude."""
+    """The roads and river in metres, and the tables, which have longitude and latitude."""
 
     roads: gpd.GeoDataFrame
     river: gpd.GeoSeries
     sales: pd.DataFrame  # id, property, lon, lat, date, area, rooms, kind, price
     new: pd.DataFrame  # homes to value: the same, without property and price
+    readings: pd.DataFrame  # site, lon, lat, month, no2
+    segments: gpd.GeoDataFrame  # link, road
 
     def write(self, folder: Path) -> None:
-        """Write roads.gpkg, sales.csv and new.csv."""
-        with replacing(folder / "roads.gpkg") as draft:
-            self.roads.to_file(draft, layer="generated_town")
-        for name, table in (("sales.csv", self.sales), ("new.csv", self.new)):
+        """Write roads.gpkg, segments.gpkg, sales.csv, new.csv and readings.csv."""
+        for name, layer in (("roads.gpkg", self.roads), ("segments.gpkg", self.segments)):
+            with replacing(folder / name) as draft:
+                layer.to_file(draft, layer="generated_town")
+        for name, table in (("sales.csv", self.sales), ("new.csv", self.new), ("readings.csv", self.readings)):
             with replacing(folder / name) as draft:
                 table.to_csv(draft, index=False)
 
@@ -60,11 +64,14 @@ def generate_town(seed: int = 0) -> Town:
     new = homes.iloc[_HOMES : _HOMES + _NEW_HOMES].assign(date=sales["date"].max())
 
     described = ["lon", "lat", "date", "area", "rooms", "kind"]
+    roads = streets.set_geometry(_on_earth(streets.geometry.to_numpy()))
     return Town(
-        streets.set_geometry(_on_earth(streets.geometry.to_numpy())),
+        roads,
         _on_earth([river]),
         _numbered(sales[["property", *described, "price"]], "S"),
         _numbered(new[described], "N"),
+        monthly_readings(roads, rng),
+        council_segments(roads),
     )
 
 
