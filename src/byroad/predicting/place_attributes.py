@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Column
@@ -27,7 +28,7 @@ from byroad.support.columns import find_column
 # Skill is the share of a constant's error that the place removes. Neighbouring homes are alike in age and size too
 # (up to 0.8), so a price's attribute must be all but decided by the place. A measurement has no home to hold fixed.
 _SKILL_NEEDED = {True: 0.85, False: 0.15}  # by whether the target is a price
-_WORTH_A_FOREST = 0.6  # of the skill needed, in the nearest site's skill or in a correlation with a street measure
+_WORTH_A_FOREST = 0.75  # of the skill needed, in the nearest site's skill or in a correlation with a street measure
 _NEAREST_WILL_DO = 0.95
 _STANDARD_ERRORS = 2.5  # so that chance, or a few rare cells, can't make an attribute follow
 _FEWEST_SITES, _JUDGED_SITES = 20, 2000
@@ -146,7 +147,7 @@ def _learn(column: Column, cells: pd.Series, rows: Ints, around: _Surroundings, 
     distinct = np.unique(values)
     is_few = len(distinct) <= _MOST_CLASSES
     if best < _NEAREST_WILL_DO and (is_few or not is_label):
-        promise = max(best, _best_correlation(around.streets, (truth == usual) * 1.0 if is_label else truth))
+        promise = max(best, _best_correlation(around.streets, (truth == usual) * 1.0 if is_label else rankdata(truth)))
         if promise >= _WORTH_A_FOREST * needed:
             forest, out_of_bag = _grow_forest(around.features(values), truth, distinct if is_few else None)
             if skill(out_of_bag) > best:

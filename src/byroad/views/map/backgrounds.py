@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import base64
+import io
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
-from matplotlib.colors import LightSource
 from numpy.typing import NDArray
+from PIL import Image
 from pyproj import CRS
 
 from byroad.network.crs import WGS84, reproject
@@ -36,6 +38,7 @@ _MERCATOR = CRS.from_epsg(3857)
 _DEEPEST_ZOOM = {"terrain": 15, "streets": 16}
 _SEA, _SHADOW = np.array([0.87, 0.92, 0.96]), np.array([0.62, 0.62, 0.64])
 _SEA_BED = -10.0  # metres; polders and river mouths lie higher
+_TERRAIN_MARGIN = 0.25  # of the frame, as a window seldom has the frame's shape
 _WARPED_PIXELS = 1400
 
 
@@ -80,6 +83,18 @@ def fetch_basemap(network: Network, limits: Floats, options: MapOptions) -> Base
     return Basemap(np.rint(255 * colours).astype(np.uint8), corners, credit)
 
 
+def page_background(network: Network, frame: Floats, options: MapOptions) -> tuple[dict[str, Any], list[Credit]]:
+    """Give what map.js needs to draw the background, and its credits. Terrain is kept inside the page."""
+    if options.background == "streets":
+        style, credits = street_style(options)
+        return {"streetStyle": style}, credits
+    margin, image = _TERRAIN_MARGIN * np.ptp(frame, axis=0).max(), io.BytesIO()
+    terrain = fetch_basemap(network, frame + np.array([[-margin], [margin]]), options)
+    Image.fromarray(terrain.pixels).save(image, "jpeg")
+    source = f"data:image/jpeg;base64,{base64.b64encode(image.getvalue()).decode()}"
+    return {"terrain": {"image": source, "bounds": terrain.lon_lat_corners.ravel().tolist()}}, [terrain.credit]
+
+
 def street_style(options: MapOptions) -> tuple[str | dict[str, Any], list[Credit]]:
     """Give the MapLibre style of a page's street background, which the browser fetches as the user pans."""
     url = options.tile_url
@@ -104,7 +119,7 @@ def _relief(pixels: NDArray[np.uint8], metres_a_pixel: float) -> Floats:
     """Shade the slopes of Terrarium tiles, lit from the north-west, and leave level ground white."""
     heights = pixels @ np.array([256, 1, 1 / 256]) - 32768
     south, east = np.gradient(2 * np.maximum(heights, _SEA_BED), metres_a_pixel)
-    towards = LightSource(azdeg=315, altdeg=45).direction
+    towards = (-0.5, 0.5, np.sqrt(0.5))  # the sun: east, north and up
     light = (south * towards[1] - east * towards[0] + towards[2]) / np.sqrt(south**2 + east**2 + 1)
     shadow = np.clip(0.12 + 1.2 * (towards[2] - light), 0, 1)[..., None]
     return np.where(heights[..., None] <= _SEA_BED, _SEA, 1 + shadow * (_SHADOW - 1))

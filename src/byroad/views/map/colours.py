@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from numpy.typing import NDArray
 
 from byroad.predicting.map_options import Show
@@ -19,8 +18,13 @@ STEPS = 48
 NO_VALUE, FADED, FULL = 0, 1, 1 + STEPS
 FADED_SAMPLE = FADED + STEPS // 2  # the shade that legends show
 
-# Each ramp starts where it shows on white.
-_RAMPS = {"value": ("plasma_r", 0.12), "uncertainty": ("YlGnBu", 0.3), "chance": ("YlOrRd", 0.24)}
+# Matplotlib's plasma, and ColorBrewer's YlGnBu and YlOrRd, each from where it shows on white. They are written out
+# because importing Matplotlib would take a tenth of a page's time.
+_RAMPS = {
+    "value": "fdc627 fba139 f07f4f de6164 c9447a ae2892 8e0ca4 6900a8 41049d 0d0887",
+    "uncertainty": "abdeb7 7ecdbb 57bec1 37acc3 2195c0 2076b3 2258a5 243d98 192b7c 081d58",
+    "chance": "fedb7a fec15d fea848 fd8f3d fc6631 f43e26 e31a1c ca0923 a80026 800026",
+}
 _KNOT_QUANTILES = (0.015, 0.1, 0.28, 0.5, 0.72, 0.9, 0.985)
 _GREY = np.array([0.81, 0.82, 0.85])
 _FADING = 0.74
@@ -91,7 +95,8 @@ def to_digits(values: Floats, digits: int) -> Floats:
 
 
 def _palette(show: Show) -> NDArray[np.uint8]:
-    name, start = _RAMPS[show]
-    ramp: Any = colormaps[name](np.linspace(start, 1, STEPS))[:, :3]
+    anchors = np.frombuffer(bytes.fromhex(_RAMPS[show]), np.uint8).reshape(-1, 3) / 255
+    along = np.linspace(0, len(anchors) - 1, STEPS)
+    ramp = np.column_stack([np.interp(along, np.arange(len(anchors)), channel) for channel in anchors.T])
     faded = ramp + _FADING * (0.9 - ramp)
     return np.asarray(np.rint(255 * np.vstack([_GREY, faded, ramp])), np.uint8)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import io
 import zlib
 from functools import cache
 from importlib.metadata import distribution
@@ -12,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from byroad.network.crs import WGS84, reproject
 from byroad.network.shapes import cut_vertices
@@ -21,14 +19,12 @@ from byroad.support.arrays import Floats, Ints, starts_of
 from byroad.support.formatting import cell, plain
 from byroad.views import pages
 from byroad.views.credits import Credit
-from byroad.views.map.backgrounds import fetch_basemap, street_style
 from byroad.views.map.colours import FADED_SAMPLE, NO_VALUE, to_digits
 from byroad.views.map.street_map import WIDTHS, StreetMap
 from byroad.views.map.text import FIXED, LOCAL
 
 _STEPS_PER_DEGREE = 1e6  # a tenth of a metre
 _MOST_ATTRIBUTES_IN_TIPS = 4
-_TERRAIN_MARGIN = 0.25  # of the frame, as a window seldom has the frame's shape
 
 
 def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) -> str:
@@ -105,17 +101,11 @@ def _places(street_map: StreetMap, xy: Floats) -> dict[str, Any]:
 
 def _background(street_map: StreetMap) -> tuple[dict[str, Any], list[Credit]]:
     options = street_map.options
-    if options.background == "streets":
-        style, credits = street_style(options)
-        return {"streetStyle": style}, credits
-    if options.background == "terrain":
-        margin = _TERRAIN_MARGIN * np.ptp(street_map.frame, axis=0).max()
-        terrain = fetch_basemap(street_map.network, street_map.frame + np.array([[-margin], [margin]]), options)
-        image = io.BytesIO()
-        Image.fromarray(terrain.pixels).save(image, "jpeg")
-        source = f"data:image/jpeg;base64,{base64.b64encode(image.getvalue()).decode()}"
-        return {"terrain": {"image": source, "bounds": terrain.lon_lat_corners.ravel().tolist()}}, [terrain.credit]
-    return {}, []
+    if options.background == "none":
+        return {}, []
+    from byroad.views.map.backgrounds import page_background  # whose libraries are slow to load
+
+    return page_background(street_map.network, street_map.frame, options)
 
 
 def _digits(knots: Floats) -> int:

@@ -29,7 +29,7 @@ class Words:
     def about(cls, model: RoadRegressor[Any], values: StreetValues) -> Words:
         target, options = model.schema_.target, values.options
         name, unit = target.label or "value", target.unit or ""
-        in_units, limit = f" ({unit})" if unit else "", f"{cell(options.above)} {unit}".strip()
+        in_units, limit = f" ({unit})" if unit else "", f"{cell(options.above)}\N{NO-BREAK SPACE}{unit}".strip()
         subtitle = [type(model).__name__, f"{len(model.training_):,} known values"]
         if values.date is not None:
             subtitle.append(f"as of {cell(values.date)}")

@@ -118,7 +118,7 @@ function streetAt(place) {
   });
 }
 
-const withUnit = (text) => `${text} ${content.words.unit}`.trim();
+const withUnit = (text) => `${text}\u00a0${content.words.unit}`.trim();
 
 function formatChance(chance) {
   if (Number.isNaN(chance)) return "Unknown";
@@ -202,5 +202,6 @@ addEventListener("beforeprint", () => {
   const { clientWidth: width, clientHeight: height } = byId("view");
   const shrink = Math.min(1, PAPER_PIXELS / width, PAPER_PIXELS / height);
   byId("sheet").style.cssText = `--width: ${width}px; --height: ${height}px; --shrink: ${shrink}`;
+  byId("key").querySelector("details")?.toggleAttribute("open", true); // paper can't be clicked
 });
 addEventListener("afterprint", () => (byId("sheet").style.cssText = ""));
