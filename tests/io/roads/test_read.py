@@ -166,6 +166,23 @@ def test_several_layers_of_lines_need_a_choice(tmp_path):
     assert byroad.read_network(path, layer="streets").n_edges == 4
 
 
+@pytest.mark.parametrize(("name", "layer"), [("roads.kml", None), ("roads.kml", "b, A"), ("roads.gpkg", "a,b")])
+def test_folders_and_named_layers_make_one_network(name, layer, tmp_path):
+    if name.endswith(".kml"):
+        lines = [" ".join(f"{x},{y}" for x, y in line.coords) for line in CROSS.to_crs(4326).geometry]
+        folder = "<Folder><name>{}</name><Placemark><LineString><coordinates>{}</coordinates></LineString></Placemark>"
+        folders = "".join(folder.format(*each) + "</Folder>" for each in zip("ab", lines, strict=True))
+        (tmp_path / name).write_text(
+            f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{folders}</Document></kml>'
+        )
+    else:
+        CROSS[:1].to_file(tmp_path / name, layer="a")
+        CROSS[1:].to_crs(4326).to_file(tmp_path / name, layer="b")
+    network = byroad.read_network(tmp_path / name, layer=layer)
+    assert (network.n_pieces, network.n_edges) == (1, 4)
+    assert set(network.attributes["road_layer"]) == {"a", "b"}
+
+
 def test_each_shapefile_in_a_zip_is_a_layer(tmp_path):
     CROSS.to_file(tmp_path / "roads.shp")
     CROSS[:1].to_file(tmp_path / "railways.shp")
