@@ -1,15 +1,16 @@
-"""From road lines and points in memory, predict 30% of the points from their 10 nearest known points."""
+"""From road lines and points in memory, predict new points from their 10 nearest known points."""
 
 import tempfile
 from os import environ
 from typing import NamedTuple
 
+import geopandas as gpd
 import numpy as np
 import shapely
 
 import byroad
 from benchmarks.grid import grid_points, grid_roads
-from benchmarks.timing import in_fresh_process, real_city, report, side_by_side
+from benchmarks.timing import DATA, in_fresh_process, real_city, report, side_by_side
 
 K = 10
 _SEARCH_RADIUS = 2000.0  # the peers need one
@@ -28,6 +29,26 @@ def city_job(name):
     xy = shapely.get_coordinates(points.to_crs(crs).geometry.values)
     asked = np.random.default_rng(0).random(len(xy)) < 0.3
     return Job(roads.to_crs(crs), xy[~asked], points[entry["target"]].to_numpy(float)[~asked], xy[asked])
+
+
+def moscow_roads():
+    """In UTM, since the straight-line kNN needs true metres too."""
+    roads = gpd.read_parquet(DATA / "moscow" / "roads.parquet")
+    return roads.to_crs(roads.estimate_utm_crs())
+
+
+def near_roads(roads, count, seed):
+    """Scatter points evenly along two-point lines, some 15 m to either side."""
+    rng, ends = np.random.default_rng(seed), shapely.get_coordinates(roads.geometry.values).reshape(-1, 2, 2)
+    lengths = roads.length.to_numpy()
+    start, stop = ends[rng.choice(len(ends), count, p=lengths / lengths.sum())].transpose(1, 0, 2)
+    return start + rng.random((count, 1)) * (stop - start) + rng.normal(0, 15, (count, 2))
+
+
+def moscow_job():
+    roads = moscow_roads()
+    known = near_roads(roads, 500_000, seed=1)
+    return Job(roads, known, np.sin(known / 2000).sum(axis=1), near_roads(roads, 100_000, seed=2))
 
 
 def grid_job():
@@ -99,6 +120,12 @@ def _race(job, tools, rounds):
     return side_by_side({name: lambda tool=tool: tool(job) for name, tool in tools.items()}, rounds)
 
 
+def _moscow():
+    ours, straight = _race(moscow_job(), {"byroad": by_road, "straight": straight_line}, rounds=5).values()
+    report("moscow, 500,000 known and 100,000 new points: byroad", f"{ours:.2f} s")
+    report("moscow: straight-line kNN", f"{straight:.2f} s; byroad takes {ours / straight:.2f} of that", "at most 0.5")
+
+
 def _cities():
     quick, slow = {"byroad": by_road, "straight": straight_line}, {"pandarm": with_pandarm, "scipy": with_scipy}
     for name in ("seattle", "barcelona"):
@@ -111,7 +138,7 @@ def _cities():
         report(
             f"{name}: straight-line kNN",
             f"{times['straight'] * 1000:.1f} ms; byroad takes {ours / times['straight']:.2f} of that",
-            "at most 0.75" if name == "barcelona" else "",
+            "at most 0.75" if name == "barcelona" else "at most 1.5",
         )
         report(
             f"{name}: pandarm",
@@ -152,4 +179,5 @@ def _first_run():
 def run():
     _grid()
     _first_run()
+    _moscow()
     _cities()

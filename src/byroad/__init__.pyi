@@ -13,6 +13,7 @@ from .models.propagation.estimator import RoadLabelPropagation as RoadLabelPropa
 from .network.features.measures import street_features as street_features
 from .network.graph import Network as Network
 from .network.health import check_network as check_network
+from .network.neighbours import spatial_weights as spatial_weights
 from .predicting.comparables import write_comparables as write_comparables
 from .predicting.explain import explain as explain
 from .predicting.files import predict_file as predict_file

@@ -59,6 +59,27 @@ def test_distances_and_routes_are_those_of_the_explicit_graph(seed):
     np.testing.assert_allclose(routes.length.fillna(np.inf), expected, atol=1e-5)
 
 
+@given(seeds, st.none() | st.integers(0, 1500))
+def test_the_matrix_is_that_of_the_explicit_graph(seed, limit):
+    network, xy, count = random_case(seed)
+    expected = all_distances(network, xy)
+    expected[expected > (np.inf if limit is None else limit)] = np.inf
+    np.testing.assert_array_equal(network.distance_matrix(xy, limit=limit), expected)
+    np.testing.assert_array_equal(network.distance_matrix(xy[count:], xy[:count], limit), expected[count:, :count])
+
+
+@given(seeds, st.integers(1, 12))
+def test_stations_and_weights_are_the_nearest_in_the_explicit_graph(seed, k):
+    network, xy, count = random_case(seed)
+    expected = all_distances(network, xy)
+    assert_nearest(network.nearest(xy, xy[:count], k), expected[:, :count], k)
+    np.fill_diagonal(expected, np.inf)
+    is_link = (expected.argsort(axis=1, kind="stable").argsort(axis=1) < k) & np.isfinite(expected)
+    np.testing.assert_array_equal(byroad.spatial_weights(network, xy, k).toarray(), is_link)
+    metres = byroad.spatial_weights(network, xy, k, weights="distance")
+    np.testing.assert_array_equal(metres.toarray(), np.where(is_link, expected, 0))
+
+
 @given(seeds, st.integers(1, 12))
 def test_every_way_of_searching_finds_the_neighbours_of_the_explicit_graph(seed, k):
     network, xy, n_known = random_case(seed)

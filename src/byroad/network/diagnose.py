@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from pyproj import CRS
 
+from byroad.network.core import Graph
 from byroad.network.crs import WGS84, reproject
-from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, coordinates
 from byroad.network.search.snap import snap
+from byroad.network.segments import locate_shapes
 from byroad.support.arrays import Floats, sample_rows
 from byroad.support.errors import ByroadError
 
@@ -17,7 +18,14 @@ _NEAR_BY = 50_000.0  # metres; points this close are merely outside the roads' a
 _A_FEW = 10
 
 
-def check_on_network(network: Network, points: Points, locations: Locations) -> None:
+def locate_checked(network: Graph, points: Points) -> Locations:
+    """Attach points to the network; it is an error if most of them miss it."""
+    locations = points if isinstance(points, Locations) else locate_shapes(network, points)
+    check_on_network(network, points, locations)
+    return locations
+
+
+def check_on_network(network: Graph, points: Points, locations: Locations) -> None:
     """Raise if most points lie off the network. A few rows with no clear cause just get their status."""
     if isinstance(points, Locations) or locations.on_network.all():
         return
@@ -28,7 +36,7 @@ def check_on_network(network: Network, points: Points, locations: Locations) -> 
         check_misses(network, xy[missed], crs, len(missed), int(given.sum()))
 
 
-def check_misses(network: Network, xy: Floats, crs: CRS, missed: int, given: int) -> None:
+def check_misses(network: Graph, xy: Floats, crs: CRS, missed: int, given: int) -> None:
     """Do the same from counts, as for a file read in batches. `xy` has some of the `missed` points."""
     if 2 * missed <= given:
         return
@@ -52,11 +60,11 @@ def check_misses(network: Network, xy: Floats, crs: CRS, missed: int, given: int
     )
 
 
-def _fit(network: Network, xy: Floats) -> bool:
+def _fit(network: Graph, xy: Floats) -> bool:
     return bool(snap(network, xy).on_network.mean() > 0.5)
 
 
-def _gap(network: Network, lon_lat: Floats) -> float:
+def _gap(network: Graph, lon_lat: Floats) -> float:
     """Give the metres between the nearest of these points and a sample of the roads."""
     roads = reproject(network.xy[sample_rows(len(network.xy), _SAMPLE)], network.crs, WGS84)
     pairs = np.repeat(lon_lat, len(roads), axis=0), np.tile(roads, (len(lon_lat), 1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,11 +16,16 @@ from byroad.network.build.pipeline import build
 from byroad.network.classes.recognise import Mode
 from byroad.network.core import Graph, index_edges
 from byroad.network.crs import reproject
+from byroad.network.diagnose import locate_checked
 from byroad.network.explicit import explicit_graph
 from byroad.network.locations import Locations, Points
+from byroad.network.neighbours import nearest_stations
+from byroad.network.search.matrix import distance_matrix
+from byroad.network.search.nearest import Neighbours
 from byroad.network.search.routes import distances_between, routes_between
 from byroad.network.segments import locate_shapes
 from byroad.network.shapes import edge_shapes, locations_along
+from byroad.network.thumbnail import thumbnail_html
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 
@@ -89,6 +95,26 @@ class Network(Graph):
         """Give the road distance in metres, row by row: inf with no route, NaN for a point off the network."""
         return distances_between(self, self.locate(origins), self.locate(destinations))
 
+    def distance_matrix(self, a: Points, b: Points | None = None, limit: float | None = None) -> Floats:
+        """Give the road distance in metres from each point of `a` (the rows) to each of `b`, which defaults to `a`.
+
+        It is inf with no route, or none of at most `limit` metres, and NaN for a point off the network.
+        A limit makes the searches shorter.
+        """
+        if limit is not None and not (isinstance(limit, Real) and limit >= 0):
+            raise ByroadError(f"limit must be a number of metres from 0 up, or None, not {limit!r}.")
+        sources = locate_checked(self, a)
+        targets = sources if b is None else locate_checked(self, b)
+        return distance_matrix(self, sources, targets, np.inf if limit is None else float(limit))
+
+    def nearest(self, points: Points, stations: Points, k: int = 1) -> Neighbours:
+        """Find each point's k nearest stations by road. Give `distances, rows`, both points × k, nearest first.
+
+        Distances are in metres, and rows are positions in `stations`, as for `iloc`. Where no more stations are in
+        reach they are inf and -1, and for a point off the network NaN and -1.
+        """
+        return nearest_stations(self, locate_checked(self, points), locate_checked(self, stations), k)
+
     def route(self, origins: Points, destinations: Points) -> gpd.GeoSeries:
         """Give the shortest route along the streets, row by row, in the roads' CRS; None where there is none."""
         routes = self.to_geoseries(routes_between(self, self.locate(origins), self.locate(destinations)))
@@ -121,3 +147,6 @@ class Network(Graph):
 
         moved = shapely.transform(shapes, lambda xy: reproject(xy, self.crs, self.source_crs))
         return gpd.GeoSeries(moved, crs=self.source_crs)
+
+    def _repr_html_(self) -> str:
+        return thumbnail_html(self)

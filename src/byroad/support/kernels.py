@@ -88,9 +88,11 @@ def in_parallel(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     return [results[number] for number in range(len(jobs))]
 
 
-def in_chunks(work: Callable[[int, int], Result], count: int, smallest: int = 1000) -> list[Result]:
+def in_chunks(
+    work: Callable[[int, int], Result], count: int, smallest: int = 1000, largest: int = _LARGEST_CHUNK
+) -> list[Result]:
     """Call `work(start, stop)` over `range(count)` on all cores."""
-    size = min(max(smallest, -(-count // (cores() * _CHUNKS_PER_CORE))), _LARGEST_CHUNK)
+    size = min(max(smallest, -(-count // (cores() * _CHUNKS_PER_CORE))), largest)
     return in_parallel([partial(work, start, min(start + size, count)) for start in range(0, count or 1, size)])
 
 

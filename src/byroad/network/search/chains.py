@@ -33,9 +33,10 @@ class Chains:
         return len(self.node_xy)
 
     def place(self, locations: Locations) -> Locations:
-        """Give locations by chain. Those off the network get no meaningful one."""
+        """Give the same locations by chain."""
+        chain = np.where(locations.on_network, self.chain.take(locations.edge), np.int32(-1))
         offset = np.abs(self.start.take(locations.edge) + locations.offset)
-        return Locations(locations.xy, self.chain.take(locations.edge), offset, locations.access)
+        return Locations(locations.xy, chain, offset, locations.access)
 
     def at_nodes(self, nodes: Ints) -> Locations:
         """Give the junctions as locations that no point shares, since they have no coordinates."""

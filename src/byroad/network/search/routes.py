@@ -1,6 +1,7 @@
 """Shortest routes between pairs of locations."""
 
 import math
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from byroad.network.core import Adjacency, Graph
 from byroad.network.locations import SAME_PLACE, Locations
+from byroad.network.search.chains import Chains, find_chains
 from byroad.network.search.heap import pop, push
 from byroad.network.shapes import cut_vertices
 from byroad.support.arrays import Floats, Ints
@@ -22,7 +24,7 @@ _AIM = 0.999  # keeps A*'s straight-line estimate under the rounded lengths
 class _Router:
     """One thread's scratch arrays for routing between the rows of two sets of locations."""
 
-    def __init__(self, network: Graph, origins: Locations, destinations: Locations) -> None:
+    def __init__(self, network: Graph | Chains, origins: Locations, destinations: Locations) -> None:
         self.network, self.origins, self.destinations = network, origins, destinations
         nodes, slots = network.n_nodes, 2 * network.n_edges + 3
         self.arrived_by = np.empty(nodes, np.int32)
@@ -33,8 +35,18 @@ class _Router:
         network, origins, destinations = self.network, self.origins, self.destinations
         distances, sides = np.empty(len(rows)), np.empty(len(rows), np.int32)
         roads = network.adjacency, network.edge_nodes, network.edge_length, network.node_xy
-        ends = origins.edge, origins.offset, destinations.edge, destinations.offset
-        _a_star(*roads, *ends, rows, *self.scratch, self.arrived_by, distances, sides)
+        ends = origins.edge[rows], origins.offset[rows], destinations.edge[rows], destinations.offset[rows]
+        _a_star(
+            *roads,
+            *ends,
+            destinations.xy[rows],
+            destinations.access[rows],
+            rows,
+            *self.scratch,
+            self.arrived_by,
+            distances,
+            sides,
+        )
         return distances, sides
 
     def stretches(self, row: int) -> list[tuple[int, float, float]]:
@@ -56,7 +68,9 @@ def distances_between(network: Graph, origins: Locations, destinations: Location
     """Give access + shortest path + access for each pair of rows."""
     origins, destinations, same, rows = _pair(network, origins, destinations)
     distances = np.where(origins.on_network & destinations.on_network, np.inf, np.nan)
-    found = in_chunks(lambda i, j: _Router(network, origins, destinations).search(rows[i:j])[0], len(rows), 50)
+    chains = network.cached(find_chains)
+    router = partial(_Router, chains, chains.place(origins), chains.place(destinations))
+    found = in_chunks(lambda i, j: router().search(rows[i:j])[0], len(rows), smallest=4, largest=1000)
     distances[rows] = origins.access[rows] + np.concatenate(found) + destinations.access[rows]
     distances[same] = 0
     return distances
@@ -105,6 +119,8 @@ def _a_star(
     from_offset: Floats,
     to_edge: Ints,
     to_offset: Floats,
+    to_xy: Floats,
+    to_access: Floats,
     rows: Ints,
     stamps: Ints,
     reached: Floats,
@@ -117,29 +133,27 @@ def _a_star(
     """`arrived_by` holds the edge end that led to each node, or -1 - side for the origin's own edge."""
     starts, ends, neighbours, lengths = adjacency
     for i in range(len(rows)):
-        row = rows[i]
-        origin, goal, stamp = from_edge[row], to_edge[row], row + 1
-        best, sides[i] = abs(from_offset[row] - to_offset[row]) if origin == goal else math.inf, -1
-        onward = (to_offset[row], edge_length[goal] - to_offset[row])
+        origin, goal, stamp = from_edge[i], to_edge[i], rows[i] + 1
+        best, sides[i] = abs(from_offset[i] - to_offset[i]) if origin == goal else math.inf, -1
+        onward = (to_offset[i], edge_length[goal] - to_offset[i])
         size, node, first, last = 0, -1, 0, 2
         while True:
             for slot in range(first, last):
                 if node < 0:
                     other, way = edge_nodes[origin, slot], -1 - slot
-                    distance = edge_length[origin] - from_offset[row] if slot else from_offset[row]
+                    distance = edge_length[origin] - from_offset[i] if slot else from_offset[i]
                 else:
                     other, way, distance = neighbours[slot], ends[slot], reached[node] + lengths[slot]
                 if stamps[other] == -stamp or (stamps[other] == stamp and reached[other] <= distance):
                     continue
                 stamps[other], reached[other], arrived_by[other] = stamp, distance, way
-                left = math.inf
                 for side in range(2):
-                    aim = edge_nodes[goal, side]
-                    straight = math.hypot(node_xy[aim, 0] - node_xy[other, 0], node_xy[aim, 1] - node_xy[other, 1])
-                    left = min(left, _AIM * straight + onward[side])
-                    if aim == other and distance + onward[side] < best:
+                    if edge_nodes[goal, side] == other and distance + onward[side] < best:
                         best, sides[i] = distance + onward[side], side
-                size = push(keys, heap, size, distance + left, other)
+                if node < 0 or starts[other + 1] - starts[other] > 1:  # a dead end leads nowhere
+                    east, north = to_xy[i, 0] - node_xy[other, 0], to_xy[i, 1] - node_xy[other, 1]
+                    left = _AIM * math.sqrt(east * east + north * north) - to_access[i]
+                    size = push(keys, heap, size, distance + left, other)
             while size and stamps[heap[0]] == -stamp:
                 size = pop(keys, heap, size)
             if not size or keys[0] >= best:
