@@ -93,6 +93,8 @@ def from_days(day: float) -> pd.Timestamp:
 def _parse(text: pd.Series, shape: str, day_first: bool = False) -> pd.Series:
     """Show pandas only the cells of one shape, as it would swap a day and month that don't fit."""
     shaped = text.where(text.str.fullmatch(f"(?:{shape}){_TIME}"))
+    if not shaped.count():
+        return pd.Series(pd.NaT, text.index, _MOMENT)
     dates = parse_dates(pd.to_datetime(shaped, format="mixed", dayfirst=day_first, utc=True, errors="coerce"))
     late = dates.dt.year > pd.Timestamp.now().year + _YEARS_AHEAD
     return (
@@ -101,7 +103,9 @@ def _parse(text: pd.Series, shape: str, day_first: bool = False) -> pd.Series:
 
 
 def _respelt(text: pd.Series, rules: dict[str, str]) -> pd.Series:
-    odd = text[~text.str.fullmatch(r"\d{4}-\d\d-\d\d(?:[T ][-+\d:.Z]+)?")].astype(object)  # ISO dates need none
+    odd = text[~text.str.fullmatch(r"\d+[-/.]\d+[-/.]\d+(?:[T ][-+\d:.Z]+)?")].astype(object)  # most need none
+    if odd.empty:
+        return text
     for pattern, replacement in rules.items():
         odd = odd.str.replace(pattern, replacement, regex=True)
     return text.mask(text.index.isin(odd.index), odd.astype(text.dtype))
