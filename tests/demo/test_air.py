@@ -5,7 +5,7 @@ import toys
 import byroad
 from byroad.demo.air import annual_mean, council_segments, monthly_readings
 
-CLASSES = ["main" if row in (3, 12) else "street" for row in range(16)]
+CLASSES = [{3: "main", 12: "quay"}.get(row, "street") for row in range(16)]
 BLOCKS = [(line[at : at + 2], kind) for line, kind in zip(toys.block_lines(), CLASSES, strict=True) for at in range(7)]
 ROADS = toys.roads(
     *(line for line, _ in BLOCKS), road_class=[kind for _, kind in BLOCKS], name=np.repeat(list("abcdefghijklmnop"), 7)
