@@ -133,7 +133,7 @@ def load(port, bodies, seconds):
 
 
 def approximation_gap(cities=("brussels", "venice", "seattle", "nyc")):
-    """Print the table of docs/how-to/maps.md: how far the approximate map lies from the exact one."""
+    """Print how far the approximate map lies from the exact one."""
     for city in cities:
         for estimator in (byroad.RoadKNN, byroad.RoadKriging):
             model, _ = fitted_on(city, estimator)
