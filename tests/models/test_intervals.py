@@ -62,7 +62,7 @@ def test_no_held_out_rows_give_no_bounds():
 @pytest.mark.parametrize("count", [10, 100, 3000])
 def test_a_higher_level_never_narrows_an_interval_nor_takes_a_price_below_zero(count):
     rng = np.random.default_rng(0)
-    intervals, (_, estimate, nearest) = Intervals.calibrate(*prices(count, rng)), prices(50, rng)
+    intervals, (_, estimate, nearest) = Intervals.calibrate(*prices(count, rng), (0, np.inf)), prices(50, rng)
     lower, upper = np.swapaxes([intervals.bounds(estimate, nearest, 1 - 0.7**power) for power in range(1, 30)], 0, 1)
     assert (np.diff(lower, axis=0) <= 0).all() and (np.diff(upper, axis=0) >= 0).all() and lower.min() >= 0
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
@@ -11,47 +12,44 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAli
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.exceptions import NotFittedError
 
+from byroad.models.calibration import Calibration, calibrate
 from byroad.models.columns.schema import Schema, Target, TargetKind
+from byroad.models.columns.unlike import mention_other_dates
 from byroad.models.comparables import MOST_COMPARABLES, USUAL_COUNT, Choice, comparables_table, nearest_properties
+from byroad.models.folds import deal_folds
 from byroad.models.intervals import Estimate as Estimate
-from byroad.models.intervals import Intervals
-from byroad.models.status import Doubts, Familiar, RowChecks, statuses
-from byroad.models.training import Places, Training, gather_training
+from byroad.models.own_rows import OwnRowFinder
+from byroad.models.status import Doubts, RowChecks, statuses
+from byroad.models.time.period import Period
+from byroad.models.training import HoldOut, Places, Training, gather_training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
-from byroad.support.arrays import Floats, Ints, sample_rows
+from byroad.network.segments import Segments, middles_of
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.columns import match_name
 from byroad.support.errors import ByroadError
-from byroad.support.progress import log, step
+from byroad.support.progress import log, quietly, step
 
 if TYPE_CHECKING:
     import geopandas as gpd
 
 SAMPLED_ROWS = 20_000  # enough for tuning and calibration, however many rows there are
 _BATCH = 250_000  # rows estimated at once, which bounds the memory that neighbours and features take
+_FOLDS = 5
+_REFITTED_ROWS = 1200, 4000  # each fold costs a fit, so half the rows are held out, within these limits
 _RELEASE = version("byroad")
 _SEEN_ROWS_WORTH_A_WORD = 20
 _SEEN_ROWS = (
     "These rows stand where the training rows do. If they are the training rows, they saw their own "
-    "values and look too good: use `byroad fit --held-out FILE` (held_out_predictions) for honest ones."
+    "values and look too good: use `byroad fit --held-out FILE` (held_out_predictions) for honest ones, or "
+    "--no-own-history (own_history=False) for a roll."
 )
 
 Fitted = TypeVar("Fitted")
 Statistic: TypeAlias = Literal["median", "mean"]
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """What a model learned about its own errors, from rows that it had not seen."""
-
-    n_rows: int
-    mae: float
-    rmse: float
-    median_mae: float  # of always predicting the median, for comparison
-    intervals: Intervals
-    familiar: Familiar
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,8 @@ class Abilities:
     """What an estimator can do besides predicting from location. Its settings are its `__init__`'s arguments."""
 
     attributes: bool = False  # it learns from other columns: `attributes_`, `typical_()`
-    dates: bool = False  # it values rows at a date: `date_`, `valuation_days`, and the setting `date`
+    dates: bool = False  # it values rows at a date: `date_`, `valuation_period`, and the setting `date`
+    history: bool = False  # it weighs a home's own rows apart from its neighbours
     contributions: bool = False  # it splits a prediction into parts: `contributions`, `multiplies_`
     weighted_mean: bool = False  # its prediction is the weighted mean of all its comparables
 
@@ -93,24 +92,28 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def _estimate(self, places: Places) -> Estimate:
         """Estimate places that are all on the network, each as it would be alone."""
 
-    @abstractmethod
-    def _held_out(self, rows: Ints) -> Estimate:
-        """Estimate training rows as if their groups had not been seen."""
+    def _held_out(self, rows: Ints, held: HoldOut) -> Estimate | None:
+        """Estimate training rows without their groups in `training_.by(held)`; None if that takes refitting."""
+        return None
 
     def _predict(self, places: Places) -> Floats:
         """Give the value alone, where that is cheaper than `_estimate`."""
         return self._estimate(places).value
 
-    def _calibration_rows(self) -> Ints:
-        """Choose the training rows whose held-out errors calibrate the intervals."""
-        return sample_rows(len(self.training_), SAMPLED_ROWS)
+    def _uses_history(self, places: Places) -> Bools:
+        """Mark the places whose own rows count."""
+        return (self.own_rows(places) >= 0) & places.own_history
 
-    def _add_doubts(self, places: Places, doubts: Doubts) -> None:
-        """Add the estimator's own reasons why rows are extrapolated, such as their dates."""
+    def _add_doubts(self, places: Places, estimate: Estimate, doubts: Doubts) -> None:
+        """Add the estimator's own reasons why rows are extrapolated, or less certain, such as their dates."""
 
     def _choose_comparables(self, places: Places, count: int | None) -> Choice:
         """Choose comparables for places that are all on the network."""
-        return nearest_properties(self.training_, places.locations, count or USUAL_COUNT)
+        return nearest_properties(self.training_, places.locations, count or USUAL_COUNT, self._own_groups(places))
+
+    def _own_groups(self, places: Places) -> Ints:
+        own = self.own_rows(places)
+        return np.where(own < 0, -1, self.training_.groups[own])
 
     def fit(
         self,
@@ -132,10 +135,17 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
 
     def fit_training(self, training: Training) -> Self:
         """Learn from rows that are already located, such as a fold's."""
-        if (named := self._named_date()) not in (None, training.schema.date):
-            training = training.described(replace(training.schema, date=named))
+        training = self._with_named_date(training)
         self.release_, self.fit_date_ = _RELEASE, date.today()
         return self.restore(training, self._fit(training), None)
+
+    def _with_named_date(self, training: Training) -> Training:
+        named = self._named_date()
+        return (
+            training
+            if named in (None, training.schema.date)
+            else training.described(replace(training.schema, date=named))
+        )
 
     def _named_date(self) -> str | None:
         return self.get_params(deep=False).get("date") if self.abilities.dates else None
@@ -144,6 +154,8 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """Take on a fitted state, as from a model file."""
         self.training_, self.fitted_, self._calibration = training, fitted, calibration
         self._checks = RowChecks(training, self.attributes_)
+        self._own_rows = OwnRowFinder(training, by_attributes=self.abilities.attributes)
+        self._refitted: dict[tuple[HoldOut, int], Estimate] = {}
         return self
 
     def predict(
@@ -160,12 +172,13 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         places = self._checked_places(X, as_of, groups, own_history, allow_unlike)
         if statistic != "median":
             return np.array(self.predict_table(places, statistic=statistic)["prediction"])
-        if self.training_.came_from(places):
-            log.warning(_SEEN_ROWS)
+        self._mention_seen_rows(places)
+        if not isinstance(X, Places):
+            self._checks.mention_unlike(places)
         values = np.full(len(places), np.nan)
         for rows, batch in _batches(places):
-            values[rows] = self._predict(batch)
-        return values
+            values[rows] = self._answer(batch).value if not places.own_history else _along_lines(self._predict, batch)
+        return values.clip(*self.training_.bounds) if np.isfinite(self.training_.bounds[1]) else values
 
     def predict_interval(
         self,
@@ -201,18 +214,32 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             raise ByroadError(f"statistic must be 'median' or 'mean', not {statistic!r}.")
         places = self._checked_places(X, as_of, groups, own_history, allow_unlike)
         training, calibration = self.training_, self.calibration_
+        if calibration.known_home is not None:
+            places = self._with_own(places)
         value, spread, nearest = np.full((3, len(places)), np.nan)
+        has_history = np.zeros(len(places), bool)
         for rows, batch in _batches(places):
-            value[rows], spread[rows] = self._estimate(batch)
+            value[rows], spread[rows] = self._answer(batch)
             nearest[rows] = training.neighbours(batch.locations, 1).distances[:, 0]
-        estimate, locations = Estimate(value, spread), places.locations
+            has_history[rows] = batch.own is not None and self._uses_history(batch)
+        estimate = Estimate(value.clip(*training.bounds) if np.isfinite(training.bounds[1]) else value, spread)
+        locations = places.locations
         by_road = np.where(locations.on_network & ~training.index.can_reach(locations), np.inf, nearest)
         doubts = self._checks.doubts(places, by_road, calibration.familiar, calibration.mae, self._estimate)
-        self._add_doubts(places, doubts)
-        lower, upper = calibration.intervals.bounds(estimate, nearest, level, doubts.widening)
+        self._add_doubts(places, estimate, doubts)
         self._mention_seen_rows(places, by_road)
+
+        prediction, lower, upper, chance = np.full((4, len(places)), np.nan)
+        apart = self._apart_from_own(places, nearest, has_history)
+        is_known_place = (apart == 0) & (places.own_history or self.abilities.history)
+        for rows, intervals in calibration.regimes(is_known_place, has_history):
+            some, widening = (Estimate(*(part[rows] for part in estimate)), apart[rows]), doubts.widening[rows]
+            prediction[rows] = some[0].value if statistic == "median" else intervals.mean(*some)
+            lower[rows], upper[rows] = intervals.bounds(*some, level, widening)
+            if above is not None:
+                chance[rows] = intervals.chance_above(*some, above, widening)
         columns = {
-            "prediction": value if statistic == "median" else calibration.intervals.mean(estimate, nearest),
+            "prediction": prediction,
             "lower": lower,
             "upper": upper,
             "status": statuses(locations, by_road, doubts.flagged),
@@ -220,9 +247,17 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             "access_distance": locations.access,
             "nearest_distance": by_road,
         }
-        if above is not None:
-            columns["chance_above"] = calibration.intervals.chance_above(estimate, nearest, above, doubts.widening)
-        return pd.DataFrame(columns, index=places.table.index)
+        table = pd.DataFrame(columns | ({} if above is None else {"chance_above": chance}), index=places.table.index)
+        table.attrs["n_with_history"] = int(has_history.sum())
+        return table
+
+    def own_rows(self, places: Places) -> Ints:
+        """Give one training row of each place's own home or site, or -1. Its group has the others."""
+        return self._own_rows.find(places) if places.own is None else places.own
+
+    def valuation_period(self, places: Places) -> Period | None:
+        """Give the date or the period that the first place is valued at, if the model uses dates."""
+        return None
 
     def score(self, X: Points, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Give R² over the rows that `fit` could use, so that one stray row doesn't spoil a grid search."""
@@ -251,7 +286,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         if n is not None and not 1 <= n <= MOST_COMPARABLES:
             raise ByroadError(f"The number of comparables must be from 1 to {MOST_COMPARABLES:,}, not {n}.")
         places = self._places(X, as_of, groups, own_history)
-        places = places[np.flatnonzero(places.locations.on_network)]
+        places = self._with_own(places[np.flatnonzero(places.locations.on_network)])
         return comparables_table(self.training_, places, self._choose_comparables(places, n), routes)
 
     def held_out_predictions(self, sampled: bool = False) -> Floats:
@@ -261,9 +296,12 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """
         self._check_fitted()
         values = np.full(len(self.training_), np.nan)
-        wanted = self._calibration_rows() if sampled else np.arange(len(values))
-        for rows in np.array_split(wanted, len(wanted) // _BATCH + 1):
-            values[rows] = self._held_out(rows).value
+        if sampled:
+            rows, estimate = self._hold_out_some(self.training_.sample(SAMPLED_ROWS), "home")
+            values[rows] = estimate.value
+        else:
+            for rows in np.array_split(np.arange(len(values)), len(values) // _BATCH + 1):
+                values[rows] = self._hold_out(rows, "home").value
         return self.training_.for_caller(values)
 
     @property
@@ -314,50 +352,110 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         self._check_fitted()
         if self._calibration is None:
             with step("Calibrating"):
-                self._calibration = self._calibrate()
+                self._calibration = calibrate(self.training_, self.training_.sample(SAMPLED_ROWS), self._hold_out_some)
         return self._calibration
 
-    def _calibrate(self) -> Calibration:
-        training, rows = self.training_, self._calibration_rows()
-        value, spread = self._held_out(rows)
-        nearest = training.others(rows, 1).distances[:, 0]
-        known = np.isfinite(value) & np.isfinite(nearest)
-        truth, estimate = training.values[rows][known], Estimate(value[known], spread[known])
-        errors = np.abs(truth - estimate.value) if known.any() else np.array([np.nan])
-        return Calibration(
-            n_rows=len(truth),
-            mae=float(errors.mean()),
-            rmse=float(np.sqrt(np.mean(errors**2))),
-            median_mae=float(np.abs(training.values[rows] - np.median(training.values)).mean()),
-            intervals=Intervals.calibrate(truth, estimate, nearest[known]),
-            familiar=Familiar.from_training(training, nearest),
-        )
+    def _hold_out_some(self, rows: Ints, held: HoldOut) -> tuple[Ints, Estimate]:
+        """Hold out all these rows where that is cheap, and otherwise those of a few folds."""
+        if (estimate := self._held_out(rows, held)) is not None:
+            return rows, estimate
+        fold = deal_folds(self.training_.by(held).groups, _FOLDS)[rows]
+        enough = np.clip(len(rows) / 2, *_REFITTED_ROWS)
+        rows = rows[fold <= np.searchsorted(np.cumsum(np.bincount(fold)), enough)]
+        return rows, self._hold_out(rows, held)
+
+    def _hold_out(self, rows: Ints, held: HoldOut) -> Estimate:
+        """Without a shortcut, a row's value sits in all that was learned, so each fold is fitted anew."""
+        if (estimate := self._held_out(rows, held)) is not None:
+            return estimate
+        training = self.training_
+        held = "home" if training.by(held) is training else held
+        fold = deal_folds(training.by(held).groups, _FOLDS)
+        value, spread = np.full((2, len(training)), np.nan)
+        needed = np.unique(fold[rows]).tolist() if fold.any() else []
+        with step("Fitting without each fold", len(needed)) as advance:
+            for each in needed:
+                unseen = np.flatnonzero(fold == each)
+                if (held, each) not in self._refitted:
+                    model, seen = clone(self).set_params(**self.chosen_params()), np.flatnonzero(fold != each)
+                    with quietly():
+                        model.restore(rest := training.subset(seen), model._fit(rest), None)
+                        self._refitted[held, each] = model._estimate(model._with_own(training.places[unseen]))
+                value[unseen], spread[unseen] = self._refitted[held, each]
+                advance(1)
+        return Estimate(value[rows], spread[rows])
+
+    def _answer(self, places: Places) -> Estimate:
+        """Estimate places that are all on the network, with or without their own history."""
+        estimate = Estimate(*_along_lines(self._estimate, places))
+        if not places.own_history and not self.abilities.history:
+            own = self.own_rows(places)
+            if len(rows := np.flatnonzero(own >= 0)):
+                estimate.value[rows], estimate.spread[rows] = self._hold_out(own[rows], "place")
+        return estimate
+
+    def _apart_from_own(self, places: Places, nearest: Floats, has_history: Bools) -> Floats:
+        """Give the distance to the nearest row that informed each estimate, as calibration measured it."""
+        apart = np.where(has_history, 0, nearest)
+        if places.own is not None and len(rows := np.flatnonzero((places.own >= 0) & ~has_history)):
+            training = self.training_.by("home" if self.abilities.history else "place")
+            apart[rows] = training.others(places.own[rows], 1).distances[:, 0]
+        return np.where(np.isinf(apart), 0, apart)
+
+    def _with_own(self, places: Places) -> Places:
+        return replace(places, own=self.own_rows(places))
 
     def _places(
         self, X: Points | Places, as_of: Any = None, groups: ArrayLike | None = None, own_history: bool = True
     ) -> Places:
         self._check_fitted()
-        return X if isinstance(X, Places) else Places.locate(self.training_.network, X, as_of, groups, own_history)
+        places = X if isinstance(X, Places) else self._locate(X, as_of, groups, own_history)
+        return self._with_own(places) if self.abilities.history or not places.own_history else places
+
+    def _locate(self, X: Points, as_of: Any, groups: ArrayLike | None, own_history: bool) -> Places:
+        """Take the caller's columns in any letter case, as a file's are."""
+        places = Places.locate(self.training_.network, X, as_of, groups, own_history)
+        used = filter(None, [*self.attributes_, self.date_])
+        if spellings := {
+            found: name for name in used if (found := match_name(name, places.table.columns)) not in (None, name)
+        }:
+            places = replace(places, table=places.table.rename(columns=spellings))
+        if as_of is not None and self.date_ is None:
+            log.warning("The model was fitted without dates, so the valuation date changes nothing.")
+        elif as_of is None and self.date_ not in (None, *places.table.columns):
+            mention_other_dates(places.table, self.schema_)
+        return places
 
     def _checked_places(
         self, X: Points | Places, as_of: Any, groups: ArrayLike | None, own_history: bool, allow_unlike: bool
     ) -> Places:
         """Rows that are located already come from byroad itself, as a fold, a map or a batch of a checked file."""
         places = self._places(X, as_of, groups, own_history)
-        if places is not X and not allow_unlike:
-            self._checks.refuse_unlike(places)
+        if not isinstance(X, Places) and not allow_unlike:
+            self._checks.refuse_unlike(places, getattr(X, "attrs", {}).get("units"))
         return places
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "fitted_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
-    def _mention_seen_rows(self, places: Places, nearest: Floats) -> None:
-        """Say so when the rows asked about are the training rows."""
-        seen, usable = np.count_nonzero(nearest == 0), np.count_nonzero(places.locations.on_network)
+    def _mention_seen_rows(self, places: Places, nearest: Floats | None = None) -> None:
+        """Say so when the rows asked about are the training rows. At another date they are a fair question."""
+        if not places.own_history or (self.date_ is not None and places.as_of is not None):
+            return
+        seen = 0 if nearest is None or self.date_ is not None else np.count_nonzero(nearest == 0)
+        usable = np.count_nonzero(places.locations.on_network)
         are_among = seen >= min(_SEEN_ROWS_WORTH_A_WORD, len(self.training_)) and seen >= 0.99 * usable
         if are_among or self.training_.came_from(places):
             log.warning(_SEEN_ROWS)
+
+
+def _along_lines(estimate: Callable[[Places], Floats | Estimate], places: Places) -> Floats:
+    """Estimate places that are all on the network. A line gets the mean over its length."""
+    if not isinstance(lines := places.locations, Segments):
+        return np.asarray(estimate(places))
+    samples = replace(replace(places, locations=middles_of(lines))[lines.sample_rows], locations=lines.samples)
+    return lines.mean(np.concatenate([estimate(batch) for _, batch in _batches(samples)], axis=-1))
 
 
 def _batches(places: Places) -> list[tuple[Ints | slice, Places]]:

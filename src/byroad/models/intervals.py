@@ -25,6 +25,7 @@ _CONSTANT_SHARE = 0.1  # of the typical error: no scale is less
 # Held-out rows seldom lie far from data, so they can't show that errors grow there. These hold regardless.
 _SPREAD_SHARE = 0.2
 _WIDENINGS = (0.05, 1.0)  # the least and the most, for each factor of e in the distance from data
+_ABSURD = 4.0  # times the score that 99% of rows stay within
 _ROUNDING = 1e-12
 
 
@@ -41,14 +42,17 @@ class Intervals:
 
     scale_weights: Floats  # of 1, the spread and the prediction's size; then the widening with distance
     usual_distance: float
-    lowest: float  # 0 for a target that is never negative
+    lowest: float  # that the target can be
+    highest: float
     band_centres: Floats
     band_starts: Ints
     scores: Floats  # scaled errors, sorted within each band
     mean_scores: Floats  # for each band: the shift, in scales, that makes totals add up
 
     @classmethod
-    def calibrate(cls, truth: Floats, held_out: Estimate, nearest: Floats) -> Intervals:
+    def calibrate(
+        cls, truth: Floats, held_out: Estimate, nearest: Floats, bounds: tuple[float, float] = (-np.inf, np.inf)
+    ) -> Intervals:
         """Learn from held-out estimates. `nearest` is each row's distance to the nearest row that informed it."""
         errors, usual = truth - held_out.value, max(float(np.median(nearest)), _NEAR) if len(truth) else _NEAR
         weights = _learn_scale(np.abs(errors), held_out, nearest / usual)
@@ -62,11 +66,14 @@ class Intervals:
         return cls(
             scale_weights=weights,
             usual_distance=usual,
-            lowest=0.0 if len(truth) and truth.min() >= 0 else -np.inf,
+            lowest=bounds[0],
+            highest=bounds[1],
             band_centres=centres,
             band_starts=starts,
             scores=np.concatenate([np.sort(errors[band] / scale[band]) for band in bands]),
-            mean_scores=shares @ errors / (shares @ scale) if len(truth) else np.zeros(1),
+            mean_scores=shares @ (scale * _without_absurd(errors / scale)) / (shares @ scale)
+            if len(truth)
+            else np.zeros(1),
         )
 
     def bounds(
@@ -82,11 +89,15 @@ class Intervals:
             widening * self._in_target_units(reach, estimate, nearest) + _ROUNDING * np.abs(estimate.value)
             for reach in reaches.T
         )
-        return self._floored(estimate.value - below, estimate), estimate.value + above
+        return self._within_bounds(estimate.value - below, estimate), self._within_bounds(
+            estimate.value + above, estimate
+        )
 
     def mean(self, estimate: Estimate, nearest: Floats) -> Floats:
         """Shift predictions so that they add up to the true total."""
-        return self._floored(estimate.value + self._in_target_units(self.mean_scores, estimate, nearest), estimate)
+        return self._within_bounds(
+            estimate.value + self._in_target_units(self.mean_scores, estimate, nearest), estimate
+        )
 
     def chance_above(self, estimate: Estimate, nearest: Floats, limit: float, widening: Floats | float = 1.0) -> Floats:
         """Give the chance that the true value exceeds `limit`."""
@@ -96,7 +107,8 @@ class Intervals:
         bands = np.split(self.scores, self.band_starts[1:-1])
         chances = [(len(band) - np.searchsorted(band, needed, "right") + 0.5) / (len(band) + 1) for band in bands]
         shares = [np.interp(estimate.value, self.band_centres, peak) for peak in np.eye(len(bands))]
-        return np.where(np.isnan(needed), np.nan, np.sum(np.multiply(chances, shares), axis=0))
+        chance = np.sum(np.multiply(chances, shares), axis=0)
+        return np.where(np.isnan(needed), np.nan, (limit < self.highest) * np.maximum(chance, limit < self.lowest))
 
     def _reaches(self, band: Floats, level: float) -> Floats:
         """Give how many scales the interval reaches down and up, by the band's own scores where they are enough."""
@@ -113,8 +125,14 @@ class Intervals:
         scale = _scale(self.scale_weights, estimate, nearest / self.usual_distance)
         return scale * np.interp(estimate.value, self.band_centres, band_scores)
 
-    def _floored(self, values: Floats, estimate: Estimate) -> Floats:
-        return np.maximum(values, np.minimum(self.lowest, estimate.value))
+    def _within_bounds(self, values: Floats, estimate: Estimate) -> Floats:
+        return values.clip(np.minimum(self.lowest, estimate.value), np.maximum(self.highest, estimate.value))
+
+
+def _without_absurd(scores: Floats) -> Floats:
+    """A long tail belongs in a mean, but one mistyped value must not move every other."""
+    limit = _ABSURD * np.quantile(np.abs(scores), 0.99, method="lower")
+    return scores.clip(-limit, limit) if limit else scores
 
 
 def _stretch(count: int, level: float) -> float:

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from byroad.models.columns.schema import Schema, as_dates, as_numbers
+from byroad.models import homes
+from byroad.models.columns.schema import Schema, as_dates, as_numbers, days
+from byroad.models.columns.screening import Screening, screen_columns
 from byroad.models.columns.suspects import find_suspects
 from byroad.models.columns.target_kind import with_kind
+from byroad.models.time.period import Period
 from byroad.network.diagnose import check_on_network
+from byroad.network.frames import place_columns
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, other_columns
 from byroad.network.search.nearest import Neighbours, RoadIndex
 from byroad.network.segments import middles_of
-from byroad.support.arrays import Floats, Ints
-from byroad.support.dates import require_dates
+from byroad.support.arrays import Bools, Floats, Ints, sample_rows
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
@@ -27,6 +30,11 @@ if TYPE_CHECKING:
     from byroad.models.straight import StraightIndex
 
 _LARGEST_TARGET = 1e30  # sums of squares stay finite
+_ROWS_PER_PLACE = 4  # in a sample, or as many as most places have
+_BOUNDS = (1, 100)  # a target that reaches one of these and never passes it is a share
+
+# What is held out with a row: all at its place, its own home, or just its copies.
+HoldOut: TypeAlias = Literal["place", "home", "row"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +43,10 @@ class Places:
 
     locations: Locations
     table: pd.DataFrame
-    as_of: pd.Timestamp | None = None  # the date of rows that have none
+    as_of: Period | None = None  # what every row is valued at, whatever its own date
     groups: pd.Series | None = None  # the caller's name for each row's home or site
     own_history: bool = True  # whether a home's own training rows may count
+    own: Ints | None = None  # a training row of each row's own home, or -1; None until a model has looked
 
     @classmethod
     def locate(
@@ -56,25 +65,27 @@ class Places:
             raise ByroadError(
                 f"There are {len(locations):,} points but {len(labels):,} groups. Give one for each point."
             )
-        date = None if as_of is None else require_dates([as_of], "as_of").iloc[0]
-        return cls(locations, other_columns(points, len(locations)), date, labels, own_history)
+        period = None if as_of is None else Period.of(as_of)
+        return cls(locations, other_columns(points, len(locations)), period, labels, own_history)
 
     def __len__(self) -> int:
         return len(self.locations)
 
     def __getitem__(self, rows: Ints) -> Places:
         groups = None if self.groups is None else self.groups.iloc[rows]
-        return replace(self, locations=self.locations[rows], table=self.table.iloc[rows], groups=groups)
+        own = None if self.own is None else self.own[rows]
+        return replace(self, locations=self.locations[rows], table=self.table.iloc[rows], groups=groups, own=own)
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """The usable training rows. Arrays here count those alone; `rows` leads back to the caller's."""
+    """The usable training rows. `rows` leads back to the caller's, whose order plays no part."""
 
     network: Network
     places: Places
     values: Floats
-    groups: Ints  # int32, from 0
+    groups: Ints  # int32, from 0: the homes or sites, by the caller's groups or else by the rows themselves
+    place: Ints  # the same for rows at one place
     rows: Ints
     n_rows: int  # how many the caller gave
     left_out: dict[str, int]  # by reason
@@ -101,14 +112,85 @@ class Training:
 
     def subset(self, rows: Ints) -> Training:
         """Keep some of the rows, as for a fold."""
-        kept = self.places[rows], self.values[rows], _number_groups(self.groups[rows]), self.rows[rows]
+        numbers = homes.numbered(self.groups[rows]), homes.numbered(self.place[rows]), self.rows[rows]
+        kept = self.places[rows], self.values[rows], *numbers
         return Training(self.network, *kept, self.n_rows, self.left_out, self.schema)
+
+    def grouped(self, groups: Ints) -> Training:
+        """Give the same rows in other groups."""
+        if groups is self.groups:
+            return self
+        regrouped = replace(self, groups=groups)
+        vars(regrouped)["index"] = self.index
+        return regrouped
+
+    def by(self, held: HoldOut) -> Training:
+        """Give the same rows, grouped by what is held out together."""
+        return self if held == "home" else self._by_place if held == "place" else self._by_row
+
+    @cached_property
+    def _by_place(self) -> Training:
+        groups = homes.joined(self.groups, self.place)
+        return self if homes.count(groups) == homes.count(self.groups) else self.grouped(groups)
+
+    @cached_property
+    def _by_row(self) -> Training:
+        is_plain = homes.count(self.groups) == len(self)
+        return self if is_plain else self.grouped(homes.numbered(self.groups, self.values, self.days))
+
+    @cached_property
+    def days(self) -> Floats:
+        """Each row's date, as days since 1970; NaN for none."""
+        return np.full(len(self), np.nan) if self.schema.date is None else days(self.places.table[self.schema.date])
+
+    @cached_property
+    def in_district(self) -> Bools:
+        """Mark the rows whose group is too large to be one home or site."""
+        return homes.is_district(self.locations.xy, self.groups, self.place)
+
+    @cached_property
+    def screening(self) -> Screening:
+        """Which columns are attributes, and why the others are not."""
+        table = self.places.table
+        screening = screen_columns(table, self.values, self.schema.date, self.locations.xy)
+        labels = {name: "the groups" for name in screening.kept if _are_labels(table[name], self.places.groups)}
+        kept = tuple(name for name in screening.kept if name not in labels)
+        return replace(screening, kept=kept, left_out=screening.left_out | labels)
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the most that the target can be, as far as its values show."""
+        low, high = float(self.values.min()), float(self.values.max())
+        is_share = low >= 0 and high in _BOUNDS and (high == 1 or np.mean(self.values == high) > 0.02)
+        return 0.0 if low >= 0 else -np.inf, high if is_share else np.inf
+
+    def home_keys(self, table: pd.DataFrame) -> Ints:
+        """Give what tells the homes at one place apart: their attributes. A site is all that stands at its place."""
+        names = self.screening.kept if self.schema.target.is_price else ()
+        return homes.hash_rows(np.zeros(len(table)), self.schema.select(list(names)).encode(table))
+
+    def sample(self, most: int) -> Ints:
+        """Pick rows to tune or calibrate on. No crowded place may outweigh the rest."""
+        groups = self.by("place").groups
+        if homes.count(groups) == len(self):
+            return sample_rows(len(self), most)
+        sizes = np.bincount(groups)
+        share = max(_ROWS_PER_PLACE, np.quantile(sizes, 0.95, method="lower")) / sizes
+        rows = np.flatnonzero(np.random.default_rng(0).random(len(self)) < share[groups])
+        return rows[sample_rows(len(rows), most)]
 
     def for_caller(self, values: Floats) -> Floats:
         """Spread one value a training row over the caller's rows, with NaN for those left out."""
         spread = np.full(self.n_rows, np.nan)
         spread[self.rows] = values
         return spread
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Where each of the caller's rows is here; -1 for those left out."""
+        positions = np.full(self.n_rows, -1)
+        positions[self.rows] = np.arange(len(self))
+        return positions
 
     def came_from(self, places: Places) -> bool:
         """Whether these places are those of the caller's whole table, with any rows that were left out."""
@@ -138,7 +220,11 @@ class Training:
 
     def others(self, rows: Ints, k: int) -> Neighbours:
         """Find the neighbours of training rows, outside each row's own group."""
-        return self.neighbours(self.locations[rows], k, self.groups[rows])
+        if homes.count(self.place) == len(self):
+            return self.neighbours(self.locations[rows], k, self.groups[rows])
+        search = homes.numbered(self.place[rows], self.groups[rows])  # a site's readings share one
+        asked = rows[homes.first_rows(search)]
+        return Neighbours(*(part[search] for part in self.neighbours(self.locations[asked], k, self.groups[asked])))
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the indexes, which are quicker to rebuild than to send."""
@@ -156,15 +242,15 @@ def gather_training(
         raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
     places = points if isinstance(points, Places) else Places.locate(network, points, groups=groups)
     places = replace(places, locations=middles_of(places.locations))  # a known line informs from its middle
+    if coordinates := list(map(str, place_columns(points))):
+        places = replace(places, table=places.table.drop(columns=coordinates, errors="ignore"))
     column, noted = _one_column(target, "target"), getattr(points, "attrs", {})
     header = tuple(map(str, points.columns)) if isinstance(points, pd.DataFrame) else ()
     stated = _with_names(stated or Schema(), column.name, getattr(groups, "name", None), noted)
     stated = replace(stated, header=stated.header or header)
     values = as_numbers(column, "target")
-    numbered = np.arange(len(places), dtype=np.int32) if groups is None else _number_groups(groups)
     if len(values) != len(places):
         raise ByroadError(f"There are {len(places):,} points but {len(values):,} targets. Give one for each point.")
-    everything = places, values, numbered, np.arange(len(values)), len(values)
     located, has_target = places.locations, np.abs(values) < _LARGEST_TARGET
     usable = located.on_network & has_target
     left_out = {}
@@ -178,20 +264,60 @@ def gather_training(
     counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     if not usable.any():
         raise ByroadError(f"None of the {len(values):,} rows can be learned from ({counts or 'the table is empty'}).")
-    training = Training(network, *everything, left_out, stated)
     if left_out:
         log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
-        training = training.subset(np.flatnonzero(usable))
+    if groups is not None:
+        places = replace(places, groups=_one_column(groups, "groups").reset_index(drop=True))
+    rows, place = _in_order(places, values, usable)
+    known = places[rows]
+    numbers = np.arange(len(rows), dtype=np.int32) if known.groups is None else _number_groups(known.groups)
+    training = Training(network, known, values[rows], numbers, place, rows, len(values), left_out, stated)
     training = training.described(stated, noted.get("units"))
-    return training if stated.keep_suspects else _without_suspects(training)
+    return _with_homes(training if stated.keep_suspects else _without_suspects(training))
+
+
+def _in_order(places: Places, values: Floats, usable: Bools) -> tuple[Ints, Ints]:
+    """Order the usable rows by what they hold, so that shuffling them changes no sample, fold or tie."""
+    rows, place = homes.order_by_place(places.locations if usable.all() else places.locations[usable])
+    rows = rows if usable.all() else np.flatnonzero(usable)[rows]
+    if homes.count(place) < len(rows):
+        at = np.flatnonzero(np.bincount(place)[place] > 1)
+        tied = places[rows[at]]
+        labels = [] if tied.groups is None else [homes.hash_rows(tied.groups)]
+        contents = homes.hash_rows(tied.locations.xy, values[rows[at]], tied.table)
+        rows[at] = rows[at][np.lexsort([*labels, contents, place[at]])]
+    return rows, place
+
+
+def _with_homes(training: Training) -> Training:
+    """Find the rows of one home or site where the caller's groups, if any, never name one twice."""
+    if homes.count(training.place) == len(training) or homes.count(training.groups) < len(training):
+        return training
+    is_labelled, groups = training.places.groups is not None, training.groups
+    if not (is_labelled and training.schema.target.is_price and not training.screening.kept):
+        groups = homes.numbered(training.place, training.home_keys(training.places.table))
+    if not is_labelled or training.schema.date is not None:  # a register may list one sale on several rows
+        groups = homes.joined(groups, homes.numbered(training.place, training.values, training.days))
+    found = replace(training, groups=groups)
+    vars(found).update({name: each for name, each in vars(training).items() if name == "screening"})
+    return found
+
+
+def _are_labels(cells: pd.Series, groups: pd.Series | None) -> bool:
+    """Only text counts: a measure such as the area may well differ between all homes too."""
+    if groups is None or cells.dtype.kind != "O":
+        return False
+    ours, theirs = homes.numbered(homes.hash_rows(cells)), _number_groups(groups)
+    return homes.count(ours) == homes.count(theirs) == homes.count(homes.numbered(ours, theirs))
 
 
 def _without_suspects(training: Training) -> Training:
-    suspects = find_suspects(training.values, training.schema.target, training.places.table.index)
+    given = training.positions[training.positions >= 0]  # so that they are named in the caller's order
+    suspects = find_suspects(training.values[given], training.schema.target, training.places.table.index[given])
     if not suspects:
         return training
     left_out = training.left_out | {reason: int(rows.sum()) for reason, rows in suspects.items()}
-    kept = training.subset(np.flatnonzero(~np.any(list(suspects.values()), axis=0)))
+    kept = training.subset(np.sort(given[~np.any(list(suspects.values()), axis=0)]))
     return replace(kept, left_out=left_out).described(training.schema)
 
 

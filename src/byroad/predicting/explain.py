@@ -96,7 +96,7 @@ class Explanation:
     def known(self) -> Places:
         """The comparables' own rows and locations."""
         training = self.model.training_
-        return training.places[np.searchsorted(training.rows, self.comparables["row"])]
+        return training.places[training.positions[self.comparables["row"]]]
 
     @property
     def valuation_date(self) -> Any:

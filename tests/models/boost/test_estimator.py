@@ -99,15 +99,7 @@ def test_row_without_a_date_is_valued_at_the_last_or_at_as_of(model, sales, new)
     assert np.array_equal(model.predict(undated), model.predict(new.assign(sold=last)))
     assert np.array_equal(model.predict(new.assign(sold=pd.NaT)), model.predict(undated))
     assert np.array_equal(model.predict(undated, as_of="2021-01-01"), model.predict(new.assign(sold="2021-01-01")))
-    assert np.array_equal(model.predict(new, as_of="2021-01-01"), model.predict(new))
-
-
-def test_trend_is_flat_after_the_last_date_and_says_so(model, new):
-    undated = new.drop(columns="sold")
-    now, later = model.predict_table(undated), model.predict_table(undated, as_of="2040-01-01")
-    assert np.array_equal(now["prediction"], later["prediction"])
-    assert (now["status"] == "ok").mean() > 0.9
-    assert (later["status"] == "extrapolated").all()
+    assert np.array_equal(model.predict(new, as_of="2021-01-01"), model.predict(undated, as_of="2021-01-01"))
 
 
 def test_number_far_beyond_those_seen_is_extrapolated(model, new):
@@ -116,8 +108,10 @@ def test_number_far_beyond_those_seen_is_extrapolated(model, new):
 
 
 def test_dates_under_another_name_are_mentioned(model, new, caplog):
-    model.predict(new[:1].rename(columns={"sold": "Sold"}))
-    assert "To use 'Sold', rename it 'sold'" in caplog.text
+    model.predict(new[:1].rename(columns={"sold": "Sold", "size": "SIZE"}))
+    assert not caplog.text
+    model.predict(new[:1].rename(columns={"sold": "closed"}))
+    assert "'closed'" in caplog.text
 
 
 def test_adjusted_comparables_keep_their_own_noise(model, new):
@@ -125,15 +119,14 @@ def test_adjusted_comparables_keep_their_own_noise(model, new):
     assert 0.03 < relative_error(found["adjusted_value"], model.predict(new[:30])[found["query"]]) < 0.07
 
 
-def test_own_sale_needs_no_adjustment(model, sales):
-    first = model.comparables(sales[:1]).iloc[0]
-    assert (first["row"], first["adjusted_value"]) == (0, sales["price"][0])
+def test_own_sale_is_no_comparable(model, sales):
+    assert 0 not in model.comparables(sales[:1])["row"].tolist()
 
 
 def test_contributions_multiply_to_the_prediction_and_credit_the_right_columns(model, new):
     parts = model.contributions(new)
     assert model.multiplies_
-    assert list(parts) == ["base", "location", "time", *model.attributes_]
+    assert list(parts) == ["base", "location", "time", "own_history", *model.attributes_]
     assert parts.prod(axis=1).to_numpy() == pytest.approx(model.predict(new), rel=1e-12)
     assert relative_error(parts["size"], new["size"] / model.typical_()["size"]) < 0.04
     assert parts["kind"][new["kind"] == "villa"].median() == pytest.approx(1.25, abs=0.04)
@@ -156,7 +149,7 @@ def test_gaps_unseen_categories_and_extra_columns_are_taken(model, new):
 def test_missing_and_unreadable_columns_are_named(model, new):
     with pytest.raises(byroad.ByroadError, match=r"lack columns .* 'size', 'floor'"):
         model.predict(new.drop(columns=["size", "floor"]))
-    with pytest.raises(byroad.ByroadError, match=r"'size' must hold numbers.*'large'"):
+    with pytest.raises(byroad.ByroadError, match=r"'size' must be numeric.*'large'"):
         model.predict(new.assign(size="large"))
 
 
@@ -172,7 +165,7 @@ def test_negative_targets_have_contributions_that_add_up(network, sales, new):
 
 def test_blunder_in_the_target_and_cells_of_lists_do_no_harm(network, sales, new):
     known, asked = (rows.drop(columns="price").assign(tags=[["a"], []] * 100) for rows in (sales[:200], new))
-    model = byroad.RoadBoost(network).fit(known, [-1e15, *np.log(sales["price"][1:200])])
+    model = byroad.RoadBoost(network).fit(known, [-1e15, *np.log(sales["price"][1:200])], keep_suspects=True)
     assert np.abs(model.predict(asked) - np.log(new["price"])).mean() < 0.1
 
 

@@ -29,6 +29,7 @@ def counts(count, seed=0):
 
 def fit(network, points, values, groups=None):
     training = gather_training(network, points, values, groups)
+    training = training.subset(training.positions)
     return likeness.fit_street_gp(training, training.values, measure_streets(network, training.locations))
 
 

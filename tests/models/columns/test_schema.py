@@ -29,12 +29,12 @@ def test_the_kind_of_a_column(cells, kind):
 
 
 def test_every_model_keeps_a_plain_schema_and_so_do_its_folds():
-    X = HOMES[["area", "geometry"]].assign(use=["shop", "Flat", "flat"] * 20, sold=DAYS.strftime("%Y-%m-%d"))
+    X = HOMES[["area", "geometry"]].assign(use=["shop", "Flat", "Flat", "flat"] * 15, sold=DAYS.strftime("%Y-%m-%d"))
     X.attrs = {"reading": {"decimal": "comma"}, "units": {"area": "m²", "price": "€"}}
     model = byroad.RoadKNN(NETWORK).fit(X, HOMES.price, pd.Series(range(60), name="home"))
     assert json.loads(json.dumps(asdict(model.schema_))).items() >= {"date": "sold", "group": "home"}.items()
     assert model.schema_["area"] == Column("area", "number", (), "m²", (HOMES["area"].min(), HOMES["area"].max()))
-    assert (model.schema_["use"].levels, model.schema_.target.unit) == (("shop", "Flat"), "€")
+    assert (model.schema_["use"].levels, model.schema_.target.unit) == (("Flat", "shop"), "€")
     assert model.schema_.reading == {"decimal": "comma"}
     assert model.training_.subset(np.arange(5)).schema == model.schema_
     assert (model.attributes_, model.date_, model.typical_()) == ([], None, {})

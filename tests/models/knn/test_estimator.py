@@ -49,7 +49,7 @@ def test_tuning_picks_the_lowest_leave_one_out_error_from_one_search(monkeypatch
     monkeypatch.setattr(RoadIndex, "nearest", lambda *given: searches.append(nearest(*given)) or searches[-1])
     model = RoadKNN(ROADS, weights="softmax").fit(HOMES, HOMES["price"])
     ((distances, rows),) = searches
-    prices = HOMES["price"].to_numpy()
+    prices = model.training_.values
 
     def error(setting):
         near = zip(distances[:, : setting.n_neighbors], prices[rows[:, : setting.n_neighbors]], strict=True)

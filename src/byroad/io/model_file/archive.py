@@ -20,7 +20,8 @@ from byroad.io.model_file.checks import check_roads, check_rows, check_training
 from byroad.io.model_file.given import Given
 from byroad.io.model_file.upgrade import from_format_1
 from byroad.io.model_file.values import OtherFieldsError, Reader, Writer, member
-from byroad.models.base import Calibration, RoadRegressor
+from byroad.models.base import RoadRegressor
+from byroad.models.calibration import Calibration
 from byroad.models.registry import estimator_class, name_of
 from byroad.models.training import Training
 from byroad.network.graph import Network

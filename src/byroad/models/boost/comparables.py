@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from byroad.models.boost.contributions import PARTS, attribute_effects, split_predictions
-from byroad.models.boost.inputs import Inputs
-from byroad.models.boost.stack import Stack
+from byroad.models.boost.contributions import attribute_effects, location_and_time
+from byroad.models.boost.predictor import Predictor
 from byroad.models.comparables import LARGE_ADJUSTMENT, Choice, is_first_of_property, rows_for, shares
-from byroad.models.training import Places, Training
+from byroad.models.training import Places
 from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Bools, Floats, Ints
 
@@ -18,24 +17,23 @@ _NET, _NEARNESS, _RECENCY, _LARGE = 0.5, 0.3, 0.15, 2.0
 _CELLS = 2_000_000  # of subjects × candidates × attributes held at once
 
 
-def valuers_choice(
-    training: Training, inputs: Inputs, stack: Stack, subjects: Places, count: int, own: Ints | None = None
-) -> Choice:
+def valuers_choice(model: Predictor, subjects: Places, count: int, own: Ints) -> Choice:
     """Prefer the sales that need the least adjustment, and then those that are near and recent.
 
     Attributes are cheap to price and a location is not, so only a shortlist is adjusted in full.
     `own` has each subject's own group, which is passed over.
     """
+    training, inputs, scale = model.training, model.inputs, model.fitted.scale
     found = training.neighbours(subjects.locations, rows_for(training, max(_CANDIDATES, 4 * count)), own)
     rows, candidate = np.unique(found.rows.clip(0), return_inverse=True)
     sales, values, exists = training.places[rows], training.values[found.rows], found.rows >= 0
-    ours, theirs = attribute_effects(inputs, stack, subjects), attribute_effects(inputs, stack, sales)
-    age = np.abs(inputs.valuation_days(subjects)[:, None] - inputs.valuation_days(sales)[candidate])
+    ours, theirs = attribute_effects(model, subjects), attribute_effects(model, sales)
+    age = np.abs(inputs.spans(subjects).middle[:, None] - inputs.spans(sales).middle[candidate])
     remoteness = _NEARNESS * _relative(found.distances, exists) + _RECENCY * _relative(age, exists)
 
     def as_share(amounts: Floats, of: Floats) -> Floats:
         """Give adjustments on the model's scale as shares of the values that they adjust."""
-        return np.expm1(amounts) if stack.scale.is_log else amounts / np.where(of == 0, np.nan, np.abs(of))
+        return np.expm1(amounts) if scale.is_log else amounts / np.where(of == 0, np.nan, np.abs(of))
 
     def cost_of(gross: Floats, net: Floats, usual: Floats, of: Floats) -> Floats:
         size = (gross + _NET * np.abs(net)) / np.maximum(usual, 1e-12)
@@ -50,7 +48,7 @@ def valuers_choice(
     exists, distances, values = np.isfinite(cost[listed]), found.distances[listed], values[listed]
     candidate, age = candidate[listed], age[listed]
 
-    time, location = _time_and_location(training, inputs, stack, subjects, rows[candidate])
+    time, location = _time_and_location(model, subjects, rows[candidate])
     time[age == 0] = location[distances == 0] = 0
     gross, net = gross[listed] + np.abs(time) + np.abs(location), net[listed] + time + location
     cost = cost_of(gross, net, np.maximum(usual, _mean(gross, exists)), values) + remoteness[listed]
@@ -62,14 +60,14 @@ def valuers_choice(
     steps = {"time_adjustment": time, "location_adjustment": location, "attribute_adjustment": each.sum(axis=2)}
     lines = np.dstack([time, location, each])
     adjustments = {
-        "adjusted_value": values * np.exp(net) if stack.scale.is_log else values + net,
-        **{name: stack.scale.back(step) for name, step in steps.items()},
+        "adjusted_value": values * np.exp(net) if scale.is_log else values + net,
+        **{name: scale.back(step) for name, step in steps.items()},
         "net_adjustment": as_share(net, values),
         "gross_adjustment": np.abs(as_share(lines, values[..., None])).sum(axis=2),
         "large_adjustment": np.abs(as_share(net, values)) > LARGE_ADJUSTMENT,
     }
     chosen = Neighbours(distances[best], np.where(exists[best], rows[candidate[best]], -1))
-    by_attribute = dict(zip(inputs.columns.names, np.moveaxis(stack.scale.back(each), 2, 0), strict=True))
+    by_attribute = dict(zip(inputs.columns.names, np.moveaxis(scale.back(each), 2, 0), strict=True))
     return Choice(chosen, shares(1 / (cost[best] + 0.1)), adjustments, by_attribute)
 
 
@@ -84,13 +82,11 @@ def _gross(ours: Floats, theirs: Floats, candidate: Ints) -> Floats:
     return gross
 
 
-def _time_and_location(training: Training, inputs: Inputs, stack: Stack, subjects: Places, rows: Ints) -> Floats:
+def _time_and_location(model: Predictor, subjects: Places, rows: Ints) -> Floats:
     """Give the two adjustments of each subject's training `rows`, whose own prices must not decide them."""
     needed, where = np.unique(rows, return_inverse=True)
-    wanted = [PARTS.index("time"), PARTS.index("location")]
-    ours = split_predictions(training, inputs, stack, subjects, None)[:, None, wanted]
-    theirs = split_predictions(training, inputs, stack, training.places[needed], needed)[:, wanted][where]
-    return np.moveaxis(np.log(ours / theirs) if stack.scale.is_log else ours - theirs, 2, 0)
+    ours, theirs = (np.array(location_and_time(model, each)) for each in (subjects, model.as_if_unsold(needed)))
+    return np.asarray(ours[:, :, None] - theirs[:, where])[::-1]
 
 
 def _lowest(cost: Floats, count: int) -> tuple[Ints, Ints]:

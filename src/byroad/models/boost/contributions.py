@@ -1,20 +1,16 @@
-"""Split predictions into base, location, time and attributes, and read off the price index."""
+"""Split predictions into base, location, time, own history and attributes."""
 
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
-from byroad.models.boost.inputs import Inputs
-from byroad.models.boost.stack import Stack
-from byroad.models.columns.schema import timestamp
+from byroad.models.boost.predictor import Predictor
 from byroad.models.comparables import distinct_names
-from byroad.models.training import Places, Training
-from byroad.support.arrays import Floats, Ints
+from byroad.models.time.period import Spans
+from byroad.models.training import Places
+from byroad.support.arrays import Floats
 
-PARTS = ("base", "location", "time")  # the attributes follow
-_INDEX_DATES = 60
-_MENTIONED_DATES = 6
+PARTS = ("base", "location", "time", "own_history")  # the attributes follow
 
 
 def part_names(attributes: list[str]) -> list[str]:
@@ -22,46 +18,44 @@ def part_names(attributes: list[str]) -> list[str]:
     return [*PARTS, *distinct_names(attributes, PARTS)]
 
 
-def split_predictions(training: Training, inputs: Inputs, stack: Stack, places: Places, own: Ints | None) -> Floats:
-    """Give rows × (base, location, time, each attribute), for places that are all on the network.
+def split_predictions(model: Predictor, places: Places) -> Floats:
+    """Give rows × parts on the model's scale, for places that are all on the network.
 
-    Location is what the typical property would fetch there. The date and each attribute then get what
-    the regression makes of their difference from the typical, and share the rest in proportion to that.
-    With `own`, the places are those training rows, and their own values play no part.
+    Location is what the typical property would fetch there without a date, and time is the market's move from then.
+    Each attribute gets what the regression makes of its difference from the typical, and they share the rest in
+    proportion to that.
     """
-    actual, twice = inputs.encode(places), np.tile(np.arange(len(places)), 2)
-    typical = np.broadcast_to(inputs.typical, actual.shape)
-    own = None if own is None else own[twice]
-    values = stack.estimate(training, np.vstack([typical, actual]), places.locations[twice], own).value
-    here, predicted = np.split(np.log(values) if stack.scale.is_log else values, 2)
+    inputs, stack, count = model.inputs, model.fitted.stack, len(model.attributes)
+    actual, undated = inputs.encode(places), _undated(model, places)
+    predicted, spread = model.without_history(places, actual)
+    here, time = location_and_time(model, places)
+    typical = inputs.numbers(inputs.typical[None], undated.middle[:1]) if len(places) else actual
 
-    effects = stack.effects(actual) - stack.effects(inputs.typical[None])
-    differs = (actual != typical) & ~(np.isnan(actual) & np.isnan(typical))
+    effects = (stack.effects(actual) - stack.effects(typical))[:, :count]
+    differs = ((actual != typical) & ~(np.isnan(actual) & np.isnan(typical)))[:, :count]
     claims = np.abs(effects) + 1e-9 * stack.unit * differs
-    rest = predicted - here - effects.sum(axis=1)
+    rest = predicted - here - time - effects.sum(axis=1)
     effects += rest[:, None] * claims / np.maximum(claims.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-
-    count, base = len(inputs.columns.each), np.full(len(places), stack.anywhere(inputs.typical[None])[0])
-    parts = np.column_stack([base, here - base, effects[:, count:].sum(axis=1), effects[:, :count]])
-    return stack.scale.back(parts)
-
-
-def attribute_effects(inputs: Inputs, stack: Stack, places: Places) -> Floats:
-    """Give what the regression makes of each attribute, on the target's scale. Equal values have equal effects."""
-    return stack.effects(inputs.encode(places))[:, : len(inputs.columns.each)]
+    time += rest * ~differs.any(axis=1) * inputs.has_day
+    base = np.broadcast_to(stack.anywhere(typical), len(places))
+    return np.column_stack([base, here - base, time, model.history(places, spread)[0], effects])
 
 
-def price_index(inputs: Inputs, stack: Stack) -> pd.Series:
-    """Follow the typical property from 100 on the first date; as a change, if its value is not always positive."""
-    days = np.unique(np.append(np.linspace(inputs.first_day, inputs.last_day, _INDEX_DATES)[:-1] // 1, inputs.last_day))
-    rows = np.tile(inputs.typical, (len(days), 1))
-    rows[:, -1] = days
-    values, dates = stack.scale.back(stack.anywhere(rows)), pd.DatetimeIndex(list(map(timestamp, days)))
-    if (values > 0).all():
-        return pd.Series(100 * values / values[0], dates, name="Price index")
-    return pd.Series(values - values[0], dates, name="Change over time")
+def location_and_time(model: Predictor, places: Places) -> tuple[Floats, Floats]:
+    """Give the typical property's value at each place without a date, and what the row's own date adds to the row."""
+    inputs, stack, undated = model.inputs, model.fitted.stack, _undated(model, places)
+    actual = inputs.encode(places)
+    typical = inputs.numbers(np.tile(inputs.typical, (len(places), 1)), undated.middle)
+    time = model.market(places, actual) - model.market(places, actual, undated)
+    if inputs.has_day:
+        time += stack.effects(actual)[:, -1] - stack.effects(typical)[:, -1]
+    return model.without_history(places, typical, undated).value, time
 
 
-def index_in_words(index: pd.Series) -> str:
-    some = index.iloc[np.unique(np.linspace(0, len(index) - 1, _MENTIONED_DATES).round().astype(int))]
-    return f"{index.name}: {', '.join(f'{value:.4g} on {date:%Y-%m-%d}' for date, value in some.items())}."
+def attribute_effects(model: Predictor, places: Places) -> Floats:
+    """Give what the regression makes of each attribute, on the model's scale. Equal values have equal effects."""
+    return model.fitted.stack.effects(model.inputs.encode(places))[:, : len(model.attributes)]
+
+
+def _undated(model: Predictor, places: Places) -> Spans:
+    return Spans(*np.repeat(model.inputs.usual_span, len(places), axis=1))

@@ -2,51 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from byroad.models.base import SAMPLED_ROWS, Abilities, Calibration, Estimate, RoadRegressor
+from byroad.models import homes
+from byroad.models.base import Abilities, Estimate, RoadRegressor
 from byroad.models.boost.comparables import valuers_choice
-from byroad.models.boost.contributions import index_in_words, part_names, price_index, split_predictions
-from byroad.models.boost.inputs import Inputs, choose_inputs
-from byroad.models.boost.stack import Stack, fit_stack
+from byroad.models.boost.contributions import part_names, split_predictions
+from byroad.models.boost.fitting import Boosted, fit_boosted
+from byroad.models.boost.inputs import choose_inputs, far_off_dates
+from byroad.models.boost.market import Trend
+from byroad.models.boost.predictor import Predictor
+from byroad.models.calibration import Calibration
 from byroad.models.comparables import USUAL_COUNT, Choice
-from byroad.models.folds import deal_folds
 from byroad.models.status import Doubts
-from byroad.models.training import Places, Training
+from byroad.models.time.period import Period, Spans
+from byroad.models.time.summary import as_series, as_table, back_test_table, in_words
+from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
-from byroad.support.arrays import Floats, Ints, sample_rows
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.dates import from_days
 from byroad.support.errors import ByroadError
-from byroad.support.progress import log, quietly, step
+from byroad.support.progress import log
 
 _FEWEST_GROUPS = 10
-_FOLDS = 5
-_CALIBRATION_ROWS = 1200, 4000  # each fold costs a fit, so half the rows are held out, within these limits
-
-
-@dataclass(frozen=True, eq=False)
-class Boosted:
-    """All that RoadBoost learned."""
-
-    inputs: Inputs
-    stack: Stack
-
-    @classmethod
-    def learn(cls, training: Training, inputs: Inputs, roads: bool) -> Boosted:
-        numbers = inputs.encode_training(training)
-        return cls(inputs, fit_stack(training, numbers, inputs.is_category, inputs.date is not None, roads))
-
-    def estimate(self, training: Training, places: Places) -> Estimate:
-        return self.stack.estimate(training, self.inputs.encode(places), places.locations)
-
-    def check(self, training: Training) -> None:
-        """Raise ValueError unless the parts fit the training rows and are safe to run."""
-        self.stack.check(training, len(self.inputs.is_category))
+_MOST_NAMED = 5
+_HOMES_FOR_OWN_FOLDS = 4000  # with fewer, the first stage's settings flatter the rows that chose them
 
 
 class RoadBoost(RoadRegressor[Boosted]):
@@ -59,14 +45,20 @@ class RoadBoost(RoadRegressor[Boosted]):
         network: The roads.
         date: The column of sale dates. By default, the table's datetime column if it has just one.
         roads: False uses straight lines alone, to show what the roads add.
+        trend: How the index goes on after the last training date: "forecast", "flat", or as your own
+            index does, given as a Series of levels by date.
     """
 
-    abilities = Abilities(attributes=True, dates=True, contributions=True)
+    abilities = Abilities(attributes=True, dates=True, contributions=True, history=True)
+    revision = 2
 
-    def __init__(self, network: Network, date: str | None = None, roads: bool = True) -> None:
+    def __init__(
+        self, network: Network, date: str | None = None, roads: bool = True, trend: Trend = "forecast"
+    ) -> None:
         self.network = network
         self.date = date
         self.roads = roads
+        self.trend = trend
 
     @property
     def attributes_(self) -> list[str]:
@@ -75,77 +67,130 @@ class RoadBoost(RoadRegressor[Boosted]):
     @property
     def multiplies_(self) -> bool:
         """Whether contributions are factors; if not, they are amounts."""
-        return self.fitted_.stack.scale.is_log
+        return self.fitted_.scale.is_log
 
     @property
     def price_index_(self) -> pd.Series | None:
-        """The trend over the training dates, from 100; None without a date."""
-        return None if self.date_ is None else price_index(self.fitted_.inputs, self.fitted_.stack)
+        """The index over the training dates, from 100; None without a date."""
+        return None if (market := self.fitted_.market) is None else as_series(market.index, self.schema_.target)
+
+    @property
+    def forecast_(self) -> pd.Series | None:
+        """How `price_index_` goes on, as far as it was back-tested or given."""
+        market = self.fitted_.market
+        return None if market is None else as_series(market.index, self.schema_.target, ahead=True)
+
+    @property
+    def back_test_(self) -> pd.DataFrame | None:
+        """For some months ahead: the error that the index's forecast made in back-tests, and the MAE to expect."""
+        if (market := self.fitted_.market) is None:
+            return None
+        usual = self.fitted_.tail * float(np.sqrt(np.mean(self.fitted_.held_out.spread**2)))
+        known = self.training_.places[rows := self.training_.sample(5000)]
+        values, timed = (
+            self.fitted_.held_out.value[rows],
+            self._predictor.market(known, self.fitted_.inputs.encode(known)),
+        )
+        today = np.exp(values - timed).mean() / np.exp(values).mean() if self.multiplies_ else 1
+        return back_test_table(market.index, usual, today * self.calibration_.mae)
+
+    def price_index_at(self, X: Points) -> pd.DataFrame:
+        """Give the index of each row's own district and kind of home, with its forecast: dates × rows, from 100."""
+        places, market, inputs = self._places(X), self.fitted_.market, self.fitted_.inputs
+        if market is None:
+            raise ByroadError("The model was fitted without dates, so it has no index. Fit it with a date column.")
+        given = places.table.reindex(columns=self.attributes_)  # the typical home fills in absent columns
+        attributes = np.where(
+            np.isin(self.attributes_, places.table.columns), inputs.columns.encode(given), inputs.typical
+        )
+        days = market.index.days[market.index.days <= market.index.last_trusted]
+        rows, at = np.tile(np.arange(len(places)), len(days)), np.repeat(days, len(places))
+        values = market.at(places.locations.xy[rows], attributes[rows], Spans(at, at)).reshape(len(days), -1)
+        return as_table(market.index, days, market.reference + values).set_axis(places.table.index, axis=1)
 
     def typical_(self) -> dict[str, Any]:
         """Give the attributes of the typical property: the middle number and the commonest category."""
         inputs = self.fitted_.inputs
-        pairs = zip(inputs.columns.each, inputs.typical.tolist(), strict=False)
+        pairs = zip(inputs.columns.each, inputs.typical.tolist(), strict=True)
         return {column.name: column.decode(value) for column, value in pairs}
 
     def contributions(
         self, X: Points | Places, *, as_of: Any = None, groups: ArrayLike | None = None, own_history: bool = True
     ) -> pd.DataFrame:
-        """Give base, location, time and each attribute. A row's product (or sum: `multiplies_`) is its prediction."""
+        """Give base, location, time, own_history and each attribute.
+
+        A row's product (or sum: `multiplies_`) is its prediction.
+        """
         places = self._places(X, as_of, groups, own_history)
         names, rows = part_names(self.attributes_), np.flatnonzero(places.locations.on_network)
         parts = np.full((len(places), len(names)), np.nan)
-        parts[rows] = split_predictions(self.training_, self.fitted_.inputs, self.fitted_.stack, places[rows], None)
+        parts[rows] = self.fitted_.scale.back(split_predictions(self._predictor, places[rows]))
         return pd.DataFrame(parts, places.table.index, names)
 
     def valuation_days(self, places: Places) -> Floats:
-        """Give the day, counted from 1970, that each row is valued at."""
-        return self.fitted_.inputs.valuation_days(places)
+        return self.fitted_.inputs.spans(places).middle
 
-    def restore(self, training: Training, fitted: Boosted, calibration: Calibration | None) -> Self:
-        self._folds_done: dict[int, Estimate] = {}
-        return super().restore(training, fitted, calibration)
+    def valuation_period(self, places: Places) -> Period | None:
+        spans = self.fitted_.inputs.spans(places)
+        return None if self.date_ is None else Period(from_days(spans.start[0]), from_days(spans.end[0]))
 
-    def _fit(self, training: Training) -> Boosted:
-        if (count := int(training.groups.max()) + 1) < _FEWEST_GROUPS:
+    def fit_training(self, training: Training) -> Self:
+        if not isinstance(self.trend, pd.Series) and not (
+            isinstance(self.trend, str) and self.trend in ("forecast", "flat")
+        ):
+            raise ByroadError("trend must be 'forecast', 'flat', or your own index as a Series of levels by date.")
+        training = _without_far_off_dates(self._with_named_date(training))
+        if isinstance(self.trend, pd.Series) and training.schema.date is None:
+            raise ByroadError("An index for trend needs dated rows. Name their date column.")
+        if homes.count(training.groups) < _FEWEST_GROUPS and training.places.groups is None:
+            training = training.grouped(np.arange(len(training), dtype=np.int32))  # too few sites to learn from as such
+        if (count := homes.count(training.groups)) < _FEWEST_GROUPS:
             raise ByroadError(
                 f"RoadBoost needs at least {_FEWEST_GROUPS} usable rows or groups, and there are {count}. "
                 "For so few, use RoadKNN (--model knn)."
             )
-        fitted = Boosted.learn(training, choose_inputs(training), self.roads)
-        if fitted.inputs.date is not None:
-            log.info(index_in_words(price_index(fitted.inputs, fitted.stack)))
-        return fitted
+        super().fit_training(training)
+        if (market := self.fitted_.market) is not None:
+            log.info(in_words(market.index, training.schema.target))
+        return self
+
+    def restore(self, training: Training, fitted: Boosted, calibration: Calibration | None) -> Self:
+        super().restore(training, fitted, calibration)
+        self._predictor = Predictor(training, fitted, self._own_rows)
+        return self
+
+    def _fit(self, training: Training) -> Boosted:
+        return fit_boosted(training, choose_inputs(training), self.roads, self.trend)
 
     def _estimate(self, places: Places) -> Estimate:
-        self.fitted_.inputs.mention_unused_dates(places)
-        return self.fitted_.estimate(self.training_, places)
+        return self._predictor.estimate(places)
 
-    def _calibration_rows(self) -> Ints:
-        fold = deal_folds(self.training_.groups, _FOLDS)
-        wanted = np.clip(len(fold) / 2, *_CALIBRATION_ROWS)
-        rows = np.flatnonzero(fold <= np.searchsorted(np.cumsum(np.bincount(fold)), wanted))
-        return rows[sample_rows(len(rows), SAMPLED_ROWS)]
+    def _held_out(self, rows: Ints, held: HoldOut) -> Estimate | None:
+        """Both stages leave each row's group out as they learn, which on many rows is as honest as fitting anew."""
+        training, fitted = self.training_, self.fitted_
+        if held == "row":
+            return self._predictor.in_target_units(Estimate(*(part[rows] for part in fitted.with_history)))
+        if training.by(held) is not training or homes.count(training.groups) < _HOMES_FOR_OWN_FOLDS:
+            return None
+        return self._predictor.in_target_units(Estimate(*(part[rows] for part in fitted.held_out)))
 
-    def _held_out(self, rows: Ints) -> Estimate:
-        """A row's value sits in its neighbours' evidence, so only fitting everything anew without it is honest."""
-        training, fold = self.training_, deal_folds(self.training_.groups, _FOLDS)
-        value, spread = np.empty((2, len(training)))
-        needed = np.unique(fold[rows]).tolist()
-        with step("Fitting without each fold", len(needed)) as advance:
-            for held in needed:
-                unseen = np.flatnonzero(fold == held)
-                if held not in self._folds_done:
-                    with quietly():
-                        seen = training.subset(np.flatnonzero(fold != held))
-                        fitted = Boosted.learn(seen, self.fitted_.inputs, self.roads)
-                        self._folds_done[held] = fitted.estimate(seen, training.places[unseen])
-                value[unseen], spread[unseen] = self._folds_done[held]
-                advance(1)
-        return Estimate(value[rows], spread[rows])
+    def _uses_history(self, places: Places) -> Bools:
+        return self._predictor.uses_history(places)
 
-    def _add_doubts(self, places: Places, doubts: Doubts) -> None:
-        doubts.add(self.fitted_.inputs.is_beyond_dates(places), "date: outside the training dates")
+    def _add_doubts(self, places: Places, estimate: Estimate, doubts: Doubts) -> None:
+        self._predictor.add_doubts(places, estimate, doubts)
 
     def _choose_comparables(self, places: Places, count: int | None) -> Choice:
-        return valuers_choice(self.training_, self.fitted_.inputs, self.fitted_.stack, places, count or USUAL_COUNT)
+        return valuers_choice(self._predictor, places, count or USUAL_COUNT, self._own_groups(places))
+
+
+def _without_far_off_dates(training: Training) -> Training:
+    if not (is_far := far_off_dates(training.days)).any():
+        return training
+    dates = training.places.table[training.schema.date][is_far]
+    named = ", ".join(
+        f"{dates.index.name or 'row'} {row} ({date:%Y-%m-%d})" for row, date in dates[:_MOST_NAMED].items()
+    )
+    log.warning(f"Set aside {len(dates):,} rows whose {dates.name} is far from all others: {named}. Check their dates.")
+    kept = training.subset(np.flatnonzero(~is_far))
+    return replace(kept, left_out=training.left_out | {"far-off date": len(dates)}).described(training.schema)

@@ -2,73 +2,64 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from byroad.models.columns.schema import Columns, days
-from byroad.models.columns.screening import screen_columns
+from byroad.models.time.period import Spans
 from byroad.models.training import Places, Training
-from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.arrays import Bools, Floats
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 _MOST_ATTRIBUTES = 500
+_LONG_GAP = 180.0  # days
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """A row becomes a number for each attribute and then, if there is a date, its day."""
+    """A row becomes a number for each attribute and then, for a dated price, its day."""
 
     columns: Columns
     date: str | None
     first_day: float
     last_day: float
-    typical: Floats  # one such row, on the last day
+    is_price: bool
+    typical: Floats  # one row's attributes
+
+    @property
+    def has_day(self) -> bool:
+        """Whether the stack sees the day, so that recent sales can count for more. A site's level has none."""
+        return self.date is not None and self.is_price
 
     @property
     def is_category(self) -> Bools:
-        return np.pad(self.columns.is_category, (0, int(self.date is not None)))
+        return np.pad(self.columns.is_category, (0, int(self.has_day)))
+
+    @property
+    def n_numbers(self) -> int:
+        return len(self.is_category)
+
+    @property
+    def usual_span(self) -> Spans:
+        """A price without a date is that of the last training date; a measurement is the training period's mean."""
+        return Spans(np.array([self.last_day if self.is_price else self.first_day]), np.array([self.last_day]))
 
     def encode(self, places: Places) -> Floats:
-        """The trend is flat outside the dates that were seen."""
         attributes = self.columns.encode(places.table)
-        if self.date is None:
-            return attributes
-        return np.column_stack([attributes, self.valuation_days(places).clip(self.first_day, self.last_day)])
+        return self.numbers(attributes, self.spans(places).middle) if self.has_day else attributes
 
-    def encode_training(self, training: Training) -> Floats:
-        """A training row with no date counts as of the middle one, where it bends the trend least."""
-        numbers = self.encode(training.places)
-        if (is_dated := ~np.isnan(self._own_days(training.places))).any():
-            numbers[~is_dated, -1] = np.median(numbers[is_dated, -1])
-        return numbers
+    def numbers(self, attributes: Floats, days: Floats) -> Floats:
+        """The stack knows nothing of other days than those that it saw."""
+        return np.column_stack([attributes, days.clip(self.first_day, self.last_day)]) if self.has_day else attributes
 
-    def valuation_days(self, places: Places) -> Floats:
-        """Give each row's own day, or else that of `as_of`, or else the last one that was seen."""
-        default = self.last_day if places.as_of is None else days(pd.Series([places.as_of]))[0]
-        own = self._own_days(places)
-        return np.where(np.isnan(own), default, own)
-
-    def is_beyond_dates(self, places: Places) -> Bools:
-        """Mark the rows with a date beyond those that were seen."""
-        day = self.valuation_days(places)
-        return (self.date is not None) & ((day < self.first_day) | (day > self.last_day))
-
-    def mention_unused_dates(self, places: Places) -> None:
-        if self.date is None and places.as_of is not None:
-            log.warning("The model was fitted without dates, so the valuation date changes nothing.")
-        dates = [str(name) for name, dtype in places.table.dtypes.items() if dtype.kind == "M"]
-        unused = [name for name in dates if name not in self.columns.names]
-        if unused and places.as_of is None and self.date not in (None, *map(str, places.table.columns)):
-            log.warning(f"The rows are valued at the last date. To use {unused[0]!r}, rename it {self.date!r}.")
-
-    def _own_days(self, places: Places) -> Floats:
-        names = list(map(str, places.table.columns))
-        if self.date not in names:
-            return np.full(len(places), np.nan)
-        return days(places.table.iloc[:, names.index(self.date)])
+    def spans(self, places: Places) -> Spans:
+        """Give each row the period of `as_of`, or else its own day, or else the usual period."""
+        if places.as_of is not None and self.date is not None:
+            return Spans(*np.repeat(places.as_of.days[:, None], len(places), axis=1))
+        own = days(places.table[self.date]) if self.date in places.table else np.full(len(places), np.nan)
+        return Spans(*(np.where(np.isnan(own), usual, own) for usual in self.usual_span))
 
 
 def choose_inputs(training: Training) -> Inputs:
@@ -79,26 +70,30 @@ def choose_inputs(training: Training) -> Inputs:
             f"There are {len(table.columns):,} columns, and RoadBoost takes at most {_MOST_ATTRIBUTES}. "
             "Choose those that matter, and give a category as one column of text."
         )
-    screening = screen_columns(table, training.values, schema.date, training.locations.xy)
-    labels = {name: "the groups" for name in screening.kept if _labels_groups(table[name], training.groups)}
-    replace(screening, left_out=screening.left_out | labels).announce()
-    columns = schema.select([name for name in screening.kept if name not in labels])
+    training.screening.announce()
+    columns, is_price = schema.select(list(training.screening.kept)), schema.target.is_price
     known = [cells[~np.isnan(cells)] for cells in columns.encode(table).T]
     typical = [_typical(*each, len(table)) for each in zip(known, columns.is_category, strict=True)]
     if schema.date is None:
         if dates := [column.name for column in columns.each if column.kind == "date"]:
             log.warning(f"No column is taken as the sale date. For a price index, name it: {' or '.join(dates)}.")
-        return Inputs(columns, None, 0.0, 0.0, np.array(typical, float))
+        return Inputs(columns, None, 0.0, 0.0, is_price, np.array(typical, float))
     if (span := schema[schema.date].range) is None:
         raise ByroadError(f"The date column {schema.date!r} is empty. Name another, or none.")
-    return Inputs(columns, schema.date, *span, np.array([*typical, span[1]]))
+    return Inputs(columns, schema.date, *span, is_price, np.array(typical, float))
 
 
-def _labels_groups(cells: pd.Series, groups: Ints) -> bool:
-    """Only text counts: a measure such as the area may well differ between all homes too."""
-    if cells.dtype.kind != "O" or (count := cells.astype(str).nunique()) != groups.max() + 1:
-        return False
-    return bool(len(pd.DataFrame({"cell": cells.astype(str), "group": groups}).drop_duplicates()) == count)
+def far_off_dates(days: Floats) -> Bools:
+    """Mark the few days that a long gap parts from all the rest, as when 2022 was typed as 2202."""
+    ordered = np.sort(days[~np.isnan(days)])
+    few = max(len(ordered) // 100, 1)
+    if len(ordered) < 10 * few:
+        return np.zeros(len(days), bool)
+    gaps, core = np.diff(ordered), ordered[few:-few]
+    is_long = gaps > max(_LONG_GAP, np.ptp(core) / 3, 5 * np.diff(core).max())
+    early, late = np.flatnonzero(is_long[:few]), np.flatnonzero(is_long[::-1][:few])
+    first, last = ordered[early.max(initial=-1) + 1], ordered[-2 - late.max(initial=-1)]
+    return np.asarray((days < first) | (days > last))
 
 
 def _typical(known: Floats, is_category: bool, n_rows: int) -> float:

@@ -1,61 +1,56 @@
-"""The whole model, from numbers to numbers."""
+"""The two stages together, from numbers to values on the model's scale."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from byroad.models.boost.blending import blend
 from byroad.models.boost.numerics import usual_size
 from byroad.models.boost.stage1.first_stage import FirstStage, fit_first_stage
 from byroad.models.boost.stage2.second_stage import SecondStage, fit_second_stage
 from byroad.models.intervals import Estimate
-from byroad.models.target_transform import TargetTransform
 from byroad.models.training import Training
 from byroad.network.locations import Locations
 from byroad.support.arrays import Bools, Floats, Ints, sample_rows
 
 _LEARNED_CELLS = 6_000_000  # at most 100,000 rows; the rest still serve as neighbours, and in the field
 _IMPORTANCE = 0.7  # an error in logs costs more on a dear row: this is the power of the value that rows weigh by
-_BLUNDER = 30.0  # usual sizes
 _BLOCK = 20_000  # rows whose evidence is held at once
 
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """The stages work on the target's scale, less `centre` and in units of `unit`."""
+    """The stages work on the model's scale, less `centre` and in units of `unit`."""
 
-    scale: TargetTransform
     centre: float
     unit: float
-    lowest: float  # 0 for a target that is never negative
     first_stage: FirstStage
     second_stage: SecondStage
+    fold: Ints  # of each training row in the second stage; -1 if that did not learn from it
 
-    def estimate(
-        self, training: Training, attributes: Floats, locations: Locations, own: Ints | None = None
-    ) -> Estimate:
-        """With `own`, the locations are those training rows', and the first stage leaves each one's group out."""
+    def estimate(self, training: Training, attributes: Floats, locations: Locations, own: Ints) -> Estimate:
+        """Where `own` has a training row and not -1, both stages leave that row's group out."""
         value, spread = np.empty((2, len(locations)))
-        for first in range(0, len(locations), _BLOCK):
-            rows = slice(first, first + _BLOCK)
-            own_rows = None if own is None else own[rows]
-            evidence = self.first_stage.evidence(training, attributes[rows], locations[rows], own_rows)
-            start = self.first_stage.estimate(evidence)
-            corrections = self.second_stage.corrections(evidence, start, self.first_stage.hedonic.basis)
-            value[rows] = start + blend(corrections, self.second_stage.weights)
-            spread[rows] = self.second_stage.spread(evidence, corrections)
-        scaled = self.centre + self.unit * value
-        return Estimate(np.maximum(self.scale.back(scaled), self.lowest), self.scale.spread(scaled, self.unit * spread))
+        for is_known in False, True:
+            wanted = np.flatnonzero((own >= 0) == is_known)
+            for first in range(0, len(wanted), _BLOCK):
+                rows = wanted[first : first + _BLOCK]
+                known, fold = (own[rows], self.fold[own[rows]]) if is_known else (None, None)
+                evidence = self.first_stage.evidence(training, attributes[rows], locations[rows], known)
+                start = self.first_stage.estimate(evidence)
+                corrections = self.second_stage.corrections(evidence, start, self.first_stage.hedonic.basis, fold)
+                value[rows] = start + blend(corrections, self.second_stage.weights)
+                spread[rows] = self.second_stage.spread(evidence, corrections)
+        return Estimate(self.centre + self.unit * value, self.unit * spread)
 
     def anywhere(self, attributes: Floats) -> Floats:
-        """Give what the regression makes of rows at a middling location, on the target's scale."""
+        """Give what the regression makes of rows at a middling location, on the model's scale."""
         return self.centre + self.unit * (self.first_stage.level + self.first_stage.hedonic.predict(attributes))
 
     def effects(self, attributes: Floats) -> Floats:
-        """Give what the regression makes of each attribute, on the target's scale."""
+        """Give what the regression makes of each attribute, on the model's scale."""
         return self.unit * self.first_stage.hedonic.effects(attributes)
 
     def check(self, training: Training, n_attributes: int) -> None:
@@ -63,24 +58,24 @@ class Stack:
         self.second_stage.check(n_attributes)
 
 
-def fit_stack(training: Training, attributes: Floats, is_category: Bools, dated: bool, roads: bool) -> Stack:
-    """`attributes` has a row for each training row. With `dated`, its last column is the day."""
-    scale = TargetTransform.choose(training.values)
-    scaled = scale.forward(training.values)
+def fit_stack(
+    training: Training, attributes: Floats, is_category: Bools, dated: bool, scaled: Floats, is_log: bool, roads: bool
+) -> tuple[Stack, Estimate]:
+    """Fit to `scaled`, and estimate each row without its group. With `dated`, the last attribute is the day."""
     centre, unit = float(np.median(scaled)), usual_size(scaled)
-    values = _without_blunders((scaled - centre) / unit)
+    values = (scaled - centre) / unit
     rows = sample_rows(len(training), _LEARNED_CELLS // max(len(is_category), 60))
-    # The matrices are small, so threads only slow them down, and would change their rounding.
-    with threadpool_limits(1, "blas"):
-        first_stage, evidence = fit_first_stage(training, attributes, is_category, dated, values, rows, roads)
-        start = first_stage.estimate(evidence)
-        importance = np.exp(_IMPORTANCE * scale.is_log * (unit * start).clip(-2, 2))
-        targets = values[rows], importance / importance.mean(), training.groups[rows]
-        second_stage = fit_second_stage(evidence, start, first_stage.hedonic.basis, is_category, *targets)
-    return Stack(scale, centre, unit, 0.0 if training.values.min() >= 0 else -np.inf, first_stage, second_stage)
+    first_stage, evidence = fit_first_stage(training, attributes, is_category, dated, values, rows, roads)
+    start = first_stage.estimate(evidence)
+    importance = np.exp(_IMPORTANCE * is_log * (unit * start).clip(-2, 2))
+    targets = values[rows], importance / importance.mean(), training.groups[rows]
+    second_stage = fit_second_stage(evidence, start, first_stage.hedonic.basis, is_category, *targets)
 
-
-def _without_blunders(values: Floats) -> Floats:
-    """Rein in the odd value such as -999999, which would swamp even a robust fit's first round."""
-    limit = max(_BLUNDER, np.quantile(np.abs(values), 0.99, method="lower"))
-    return values.clip(-limit, limit)
+    fold = np.full(len(training), -1)
+    fold[training.groups[rows]] = second_stage.fold
+    stack = Stack(centre, unit, first_stage, second_stage, fold[training.groups])
+    value, spread = np.empty((2, len(training)))
+    value[rows], spread[rows] = centre + unit * (start + second_stage.held_out[0]), unit * second_stage.held_out[1]
+    rest = np.setdiff1d(np.arange(len(training)), rows, assume_unique=True)
+    value[rest], spread[rest] = stack.estimate(training, attributes[rest], training.locations[rest], rest)
+    return stack, Estimate(value, spread)

@@ -15,6 +15,8 @@ from byroad.support.progress import log
 _HEAP = 5  # rows with one value, and 1% of all rows
 _CHEAP, _NOMINAL = 1 / 20, 1 / 200  # of the usual price; the cheapest honest ones in real registers reach 1/15
 _GAP = 3.0  # the ratio between neighbouring prices that parts nominal ones from the market
+_ABSURD, _APART = 20, 4  # times the range of most values, and times as far out as any other
+_FEWEST_TO_JUDGE = 30
 _LISTED = 5
 
 
@@ -22,6 +24,7 @@ def find_suspects(values: Floats, target: Target, names: pd.Index) -> dict[str, 
     """Mark the rows to set aside, by reason, and name them. A measurement's zeros are never suspect."""
     codes = missing_codes(values)
     found = {"missing-value code": codes, "nominal price": target.is_price & nominal_prices(values, codes)}
+    found["mistyped value"] = absurd_values(values, np.any(list(found.values()), axis=0))
     if np.any(list(found.values()), axis=0).all():
         raise ByroadError(
             "No target is a price above 0. If it is a measurement, say so with --kind measurement (kind=)."
@@ -68,6 +71,16 @@ def nominal_prices(values: Floats, codes: Bools) -> Bools:
         highest = prices[(prices < _NOMINAL * usual) | (prices < _CHEAP * usual) & is_apart].max(initial=0)
     nominal: Bools = (values <= highest) & ~codes
     return nominal
+
+
+def absurd_values(values: Floats, marked: Bools) -> Bools:
+    """Mark the few values that lie many times further out than all the others, as after a slip of the keyboard."""
+    if len(others := values[~marked]) < _FEWEST_TO_JUDGE:
+        return np.zeros(len(values), bool)
+    low, middle, high = np.quantile(others[:: len(others) // 20_000 + 1], [0.03, 0.5, 0.97], method="nearest")
+    distances = np.abs(values - middle) * ~marked
+    is_far = distances > _ABSURD * (high - low or np.inf)
+    return np.asarray(is_far & (distances > _APART * distances[~is_far].max()))
 
 
 def _is_heap(count: Floats, n_rows: int) -> Bools:

@@ -13,15 +13,16 @@ from byroad.models.base import SAMPLED_ROWS, Abilities, Estimate, RoadRegressor
 from byroad.models.comparables import Choice, shares
 from byroad.models.knn import tuning as grid
 from byroad.models.knn.weights import MOST_NEIGHBOURS, Weighting, Weights, weigh, weighted_mean
-from byroad.models.training import Places, Training
+from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points
 from byroad.network.search.nearest import Neighbours
-from byroad.support.arrays import Floats, Ints, sample_rows
+from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.kernels import in_chunks
 
 Auto = Literal["auto"]
+_KNOWN_SHARE, _AS_WELL = 0.1, 1.01
 _KINDS: tuple[Weights, ...] = ("uniform", "power", "softmax")
 
 
@@ -104,10 +105,19 @@ class RoadKNN(RoadRegressor[Weighting]):
         candidates = self.candidates(decays=[1.0])
         if len(candidates) == 1:
             return candidates[0]
-        rows = sample_rows(len(training), SAMPLED_ROWS)
-        found = training.others(rows, candidates[-1].n_neighbors)
+        rows, k = training.sample(SAMPLED_ROWS), candidates[-1].n_neighbors
+        found = training.by("place").others(rows, k)
         candidates = self.candidates(grid.decay_grid(found.distances))
-        return candidates[np.argmin(grid.mean_errors(found, training.values, training.values[rows], candidates))]
+        errors = grid.mean_errors(found, training.values, training.values[rows], candidates)
+        # Of the settings that do about as well at new places, take the best at those that are known.
+        known = rows[np.bincount(training.place)[training.place[rows]] > 1]
+        if len(known) > _KNOWN_SHARE * len(rows):
+            candidates = [
+                each for each, error in zip(candidates, errors, strict=True) if error <= _AS_WELL * errors.min()
+            ]
+            found = training.by("row").others(rows, k)
+            errors = grid.mean_errors(found, training.values, training.values[rows], candidates)
+        return candidates[np.argmin(errors)]
 
     def _predict(self, places: Places) -> Floats:
         return self._weigh_up(self._neighbours(places.locations), with_spread=False).value
@@ -115,11 +125,14 @@ class RoadKNN(RoadRegressor[Weighting]):
     def _estimate(self, places: Places) -> Estimate:
         return self._weigh_up(self._neighbours(places.locations))
 
-    def _held_out(self, rows: Ints) -> Estimate:
-        return self._weigh_up(self.training_.others(rows, self.fitted_.n_neighbors))
+    def _held_out(self, rows: Ints, held: HoldOut) -> Estimate:
+        return self._weigh_up(self.training_.by(held).others(rows, self.fitted_.n_neighbors))
 
     def _choose_comparables(self, places: Places, count: int | None) -> Choice:
         distances, rows = self._neighbours(places.locations)
+        if not places.own_history:
+            own = self.own_rows(places)
+            distances[own >= 0], rows[own >= 0] = self.training_.by("place").others(own[own >= 0], rows.shape[1])
         weights = shares(weigh(distances, self.fitted_))
         return Choice(Neighbours(distances[:, :count], rows[:, :count]), weights[:, :count])
 

@@ -11,7 +11,7 @@ from byroad.models.base import Estimate, RoadRegressor
 from byroad.models.knn.weights import Weighting, weigh, weighted_mean
 from byroad.models.kriging.fitting import Belief, FittedField, fit_field
 from byroad.models.target_transform import TargetTransform
-from byroad.models.training import Places, Training
+from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points
 from byroad.support.arrays import Floats, Ints
@@ -99,7 +99,9 @@ class RoadKriging(RoadRegressor[Kriged]):
     def _estimate(self, places: Places) -> Estimate:
         return self._in_target_units(self._believe(places.locations), places.locations)
 
-    def _held_out(self, rows: Ints) -> Estimate:
+    def _held_out(self, rows: Ints, held: HoldOut) -> Estimate | None:
+        if self.training_.by(held) is not self.training_:
+            return None
         training, locations = self.training_, self.training_.locations[rows]
         belief = Belief(self.fitted_.held_out_mean[rows], self.fitted_.held_out_variance[rows])
         stranded = training.index.nearest(locations, 1, training.groups[rows], training.groups).rows[:, 0] < 0

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial
 from itertools import product
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
@@ -20,7 +19,7 @@ from byroad.network.locations import Locations
 from byroad.network.split import split_edges
 from byroad.support.arrays import Ints, sample_rows
 from byroad.support.errors import ByroadError
-from byroad.support.kernels import in_chunks, in_parallel
+from byroad.support.kernels import in_chunks
 
 Auto = Literal["auto"]
 MOST_BINS = 100
@@ -34,7 +33,6 @@ LENGTH_SCALES_IN_EDGES = (4.0, 0.5)  # times the mean edge's length, so that any
 LAYER_COUNTS = (63, 31, 15, 7, 3)  # odd: labels slosh back and forth, and are then on their own road node
 
 _VALIDATION_FOLDS = 5
-_HELD_OUT_FOLDS = 10
 
 
 class RoadLabelPropagation(RoadRegressor[Labels]):
@@ -100,7 +98,7 @@ class RoadLabelPropagation(RoadRegressor[Labels]):
 
     def _fit(self, training: Training) -> Labels:
         grid = self._grid()
-        held = deal_folds(training.groups, _VALIDATION_FOLDS) == 0
+        held = deal_folds(training.by("place").groups, _VALIDATION_FOLDS) == 0
         if held.all() or all(len(options) == 1 for options in grid.values()):
             return spread_labels(training, _first_of(grid))
         parts = training.subset(np.flatnonzero(~held)), training.subset(np.flatnonzero(held))
@@ -108,20 +106,6 @@ class RoadLabelPropagation(RoadRegressor[Labels]):
 
     def _estimate(self, places: Places) -> Estimate:
         return self.fitted_.read(places.locations, _nearest_rows(self.training_, places.locations))
-
-    def _held_out(self, rows: Ints) -> Estimate:
-        """A row's own label comes back to it along every loop, so each fold spreads afresh without it."""
-        training, folds = self.training_, deal_folds(self.training_.groups, _HELD_OUT_FOLDS)
-        estimate = Estimate(*np.full((2, len(rows)), np.nan))
-
-        def hold_out(fold: int) -> None:
-            rest, held = training.subset(np.flatnonzero(folds != fold)), folds[rows] == fold
-            labels, locations = spread_labels(rest, self.fitted_.settings), training.locations[rows[held]]
-            estimate.value[held], estimate.spread[held] = labels.read(locations, _nearest_rows(rest, locations))
-
-        if folds.any():
-            in_parallel([partial(hold_out, fold) for fold in np.unique(folds[rows])])
-        return estimate
 
     def _grid(self) -> dict[str, Sequence[Any]]:
         """Give the options for each setting: the user's, or else those to tune over."""

@@ -53,6 +53,7 @@ class FirstStage:
     roads: bool
     hedonic: Hedonic
     level: float
+    loo_correction: Floats  # how far each training row pulled the regression towards itself
     neighbourhood: Neighbourhood
     kriging: ResidualKriging
     weights: Floats  # of the evidence's alternatives
@@ -60,6 +61,7 @@ class FirstStage:
     def evidence(self, training: Training, attributes: Floats, locations: Locations, own: Ints | None) -> Evidence:
         """With `own`, the locations are those training rows', and each one's group is left out."""
         worth, groups = self.level + self.hedonic.predict(attributes), None if own is None else training.groups[own]
+        worth = worth if own is None else worth - self.loo_correction[own]
         nearest = _nearest(training, locations, groups, attributes.shape[1], self.roads)
         compared = _with_worth(attributes, worth)
         neighbours = self.neighbourhood.estimate(compared, locations.xy, nearest, groups, training.groups)
@@ -99,7 +101,9 @@ def fit_first_stage(
     evidence = Evidence(attributes[rows], locations.xy[rows], streets, *found)
     errors, alternatives = residuals[rows] + loo_correction - neighbours.mean, evidence.alternatives
     weights = fit_blend(alternatives, errors, np.ones(len(rows)), _PRIOR[: alternatives.shape[1]], _FIRMNESS)
-    return FirstStage(roads, hedonic, level, neighbourhood, kriging, weights), evidence
+    pulled = np.zeros(len(training))
+    pulled[rows] = loo_correction
+    return FirstStage(roads, hedonic, level, pulled, neighbourhood, kriging, weights), evidence
 
 
 def _nearest(training: Training, queries: Locations, groups: Ints | None, n_attributes: int, roads: bool) -> Neighbours:

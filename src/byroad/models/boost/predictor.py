@@ -1,0 +1,109 @@
+"""A fitted RoadBoost with its training rows, ready for questions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from byroad.models import homes
+from byroad.models.boost.fitting import Boosted, level_rows
+from byroad.models.intervals import Estimate
+from byroad.models.own_rows import OwnRowFinder
+from byroad.models.status import Doubts
+from byroad.models.time.history import OwnRows
+from byroad.models.time.period import Spans
+from byroad.models.training import Places, Training
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.dates import from_days
+
+_MOST_NOISE = 0.9  # of a reading's variance: the rest is its site's, which no number of readings averages away
+
+
+class Predictor:
+    """Its places are all on the network, and its numbers are on the model's scale unless it says otherwise."""
+
+    def __init__(self, training: Training, fitted: Boosted, finder: OwnRowFinder) -> None:
+        self.training, self.fitted, self.inputs, self._finder = training, fitted, fitted.inputs, finder
+        self.attributes = fitted.inputs.columns.names
+
+    def estimate(self, places: Places) -> Estimate:
+        """Give values in the target's units."""
+        value, spread = self.without_history(places, self.inputs.encode(places))
+        shift, spread = self.history(places, spread)
+        return self.in_target_units(Estimate(value + shift, spread))
+
+    def in_target_units(self, scaled: Estimate) -> Estimate:
+        scale = self.fitted.scale
+        return Estimate(scale.back(scaled.value).clip(*self.training.bounds), scale.spread(*scaled))
+
+    def without_history(self, places: Places, numbers: Floats, spans: Spans | None = None) -> Estimate:
+        """Value homes with these attributes at the places, as if the places' own homes had never been seen."""
+        own = self._own(places)
+        rows = self._levels if places.own_history else self._levels_with_twins
+        levels = np.where(own < 0, -1, self.fitted.levels[own])
+        if not places.own_history:  # twins get the very same treatment
+            levels = np.where(own < 0, -1, self._first_twin[levels])
+        value, spread = self.fitted.stack.estimate(rows, numbers, places.locations, levels)
+        return Estimate(value + self.market(places, numbers, spans), np.hypot(spread, self.fitted.noise))
+
+    def market(self, places: Places, numbers: Floats, spans: Spans | None = None) -> Floats:
+        """Give what the rows' own dates add, or those of `spans`."""
+        if (market := self.fitted.market) is None:
+            return np.zeros(len(places))
+        return market.at(places.locations.xy, numbers, spans or self.inputs.spans(places))
+
+    def history(self, places: Places, spread: Floats) -> tuple[Floats, Floats]:
+        """Give what the homes' own rows add, and the spread after that."""
+        shift, spread = np.zeros(len(places)), spread.copy()
+        rows, own = self._own_rows(places)
+        shift[rows], spread[rows] = self.fitted.history.correct(own, spread[rows])
+        return shift, spread
+
+    def uses_history(self, places: Places) -> Bools:
+        uses = np.zeros(len(places), bool)
+        rows, own = self._own_rows(places)
+        uses[rows] = own.count > 0
+        return uses
+
+    def as_if_unsold(self, rows: Ints) -> Places:
+        """Give training rows as places whose own values play no part."""
+        return replace(self.training.places[rows], own=rows, own_history=False)
+
+    def add_doubts(self, places: Places, estimate: Estimate, doubts: Doubts) -> None:
+        """The index's error is shared by all rows, and adds to each one's own. A mean is surer than one reading."""
+        if (market := self.fitted.market) is None:
+            return
+        index, spans = market.index, self.inputs.spans(places)
+        spread = estimate.spread / (estimate.value if self.fitted.scale.is_log else 1)
+        spread = np.nan_to_num(spread, nan=np.inf).clip(1e-12)
+        noise = np.minimum((self.fitted.noise / spread) ** 2, _MOST_NOISE) * (1 - 1 / index.count_steps(spans))
+        doubts.widening = np.sqrt(doubts.widening**2 - noise + (index.drift(spans) / (self.fitted.tail * spread)) ** 2)
+        first, last = (f"{from_days(day):%Y-%m-%d}" for day in (index.first_day, index.last_trusted))
+        doubts.add(spans.end > index.last_trusted, f"{self.inputs.date}: after {last}, as far as the trend was tested")
+        doubts.add(spans.start < index.first_day - index.step, f"{self.inputs.date}: before the first known, {first}")
+
+    def _own(self, places: Places) -> Ints:
+        return self._finder.find(places) if places.own is None else places.own
+
+    def _own_rows(self, places: Places) -> tuple[Ints, OwnRows]:
+        own = self._own(places)
+        rows = np.flatnonzero((own >= 0) & places.own_history)
+        spans = Spans(*(ends[rows] for ends in self.inputs.spans(places)))
+        return rows, self.fitted.history.own_rows(self.training.groups[own[rows]], spans)
+
+    @cached_property
+    def _levels(self) -> Training:
+        return level_rows(self.training, self.fitted.levels)
+
+    @cached_property
+    def _levels_with_twins(self) -> Training:
+        return self._levels.grouped(homes.numbered(self._finder.twins[homes.first_rows(self.fitted.levels)]))
+
+    @cached_property
+    def _first_twin(self) -> Ints:
+        """For each level, the first of its twins; itself if its home has none."""
+        blocks, own = self._levels_with_twins.groups, self._levels.groups
+        has_twins = np.bincount(blocks[homes.first_rows(own)])[blocks] > 1
+        return np.where(has_twins, homes.first_rows(blocks)[blocks], np.arange(len(blocks)))

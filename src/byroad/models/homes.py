@@ -1,0 +1,79 @@
+"""Tell which rows belong together: those at one place, those of one home or site, and copies of one row."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from byroad.network.build.edges import label_pieces
+from byroad.network.locations import SAME_PLACE, Locations
+from byroad.network.search.candidates import order_along_edges
+from byroad.support.arrays import Bools, Floats, Ints
+
+NEXT_DOOR = 50.0  # metres
+SAME_HOME = 250.0  # metres; a home's coordinates may differ between its rows
+_MOST_PLACES = 12  # a group with more, and wider than a home, is a district
+_MOST_TWINS = 12
+APART = 1e4  # between keys, in a search for points that share one
+
+
+def order_by_place(locations: Locations) -> tuple[Ints, Ints]:
+    """Give an order that doesn't depend on the rows' own but within a place, and number the places in it."""
+    order = order_along_edges(locations, locations.xy[:, 0] + np.pi * locations.xy[:, 1])
+    x, y = locations.xy.take(order, axis=0).T
+    moves = (np.abs(x[1:] - x[:-1]) > SAME_PLACE) | (np.abs(y[1:] - y[:-1]) > SAME_PLACE)
+    return order, np.cumsum(np.append(False, moves), dtype=np.int32)
+
+
+def hash_rows(*columns: Floats | Ints | pd.DataFrame | pd.Series) -> Ints:
+    """Give equal rows equal numbers, and all others numbers as if at random."""
+    table = pd.concat([pd.DataFrame(each).reset_index(drop=True) for each in columns], axis=1, ignore_index=True)
+    cells = table.astype({name: str for name, dtype in table.dtypes.items() if pd.api.types.is_object_dtype(dtype)})
+    hashes: Ints = pd.util.hash_pandas_object(cells, index=False).to_numpy().view(np.int64)
+    return hashes
+
+
+def numbered(*columns: Floats | Ints) -> Ints:
+    """Number the distinct rows from 0, as they first occur."""
+    return np.asarray(pd.factorize(hash_rows(*columns) if len(columns) > 1 else columns[0])[0], np.int32)
+
+
+def count(groups: Ints) -> int:
+    """Count groups that are numbered from 0."""
+    return int(groups.max(initial=-1)) + 1
+
+
+def first_rows(groups: Ints) -> Ints:
+    """Give each group's first row."""
+    return np.unique(groups, return_index=True)[1]
+
+
+def joined(one: Ints, other: Ints) -> Ints:
+    """Join the groups of two partitions wherever they share a row."""
+    if count(other) == len(other):
+        return one
+    return numbered(_components(one, count(one) + other, count(one) + count(other))[one])
+
+
+def is_district(xy: Floats, groups: Ints, places: Ints) -> Bools:
+    """Mark the rows whose group is no home or site, but many that the user wants held out together."""
+    is_wide = np.bincount(groups, np.hypot(*(xy - xy[first_rows(groups)][groups]).T) > SAME_HOME) > 0
+    marked: Bools = (is_wide & (np.bincount(groups[first_rows(numbered(groups, places))]) > _MOST_PLACES))[groups]
+    return marked
+
+
+def with_twins(xy: Floats, keys: Ints, groups: Ints) -> Ints:
+    """Join the groups that have equal attributes and stand next door, unless the attributes are too few to tell."""
+    from scipy.spatial import cKDTree
+
+    rows = first_rows(numbered(keys, groups))
+    points = np.column_stack([xy[rows], APART * numbered(keys[rows])])
+    distances, found = cKDTree(points).query(points, _MOST_TWINS, distance_upper_bound=NEXT_DOOR)
+    own, near = np.nonzero(np.isfinite(distances))
+    block = _components(groups[rows[own]], groups[rows[found[own, near]]], count(groups))
+    is_small = (np.bincount(block) <= _MOST_TWINS)[block]
+    return numbered(np.where(is_small, block, count(block) + np.arange(len(block)))[groups])
+
+
+def _components(one: Ints, other: Ints, size: int) -> Ints:
+    return label_pieces(np.column_stack([one, other]).astype(np.int32), size)
