@@ -11,15 +11,16 @@ MAIN = 300  # the y of the main road
 @pytest.fixture(scope="module")
 def air():
     """Sites read twice each, whose columns have no telling names: a is the distance to the main road, b the
-    district, c the lanes, d the height of the tube and e that day's wind."""
+    district, c the lanes, d the height of the tube and e that day's wind, which rose as the survey went east."""
     rng, lines = np.random.default_rng(0), toys.block_lines()
     roads = toys.roads(*lines, highway=["primary" if row == 3 else "residential" for row in range(len(lines))])
     street, along = rng.integers(0, 8, 160) * 100 + 4.0, rng.uniform(10, 690, 160)
     x, y = np.repeat(np.where(np.arange(160) % 4, [along, street], [street, along]), 2, axis=1)
     columns = {"a": abs(y - MAIN), "b": np.where(x < 350, "west", "east"), "c": np.where(abs(y - MAIN) < 5, 4, 2)}
-    columns |= {"d": np.repeat(rng.uniform(2, 4, 160), 2), "e": rng.uniform(0, 9, 320)}
+    columns |= {"d": np.repeat(rng.uniform(2, 4, 160), 2), "e": rng.uniform(0, 4, 320) + x / 100}
+    columns["a"][:8] = np.nan
     sites = toys.points(*zip(x, y, strict=True), **columns)
-    no2 = 25 + 16 * np.exp(-sites["a"] / 40) - 0.1 * sites["e"] + rng.normal(0, 0.3, 320)
+    no2 = 25 + 16 * np.exp(-abs(y - MAIN) / 40) - 0.1 * sites["e"] + rng.normal(0, 0.3, 320)
     return byroad.RoadBoost(byroad.Network.from_lines(roads)).fit(sites, no2, np.arange(320) // 2, kind="measurement")
 
 
@@ -35,7 +36,8 @@ def test_attributes_that_the_place_predicts_follow_it(air):
 def test_a_main_road_is_mapped_with_its_own_distance_to_a_main_road(air):
     streets = byroad.street_values(air, 50)
     on_main = streets[streets["highway"] == "primary"]
-    assert on_main["prediction"].mean() == pytest.approx(25 + 16 * np.exp(-4 / 40) - 0.45, rel=0.03)
+    assert on_main["prediction"].mean() == pytest.approx(25 + 16 * np.exp(-4 / 40) - 0.55, rel=0.03)
+    assert streets["assumed_a"].notna().all()
     assert set(on_main["assumed_c"]) == {4}
 
 

@@ -27,12 +27,14 @@ from byroad.support.columns import find_column
 
 # Skill is the share of a constant's error that the place removes. Neighbouring homes are alike in age and size too
 # (up to 0.8), so a price's attribute must be all but decided by the place. A measurement has no home to hold fixed.
-_SKILL_NEEDED = {True: 0.85, False: 0.15}  # by whether the target is a price
+_SKILL_NEEDED = {"price": 0.85, "measurement": 0.15}
+_MOST_CHANGE = 0.3  # between the rows of one site, as a share of a constant's error
 _WORTH_A_FOREST = 0.75  # of the skill needed, in the nearest site's skill or in a correlation with a street measure
 _NEAREST_WILL_DO = 0.95
 _STANDARD_ERRORS = 2.5  # so that chance, or a few rare cells, can't make an attribute follow
 _FEWEST_SITES, _JUDGED_SITES = 20, 2000
 _NEIGHBOURS, _MOST_CLASSES, _TREES = 3, 20, 30
+_LABELS = ("category", "flag")
 _FAR = 1e5  # metres
 
 
@@ -50,9 +52,10 @@ class MapAttributes:
         """Find the attributes that follow the place. One that is in `changes` stays fixed."""
         typical, sites, imputers = subject_attributes(model, changes), model.training_, {}
         changed = {find_column(name, typical) for name in changes or {}}
-        if free := [name for name, value in typical.items() if name not in changed and value is not None]:
+        columns = [model.schema_[name] for name in typical if name not in changed]
+        if free := [column for column in columns if _stays_at_a_site(model.training_, column)]:
             sites = _one_row_per_site(sites)
-            imputers = _learn_imputers(sites, [model.schema_[name] for name in free])
+            imputers = _learn_imputers(sites, free)
         fixed = {name: value for name, value in typical.items() if name not in imputers}
         return cls(list(typical), fixed, sites, imputers)
 
@@ -69,7 +72,7 @@ class MapAttributes:
             around = _Surroundings(self._sites, on_street(self._sites, locations.edge[rows], locations.offset[rows]))
             for name, imputer in self._imputers.items():
                 donors = imputer.donors(around) if len(rows) else rows
-                columns[name] = self._sites.places.table[name].iloc[donors].set_axis(rows).reindex(index)
+                columns[name] = imputer.cells.iloc[donors].set_axis(rows).reindex(index)
         return pd.DataFrame({name: columns[name] for name in self.names}, index)
 
 
@@ -97,8 +100,9 @@ class _Surroundings:
 class _Imputer:
     """Names a site whose cell a place takes (hot-deck imputation), so that only real values occur."""
 
-    values: Floats  # for each site
-    forest: Any = None  # None takes the nearest site's
+    cells: pd.Series  # for each site
+    values: Floats  # the same, as numbers
+    forest: Any  # None takes the nearest site's
 
     def donors(self, around: _Surroundings) -> Ints:
         if self.forest is None:
@@ -110,11 +114,18 @@ class _Imputer:
 
 
 def _one_row_per_site(training: Training) -> Training:
-    """A site's repeated rows would predict each other. Any one of them stands for it, whatever the rows' order."""
-    table = training.places.table
-    rows = np.argsort(pd.util.hash_pandas_object(table.assign(_=training.values), index=False).to_numpy())
+    """A site's repeated rows would predict each other. An arbitrary one stands for it, whatever the rows' order."""
+    rows = np.argsort(pd.util.hash_array(training.values), kind="stable")
     rows = rows[np.sort(np.unique(training.groups[rows], return_index=True)[1])]
     return training.subset(rows[np.unique(training.locations.xy[rows].round(), axis=0, return_index=True)[1]])
+
+
+def _stays_at_a_site(training: Training, column: Column) -> bool:
+    """The weather doesn't belong to the place, even if each district was surveyed in a season of its own."""
+    order = np.argsort(training.groups, kind="stable")
+    values, usual = _as_numbers(column, training.places.table[column.name].iloc[order])
+    changes = _errors(column, values[1:], values[:-1])[np.diff(training.groups[order]) == 0]
+    return not len(changes) or bool(changes.mean() <= _MOST_CHANGE * _errors(column, values, usual).mean())
 
 
 def _learn_imputers(sites: Training, columns: list[Column]) -> dict[str, _Imputer]:
@@ -122,37 +133,47 @@ def _learn_imputers(sites: Training, columns: list[Column]) -> dict[str, _Impute
         return {}
     rows = sample_rows(len(sites), _JUDGED_SITES)
     around = _Surroundings(sites, sites.locations[rows], sites.groups[rows])
-    needed = _SKILL_NEEDED[sites.schema.target.is_price]
+    needed = _SKILL_NEEDED["price" if sites.schema.target.is_price else "measurement"]
     learned = {each.name: _learn(each, sites.places.table[each.name], rows, around, needed) for each in columns}
     return {name: imputer for name, imputer in learned.items() if imputer}
 
 
 def _learn(column: Column, cells: pd.Series, rows: Ints, around: _Surroundings, needed: float) -> _Imputer | None:
     """Give the better imputer, if its skill on the sites `rows` is what is `needed`."""
-    is_label = column.kind in ("category", "flag")
-    values = pd.factorize(cells)[0].astype(float) if is_label else column.encode(cells)
-    if np.isnan(values[rows]).all():
-        return None
-    usual = float(pd.Series(values).mode()[0] if is_label else np.nanmedian(values))
-    values = np.nan_to_num(values, nan=usual)
-    truth = values[rows]
+    values, usual = _as_numbers(column, cells)
+    truth, is_label = values[rows], column.kind in _LABELS
+    constant = _errors(column, truth, usual)
 
     def skill(guess: Floats) -> float:
-        constant, errors = ((truth != each) * 1.0 if is_label else np.abs(truth - each) for each in (usual, guess))
-        gain = constant - errors
+        gain = constant - _errors(column, truth, guess)
         is_sure = gain.mean() > _STANDARD_ERRORS * gain.std() / np.sqrt(len(gain))
         return float(gain.mean() / constant.mean()) if is_sure else 0.0
 
-    best, imputer = skill(values[around.nearest[:, 0]]), _Imputer(values)
-    distinct = np.unique(values)
+    best, chosen, distinct = skill(values[around.nearest[:, 0]]), None, np.unique(values)
     is_few = len(distinct) <= _MOST_CLASSES
     if best < _NEAREST_WILL_DO and (is_few or not is_label):
-        promise = max(best, _best_correlation(around.streets, (truth == usual) * 1.0 if is_label else rankdata(truth)))
+        promise = max(best, _best_correlation(around.streets, constant if is_label else rankdata(truth)))
         if promise >= _WORTH_A_FOREST * needed:
             forest, out_of_bag = _grow_forest(around.features(values), truth, distinct if is_few else None)
             if skill(out_of_bag) > best:
-                best, imputer = skill(out_of_bag), _Imputer(values, forest)
-    return imputer if best >= needed else None
+                best, chosen = skill(out_of_bag), forest
+    if best < needed:
+        return None
+    return _Imputer(cells if is_label else cells.fillna(column.decode(usual)), values, chosen)
+
+
+def _as_numbers(column: Column, cells: pd.Series) -> tuple[Floats, float]:
+    """Give the cells, and the best constant for them. A gap is a label of its own, or else the middle number."""
+    values = column.encode(cells)
+    if column.kind in _LABELS or np.isnan(values).all():
+        values = np.nan_to_num(values, nan=-1)
+        return values, float(pd.Series(values).mode()[0])
+    usual = float(np.nanquantile(values, 0.5, method="lower"))
+    return np.nan_to_num(values, nan=usual), usual
+
+
+def _errors(column: Column, truth: Floats, guess: Floats | float) -> Floats:
+    return np.asarray(truth != guess if column.kind in _LABELS else np.abs(truth - guess), float)
 
 
 def _best_correlation(features: Floats, values: Floats) -> float:
