@@ -33,7 +33,7 @@ def test_map_writes_the_streets_and_says_how_many(model_file, tmp_path):
         ("map.png", ["--set", "rooms=3"], "location alone"),
         ("map.png", ["--bbox", "here"], "four numbers"),
         ("map.png", ["--level", "90"], "between 0 and 1"),
-        ("map.png", ["--as-of", "soon"], "not a date"),
+        ("map.png", ["--as-of", "soon"], "no date"),
         ("map.png", ["--tile-url", "http://127.0.0.1/{z}/{x}/{y}"], "needs --background"),
     ],
 )

@@ -1,5 +1,6 @@
 import re
 import warnings
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import geopandas as gpd
@@ -12,7 +13,9 @@ from browsing import MARKUP
 from PIL import Image
 
 import byroad
+from byroad.models.training import Places
 from byroad.predicting.map_options import MapOptions
+from byroad.predicting.street_pieces import as_on_map
 from byroad.predicting.street_values import value_streets
 from byroad.views.drawing import styled_figure
 from byroad.views.map.colours import Scale
@@ -118,3 +121,12 @@ def test_a_legends_labels_have_room(size):
     shown = [at for at, label in enumerate(labels) if label]
     assert len(shown) > 1
     assert max(map(len, labels)) < 6 * np.diff(shown).min()  # a seventh of the legend holds six letters
+
+
+def test_a_map_states_its_period_and_gives_the_mean_over_it(town_boost):
+    period, training = ("2020-03-01", "2020-05-31"), town_boost.training_
+    shown = byroad.write_map(town_boost, spacing=100, as_of=period)
+    assert "mean over 2020-03-01 to 2020-05-31" in compose_map(town_boost, shown.values).words.subtitle
+    middles = as_on_map(training, training.network.locate(shown.values.to_frame()), 100)
+    places = replace(Places.locate(training.network, middles, period), table=shown.values.attributes.at(middles))
+    assert shown.values.table["prediction"].to_numpy() == pytest.approx(town_boost.predict(places))

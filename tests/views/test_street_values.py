@@ -43,10 +43,10 @@ def test_pieces_come_in_the_crs_of_the_roads():
 
 
 def test_the_approximation_runs_straight_between_the_nodes():
-    # 10 ------- 99 ------- 30
-    model = nearest_of(toys.network([(0, 0), (100, 0)]), toys.points((0, 5), (50, 5), (100, 5)), [10, 99, 30])
+    # 10 ------- 87 ------- 30
+    model = nearest_of(toys.network([(0, 0), (100, 0)]), toys.points((0, 5), (50, 5), (100, 5)), [10, 87, 30])
     assert byroad.street_values(model, 25, method="approximate")["prediction"].tolist() == [12.5, 17.5, 22.5, 27.5]
-    assert byroad.street_values(model, 25)["prediction"].tolist() == [10, 99, 99, 30]
+    assert byroad.street_values(model, 25)["prediction"].tolist() == [10, 87, 87, 30]
 
 
 @pytest.mark.parametrize("method", ["exact", "approximate"])

@@ -11,17 +11,17 @@ import pandas as pd
 
 from byroad.models.base import RoadRegressor
 from byroad.models.status import statuses
+from byroad.models.time.period import Period
 from byroad.models.training import Places
 from byroad.network.graph import Network
 from byroad.network.locations import Locations
-from byroad.predicting.explain import valuation_date
 from byroad.predicting.map_options import MapOptions, Method
 from byroad.predicting.place_attributes import MapAttributes
 from byroad.predicting.street_layers import free_names, layer_of_lines, layer_of_pieces
 from byroad.predicting.street_pieces import Pieces, cut_pieces, edges_within, fronted_edges, on_street
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
-from byroad.support.progress import step
+from byroad.support.progress import log, step
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -41,7 +41,7 @@ class StreetValues:
     table: pd.DataFrame
     attributes: MapAttributes
     local: pd.DataFrame  # each piece's attributes that follow the place
-    date: Any  # None for a model that knows no time
+    period: Period | None  # None for a model that knows no time
 
     @property
     def lengths(self) -> Floats:
@@ -114,8 +114,10 @@ def value_streets(
         share = middles.offset / training.network.edge_length[middles.edge]
         table = _interpolate(model, middles, at_nodes, ends, share)
         local = local.iloc[np.where(share < 0.5, *ends.T)].reset_index(drop=True)
-    date = valuation_date(model, _places(model, middles[:1], attributes, options))
-    return StreetValues(training.network, options, pieces, table, attributes, local, date)
+    period = model.valuation_period(_places(model, middles[:1], attributes, options))
+    if period is None and options.as_of is not None:
+        log.warning("The model was fitted without dates, so the map's date changes nothing.")
+    return StreetValues(training.network, options, pieces, table, attributes, local, period)
 
 
 def _chosen_edges(model: RoadRegressor[Any], options: MapOptions) -> Ints:
@@ -131,9 +133,9 @@ def _chosen_edges(model: RoadRegressor[Any], options: MapOptions) -> Ints:
 
 
 def _places(model: RoadRegressor[Any], locations: Locations, attributes: MapAttributes, options: MapOptions) -> Places:
-    """A map is of places, not of the homes or sites that stand there, so their own history doesn't count."""
-    places = Places.locate(model.training_.network, locations, options.as_of, own_history=False)
-    return replace(places, table=attributes.at(locations))
+    """A map is of places, not of the homes or sites that stand there, so none has a history of its own."""
+    places = Places.locate(model.training_.network, locations, options.as_of)
+    return replace(places, table=attributes.at(locations), own=np.full(len(locations), -1))
 
 
 def _predict(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from byroad.models.base import RoadRegressor
+from byroad.models.time.period import Period
 from byroad.predicting.map_options import Show
 from byroad.predicting.street_values import StreetValues
 from byroad.predicting.subject import describe
@@ -31,8 +32,8 @@ class Words:
         name, unit = target.label or "value", target.unit or ""
         in_units, limit = f" ({unit})" if unit else "", f"{cell(options.above)}\N{NO-BREAK SPACE}{unit}".strip()
         subtitle = [type(model).__name__, f"{len(model.training_):,} known values"]
-        if values.date is not None:
-            subtitle.append(f"as of {cell(values.date)}")
+        if values.period is not None:
+            subtitle.append(_when(values.period))
         if options.method != "exact":
             subtitle.append("interpolated between junctions")
         is_property = target.is_price and values.attributes.fixed
@@ -51,6 +52,10 @@ class Words:
         )
 
 
+def _when(period: Period) -> str:
+    return f"as of {period}" if period.start == period.end else f"mean over {period}"
+
+
 def assumptions(values: StreetValues) -> list[str]:
     """State the attributes that follow the place, and the others' values."""
     attributes = values.attributes
@@ -62,8 +67,9 @@ def summary(values: StreetValues) -> list[str]:
     """Say how much was mapped, and on what terms."""
     lengths, table = values.lengths, values.table
     flagged = lengths[(table["status"] != "ok").to_numpy()].sum() / lengths.sum()
+    when = "" if values.period is None else f", {_when(values.period)}"
     sentences = [
-        f"Mapped {lengths.sum() / 1000:,.1f} km of streets in {len(lengths):,} pieces; "
+        f"Mapped {lengths.sum() / 1000:,.1f} km of streets in {len(lengths):,} pieces{when}; "
         f"{percent(flagged)} of that length is extrapolated or has no route to the data."
     ]
     if values.options.above is not None:
