@@ -10,15 +10,16 @@ import typer
 
 _INPUTS = ("roads.gpkg", "sales.csv", "new.csv", "readings.csv", "segments.gpkg")
 _SALES = "sales.csv --roads roads.gpkg --target price --group property"
+_LATER = "--as-of 2025-07-01"
 _MAP = 'map town.byroad --credit "A generated town"'
 _STEPS = (  # what each is for, its command, and the file that it writes
     ("Are the roads fit for use?", "graph roads.gpkg --points sales.csv", None),
     ("Learn from the sales.", f"fit {_SALES} --id id --features area,rooms,kind --date date", "town.byroad"),
-    ("Value the new homes.", "predict town.byroad new.csv", "valued.csv"),
+    ("Value the new homes at a later date.", f"predict town.byroad new.csv {_LATER}", "valued.csv"),
     ("Which model is best, and do roads help?", f"compare {_SALES} --quick", "report.html"),
     ("Map the value of every street, as a picture.", _MAP, "map.png"),
     ("And as a page to pan and zoom.", _MAP, "map.html"),
-    ("Why does one home get its value?", "explain town.byroad new.csv --row N0001", "valuation.html"),
+    ("Why does one home get its value?", f"explain town.byroad new.csv --row N0001 {_LATER}", "valuation.html"),
 )
 _ROWS_SHOWN = 3
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from byroad.cli.options import PointOptions, PointsFile, RoadOptions, Roads, TaskOptions, read_inputs
+from byroad.cli.options import PointOptions, PointsFile, RoadOptions, Roads, TaskOptions, Trend, read_inputs, read_trend
 from byroad.models.registry import KINDS, estimator_class
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log, step
@@ -32,6 +32,7 @@ def fit(
     name: Annotated[str, typer.Option("--model", metavar="NAME", help=_MODEL)] = "boost",
     smoothness: Annotated[int | None, typer.Option(min=1, max=2, metavar="1|2", help=_SMOOTHNESS)] = None,
     settings: Annotated[str, typer.Option(metavar="NAME=VALUE,...", help=_SETTINGS, show_default=False)] = "",
+    trend: Trend = None,
     held_out: Annotated[Path | None, typer.Option(metavar="FILE", help=_HELD_OUT)] = None,
 ) -> None:
     """Learn from known values, and write a model file."""
@@ -42,7 +43,10 @@ def fit(
     if smoothness and "smoothness" not in signature(estimator).parameters:
         raise ByroadError("--smoothness is a setting of kriging. Add --model kriging, or leave it out.")
     fixed = _read_settings(settings, estimator) | ({"smoothness": smoothness} if smoothness else {})
-    _check_outputs(output, held_out, [points, roads])
+    if trend and "trend" not in signature(estimator).parameters:
+        raise ByroadError(f"--model {name} does not follow dates, so it has no trend. Leave out one of the two.")
+    fixed |= {"trend": read_trend(trend, point_options)} if trend else {}
+    _check_outputs(output, held_out, [points, roads, *([trend] if trend else [])])
     table, task, network = read_inputs(points, roads, columns, point_options, road_options)
     if not estimator.abilities.attributes and task.X.shape[1] > 1:
         log.warning(f"--model {name} learns from location alone. Features and dates are only shown with comparables.")

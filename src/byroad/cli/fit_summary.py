@@ -25,10 +25,20 @@ def summarise(model: RoadRegressor[Any]) -> None:
     if not errors.n_rows:
         log.warning("No row could be held out, so the model's error is unknown and its intervals have no ends.")
         return
+    others = {"at places with other rows": errors.known_place, "with rows of their own": errors.known_home}
+    known = [f"MAE {number(each.mae)} for {each.n_rows:,} {name}" for name, each in others.items() if each]
     log.info(
-        f"Held-out error on {errors.n_rows:,} rows: MAE {number(errors.mae)}, RMSE {number(errors.rmse)}. "
+        f"Held-out error on {errors.n_rows:,} rows{' at new places' * bool(known)}: MAE {number(errors.mae)}, "
+        f"RMSE {number(errors.rmse)}{''.join(f'; {each}' for each in known)}. "
         f"Always predicting the median has MAE {number(errors.median_mae)}."
     )
+    if (tests := model.back_test_) is not None and len(tests):
+        missed = "{:.1%}".format if tests.attrs["is_share"] else number
+        lines = [
+            f"  {months} month{'s' * (months > 1)} ahead: index off by {missed(error)}; expect MAE {number(mae)}"
+            for months, error, mae in tests.itertuples()
+        ]
+        log.info("\n".join(["Back-tested error of the forecast, from each past date:", *lines]))
     if errors.mae > errors.median_mae:
         log.warning("The model does no better than the median. It may need more rows, or --features.")
 
@@ -48,9 +58,9 @@ def suggest_columns(model: RoadRegressor[Any], table: pd.DataFrame, task: Task) 
     """Name the unused columns that would help, with the options that would use them."""
     unused = review_unused(model, table[list(task.unused)])
     if unused.group is not None and task.groups is None:
-        log.warning(
-            f"Some rows share a place and a value of {unused.group!r}. If they are repeat sales, the held-out error "
-            f"is too low: add --group {shlex.quote(unused.group)}."
+        log.info(
+            f"Some rows share a place and a value of {unused.group!r}. If it names the home or site, "
+            f"add --group {shlex.quote(unused.group)}, so that each one's own rows count as they should."
         )
     for leak, other in unused.leaks.items():
         log.warning(

@@ -34,6 +34,13 @@ Where = Annotated[
     _option(_COLUMNS, "CONDITION", "Keep only the rows that meet this: kind=flat,house or 'price>=10000'. Repeatable."),
 ]
 Level = Annotated[float, typer.Option(metavar="SHARE", help="The chance that an interval holds the true value.")]
+Trend = Annotated[
+    str | None,
+    typer.Option(
+        metavar="flat|INDEX.csv",
+        help="After the last date, stay flat or follow your own table of dates and index levels. By default, forecast.",
+    ),
+]
 AsOf = Annotated[
     str | None,
     typer.Option(metavar="DATE|START/END", help="Value every row at this date, or give its mean over this period."),
@@ -140,6 +147,18 @@ class TaskOptions:
         return points, prepare(
             points, self.target, features, *roles, self.kind, self.unit, self.keep_suspects, self.where
         )
+
+
+def read_trend(trend: str, reading: PointOptions) -> Any:
+    """Give RoadBoost's `trend`: a word, or the index in a file."""
+    from byroad.io.price_index import read_index
+
+    word = trend.casefold()
+    return (
+        word
+        if word in ("forecast", "flat")
+        else read_index(trend, reading.decimal, reading.date_order, reading.encoding)
+    )
 
 
 def read_inputs(

@@ -82,7 +82,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def __dir__(self) -> list[str]:
         """Jupyter shows a model by reading every attribute listed, which must not start its calibration."""
         is_pending = vars(self).get("_calibration") is None
-        return [name for name in super().__dir__() if not (is_pending and name == "calibration_")]
+        return [name for name in object.__dir__(self) if not (is_pending and name in ("calibration_", "back_test_"))]
 
     @abstractmethod
     def _fit(self, training: Training) -> Fitted:
@@ -332,6 +332,11 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """The column of dates, if the model uses them."""
         name = self.schema_.date
         return name if self.abilities.dates else None
+
+    @property
+    def back_test_(self) -> pd.DataFrame | None:
+        """The errors of its forecast for some months ahead, if it makes one."""
+        return None
 
     def typical_(self) -> dict[str, Any]:
         """Give the attributes of the typical row."""

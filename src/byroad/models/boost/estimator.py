@@ -21,7 +21,7 @@ from byroad.models.calibration import Calibration
 from byroad.models.comparables import USUAL_COUNT, Choice
 from byroad.models.status import Doubts
 from byroad.models.time.period import Period, Spans
-from byroad.models.time.summary import as_series, as_table, back_test_table, in_words
+from byroad.models.time.summary import as_series, as_table, in_words
 from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
@@ -83,16 +83,7 @@ class RoadBoost(RoadRegressor[Boosted]):
     @property
     def back_test_(self) -> pd.DataFrame | None:
         """For some months ahead: the error that the index's forecast made in back-tests, and the MAE to expect."""
-        if (market := self.fitted_.market) is None:
-            return None
-        usual = self.fitted_.tail * float(np.sqrt(np.mean(self.fitted_.held_out.spread**2)))
-        known = self.training_.places[rows := self.training_.sample(5000)]
-        values, timed = (
-            self.fitted_.held_out.value[rows],
-            self._predictor.market(known, self.fitted_.inputs.encode(known)),
-        )
-        today = np.exp(values - timed).mean() / np.exp(values).mean() if self.multiplies_ else 1
-        return back_test_table(market.index, usual, today * self.calibration_.mae)
+        return None if self.date_ is None else self._predictor.back_test(self.calibration_.mae)
 
     def price_index_at(self, X: Points) -> pd.DataFrame:
         """Give the index of each row's own district and kind of home, with its forecast: dates × rows, from 100."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from byroad.models import homes
 from byroad.models.boost.fitting import Boosted, level_rows
@@ -13,11 +14,15 @@ from byroad.models.intervals import Estimate
 from byroad.models.own_rows import OwnRowFinder
 from byroad.models.status import Doubts
 from byroad.models.time.history import OwnRows
-from byroad.models.time.period import Spans
+from byroad.models.time.index import Index
+from byroad.models.time.period import YEAR, Spans
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.dates import from_days
 
+# A held-out sale has neighbours from its own months, and a later one has none. Real markets showed this much more.
+_STALENESS, _STALE_AFTER = 0.17, 14.0  # of the variance; days
+_SAMPLED_ROWS = 5000
 _MOST_NOISE = 0.9  # of a reading's variance: the rest is its site's, which no number of readings averages away
 
 
@@ -79,10 +84,30 @@ class Predictor:
         spread = estimate.spread / (estimate.value if self.fitted.scale.is_log else 1)
         spread = np.nan_to_num(spread, nan=np.inf).clip(1e-12)
         noise = np.minimum((self.fitted.noise / spread) ** 2, _MOST_NOISE) * (1 - 1 / index.count_steps(spans))
-        doubts.widening = np.sqrt(doubts.widening**2 - noise + (index.drift(spans) / (self.fitted.tail * spread)) ** 2)
+        doubts.widening = np.sqrt(doubts.widening**2 - noise + self._lateness(index, spans, spread))
         first, last = (f"{from_days(day):%Y-%m-%d}" for day in (index.first_day, index.last_trusted))
         doubts.add(spans.end > index.last_trusted, f"{self.inputs.date}: after {last}, as far as the trend was tested")
         doubts.add(spans.start < index.first_day - index.step, f"{self.inputs.date}: before the first known, {first}")
+
+    def back_test(self, mae: float) -> pd.DataFrame:
+        """Give the index's back-tested error at each horizon, and what the held-out `mae` becomes there."""
+        fitted, rows = self.fitted, self.training.sample(_SAMPLED_ROWS)
+        assert fitted.market is not None
+        index, known, (values, spread) = fitted.market.index, self.training.places[rows], fitted.held_out
+        if fitted.scale.is_log:  # in today's money
+            mae *= (
+                np.exp(values[rows] - self.market(known, self.inputs.encode(known))).sum() / np.exp(values[rows]).sum()
+            )
+        lateness = self._lateness(index, Spans(*2 * [index.last_day + index.horizons]), spread.mean())
+        months = pd.Index(np.rint(12 * index.horizons / YEAR).astype(int), name="months")
+        table = pd.DataFrame({"index_error": index.back_test_errors, "mae": mae * np.sqrt(1 + lateness)}, months)
+        table.attrs["is_share"] = index.is_log
+        return table
+
+    def _lateness(self, index: Index, spans: Spans, spread: Floats) -> Floats:
+        """Give what lying outside the training dates adds to the variance of errors, as a share of the usual."""
+        staleness = _STALENESS * self.inputs.is_price * np.clip((spans.middle - index.last_day) / _STALE_AFTER, 0, 1)
+        return np.asarray(staleness + (index.drift(spans) / (self.fitted.tail * spread)) ** 2)
 
     def _own(self, places: Places) -> Ints:
         return self._finder.find(places) if places.own is None else places.own

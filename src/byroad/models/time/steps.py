@@ -16,7 +16,9 @@ _MOST_STEPS = 200
 _YEARS_AHEAD = 3
 _MONTH = YEAR / 12
 _HUBER = 1.5  # standard deviations
-_ROUNDS = 3
+_UNCLIPPED = 0.87  # the share of normal errors within that
+_ROWS_PER_STEP, _WINDOW = 8, 25
+_ROUNDS = 2
 
 
 class Levels(NamedTuple):
@@ -32,7 +34,7 @@ def calendar(days: Floats, shortest: float) -> Floats:
     distinct = np.unique(days)
     first, last = distinct[[0, -1]]
     usual = float(np.median(np.diff(distinct))) if len(distinct) > 1 else _MONTH
-    step = max(usual, (last - first) / _MOST_STEPS, shortest)
+    step = max(usual, (last - first) / min(_MOST_STEPS, len(days)), shortest)
     before, after = round((last - first) / step), int(np.ceil(_YEARS_AHEAD * YEAR / step))
     if usual < _MONTH - 3:
         return np.asarray(last + step * np.arange(-before, after + 1))
@@ -51,7 +53,11 @@ def step_levels(steps: Floats, days: Floats, residuals: Floats, sites: Ints) -> 
     visits = csr_array((np.ones(len(days)), (site, step)))
     n_readings = np.bincount(site)
     levels = pd.Series(residuals).groupby(step).median().to_numpy()
+    # A step with few rows would explain them away, so its errors are measured from its neighbours' median.
+    in_order = pd.Series(residuals).iloc[np.argsort(days, kind="stable")]
+    running = in_order.rolling(_WINDOW, 1, center=True).median().sort_index().groupby(step).mean().to_numpy()
     for _ in range(_ROUNDS):
+        levels = np.where(np.bincount(step) < _ROWS_PER_STEP, running, levels)
         rest = residuals - levels[step]
         effects = pd.Series(rest).groupby(site).transform("median").to_numpy()
         total, repeated = _deviation(rest), n_readings[site] > 1
@@ -66,7 +72,7 @@ def step_levels(steps: Floats, days: Floats, residuals: Floats, sites: Ints) -> 
         information = np.diag(np.bincount(step)) - (visits.T @ (visits * shrinkage[:, None])).toarray()
         inverse = np.linalg.inv(information)
         levels = levels + inverse @ np.bincount(step, tamed - (shrinkage * np.bincount(site, tamed))[site])
-    return Levels(seen, levels, 1.2 * within**2 * inverse)  # Huber's loss costs a little on heavy tails
+    return Levels(seen, levels, 1.2 * within**2 * inverse)  # real errors have heavy tails
 
 
 def _deviation(errors: Floats) -> float:
@@ -76,4 +82,4 @@ def _deviation(errors: Floats) -> float:
 
 
 def _clipped(errors: Floats, deviation: float) -> Floats:
-    return errors.clip(-_HUBER * deviation, _HUBER * deviation)
+    return errors.clip(-_HUBER * deviation, _HUBER * deviation) / _UNCLIPPED

@@ -7,7 +7,7 @@ import pandas as pd
 
 from byroad.models.columns.schema import Target
 from byroad.models.time.index import Index
-from byroad.models.time.period import YEAR, Spans
+from byroad.models.time.period import Spans
 from byroad.support.arrays import Floats
 from byroad.support.dates import from_days
 
@@ -32,13 +32,6 @@ def as_series(index: Index, target: Target, ahead: bool = False) -> pd.Series:
     table = as_table(index, days, index.at(Spans(days, days))[:, None])
     name = ("Price index" if target.is_price else "Trend and season") if table.attrs["is_level"] else "Change over time"
     return table[0][(days > index.last_day) == ahead].rename(name)
-
-
-def back_test_table(index: Index, deviation: float, mae: float) -> pd.DataFrame:
-    """`deviation` is that of a row's own error on the model's scale, to which the index's adds."""
-    drift = index.drift(Spans(*2 * [index.last_day + index.horizons]))
-    table = {"index_error": index.back_test_errors, "mae": mae * np.hypot(1, drift / deviation)}
-    return pd.DataFrame(table, pd.Index(np.rint(12 * index.horizons / YEAR).astype(int), name="months"))
 
 
 def in_words(index: Index, target: Target) -> str:

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+import toys
+
+import byroad
+
+START, LAST = pd.Timestamp("2020-01-01"), pd.Timestamp("2023-12-31")
+NETWORK = toys.network(*toys.block_lines())
+
+
+def sales_of(homes, days, seed):
+    """The east rises by 12% a year and the west by 4%. Each home has a worth of its own that no column shows."""
+    rng = np.random.default_rng(0)
+    xy, area, unseen = rng.uniform(0, 700, (2000, 2)), rng.uniform(50, 200, 2000).round(1), rng.normal(0, 0.1, 2000)
+    logs = 7 + np.log(area) + unseen
+    price = logs[homes] + (0.04 + 0.08 * xy[homes, 0] / 700) * days / 365
+    price = np.exp(price + np.random.default_rng(seed).normal(0, 0.03, len(homes)))
+    return toys.points(*xy[homes], area=area[homes], sold=START + pd.to_timedelta(days, "D")), price
+
+
+@pytest.fixture(scope="module")
+def known():
+    homes, days = np.r_[:500, :200], np.random.default_rng(1).integers(0, 1461, 700)
+    days[0] = 1460
+    return *sales_of(homes, days, seed=1), homes
+
+
+@pytest.fixture(scope="module")
+def model(known):
+    return byroad.RoadBoost(NETWORK).fit(*known, kind="price")
+
+
+def covered(table, truth):
+    return ((table["lower"] <= truth) & (truth <= table["upper"])).mean()
+
+
+def test_a_year_ahead_is_unbiased_ok_and_covered(model):
+    new, price = sales_of(np.r_[1000:1500], np.full(500, 1826), seed=2)
+    table = model.predict_table(new)
+    assert np.median(table["prediction"] / price) == pytest.approx(1, abs=0.04)
+    assert (table["status"] == "ok").mean() > 0.95
+    assert 0.84 < covered(table, price) < 0.97
+
+
+def test_intervals_widen_with_the_horizon_and_an_untested_date_says_so(model, known):
+    tables = [
+        model.predict_table(known[0][:20], as_of=date, own_history=False) for date in (LAST, "2025-01-01", "2035")
+    ]
+    widths = [((each["upper"] - each["lower"]) / each["prediction"]).mean() for each in tables]
+    assert 1.05 * widths[0] < widths[1] < widths[2]
+    assert tables[2]["reason"].str.contains("sold: after 2025-07").all()
+    assert model.back_test_.index.tolist() == [1, 3, 6, 12, 18]
+
+
+def test_each_district_has_its_own_index(model):
+    west, east = model.price_index_at(toys.points((50, 350), (650, 350))).loc[LAST]
+    assert (west, east) == pytest.approx(100 * np.exp(4 * np.array([0.046, 0.114])), rel=0.08)
+    assert west < model.price_index_.iloc[-1] < east
+    assert model.forecast_.index[0] > LAST
+
+
+def test_resales_are_surer_and_covered_whether_known_by_group_or_by_place(model):
+    homes = np.r_[:500]
+    again, price = sales_of(homes, np.full(500, 1500), seed=3)
+    table, unsold = model.predict_table(again, groups=homes), model.predict_table(again, own_history=False)
+    assert table.attrs["n_with_history"] == 500
+    assert np.abs(table["prediction"] / price - 1).mean() < 0.6 * np.abs(unsold["prediction"] / price - 1).mean()
+    assert (table["upper"] - table["lower"]).mean() < 0.7 * (unsold["upper"] - unsold["lower"]).mean()
+    assert min(covered(table, price), covered(unsold, price)) > 0.84
+    assert np.array_equal(model.predict(again), table["prediction"])
+    assert np.array_equal(model.predict(again, groups=[f"00{home}" for home in homes]), table["prediction"])
+
+
+def test_an_id_that_stands_elsewhere_is_another_home(model):
+    new, _ = sales_of(np.r_[1000:1005], np.full(5, 1500), seed=2)
+    far = new.translate(0, 0).distance(sales_of(np.r_[:5], np.zeros(5), 0)[0]) > 300
+    assert np.array_equal(model.predict(new, groups=np.r_[:5])[far], model.predict(new)[far])
+
+
+def test_a_roll_does_not_chase_sales(model, known):
+    sold, price, _ = known
+    roll = model.predict(sold, own_history=False)
+    assert np.abs(roll - price).mean() == pytest.approx(model.calibration_.mae, rel=0.1)
+    next_door = sold.set_geometry(sold.translate(9, 9))
+    assert np.quantile(np.abs(model.predict(next_door, own_history=False) / roll - 1), 0.9) < 0.02
+    assert (model.contributions(sold[:5], own_history=False)["own_history"] == 1).all()
+
+
+def test_a_mistyped_year_is_named_and_moves_nothing(known, caplog):
+    sold, price = known[0][:100].copy(), known[1][:100]
+    sold.loc[7, "sold"] = pd.Timestamp("2202-03-04")
+    typo, clean = (
+        byroad.RoadBoost(NETWORK).fit(sold[rows], price[rows]) for rows in (sold.index >= 0, sold.index != 7)
+    )
+    assert "row 7 (2202-03-04)" in caplog.text
+    asked = known[0][100:120].drop(columns="sold")
+    assert np.array_equal(typo.predict(asked), clean.predict(asked))
+
+
+def test_a_wrong_trend_is_refused(known):
+    with pytest.raises(byroad.ByroadError, match="trend must be"):
+        byroad.RoadBoost(NETWORK, trend="up").fit(*known)
+
+
+def readings_at(sites, seed):
+    rng = np.random.default_rng(0)
+    xy, own = rng.uniform(0, 700, (1000, 2)), rng.normal(0, 0.08, 1000)
+    site, month = np.repeat(sites, 12), np.tile(np.arange(12), len(sites))
+    logs = 3 + xy[site, 0] / 1000 + own[site] + 0.3 * np.cos(month * np.pi / 6)
+    values = np.exp(logs + np.random.default_rng(seed).normal(0, 0.15, len(site)))
+    return toys.points(*xy[site], month=pd.date_range("2018", periods=12, freq="MS")[month]), values
+
+
+def test_monthly_readings_give_the_years_mean_with_its_own_interval():
+    readings, values = readings_at(np.r_[:120], seed=1)
+    model = byroad.RoadBoost(NETWORK).fit(readings, values, kind="measurement")
+    new, truth = readings_at(np.r_[500:900], seed=2)
+    sites, means = new[::12].drop(columns="month"), truth.reshape(-1, 12).mean(axis=1)
+    monthly, yearly = model.predict_table(new), model.predict_table(sites)
+    assert np.mean(yearly["prediction"] / means) == pytest.approx(1, abs=0.03)
+    assert 0.85 < covered(monthly, truth) < 0.95
+    assert 0.84 < covered(yearly, means) < 0.97
+    assert model.predict(sites, as_of=("2018-01-01", "2018-12-31")) == pytest.approx(yearly["prediction"])
+    own_means = values.reshape(-1, 12).mean(axis=1)
+    assert np.abs(model.predict(readings[::12].drop(columns="month")) / own_means - 1).mean() < 0.03
