@@ -121,15 +121,48 @@ def test_it_finds_nothing_in_shuffled_targets(river_town, split):
     assert found.verdict.command is None
 
 
-def test_groups_keep_a_doubled_row_from_predicting_itself(town):
+def test_rows_given_twice_score_as_they_do_once(town):
     network, homes = town
-    doubled = pd.concat([homes.assign(home=homes.index)] * 2, ignore_index=True)
-    once, grouped, leaky = (
-        byroad.compare(network, rows, "price", group=group, models="KNN-Power", repeats=1).best.mae.value
-        for rows, group in ((homes, None), (doubled, "home"), (doubled, None))
+    once, twice = (
+        byroad.compare(network, rows, "price", models="KNN-Power", repeats=1).table.iloc[0]
+        for rows in (homes, pd.concat([homes] * 2, ignore_index=True))
     )
-    assert grouped == pytest.approx(once, rel=0.05)
-    assert leaky < 0.5 * once
+    assert twice["mae"] == pytest.approx(once["mae"], rel=0.05)
+    assert 0.84 < twice["coverage"] < 0.96
+
+
+def crowded(count, each):
+    """Places that have nothing in common with their neighbours, and `each` rows at every one."""
+    network, places = toys.town(count)
+    rng, rows = np.random.default_rng(0), places.iloc[np.arange(count).repeat(each)].reset_index(drop=True)
+    rows["value"] = rng.uniform(100, 200, count).repeat(each) + rng.normal(0, 1, len(rows))
+    return network, rows.assign(
+        area=rng.uniform(50, 200, len(rows)), month=[f"2020-{1 + at % each:02}" for at in rows.index]
+    )
+
+
+@pytest.mark.parametrize(("split", "mae"), [("single", (20, 35)), ("time", (0, 5))])
+def test_a_sites_readings_inform_each_other_only_forward_in_time(split, mae):
+    options = {"date": "month", "kind": "measurement", "models": "KNN-Power", "split": split, "quick": True}
+    assert mae[0] < byroad.compare(*crowded(200, 10), "value", **options).best.mae.value < mae[1]
+
+
+def test_flats_in_one_building_inform_each_other():
+    found = byroad.compare(*crowded(50, 10), "value", features="area", kind="price", models="KNN-Power", quick=True)
+    assert found.best.mae.value < 5
+
+
+def test_forward_in_time_roadboost_follows_a_rising_market(town):
+    network, homes = toys.town(500)
+    days = np.arange(500) * 3
+    homes = homes.assign(
+        sold=pd.Timestamp("2018") + pd.to_timedelta(days, "D"), price=homes.price * 1.2 ** (days / 365)
+    )
+    options = {"features": "area", "date": "sold", "split": "time", "quick": True}
+    flat = {"Flat": byroad.RoadBoost(network, trend="flat")}
+    table = byroad.compare(network, homes, "price", models="RoadBoost", estimators=flat, **options).table
+    assert table.at["Flat", "median_ratio"] < 0.95 < table.at["RoadBoost", "median_ratio"] < 1.05
+    assert table.at["RoadBoost", "coverage"] > 0.8
 
 
 def test_the_ratio_study_is_on_whole_prices_when_the_target_is_per_area(town):

@@ -17,7 +17,7 @@ def training():
     return gather_training(network, homes, homes["price"], np.arange(400) % 320)
 
 
-@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("split", ["kfold", "single", "blocks"])
 def test_no_group_is_on_both_sides(training, split):
     for fold in plan_folds(training, split, days=DAYS).folds:
         for learned, scored in ((fold.train, fold.test), (fold.inner, fold.validation)):
@@ -64,6 +64,12 @@ def test_time_runs_forward_and_leaves_out_rows_with_no_date(training, caplog):
     for fold in plan.folds:
         assert days[fold.inner].max() < days[fold.validation].min() <= days[fold.train].max() < days[fold.test].min()
     assert "10 rows have no date" in caplog.text
+
+
+def test_forward_in_time_a_homes_earlier_rows_are_known(training):
+    (fold,) = plan_folds(training, "time", quick=True, days=DAYS).folds
+    assert sorted([*fold.train, *fold.test]) == list(range(400))
+    assert set(training.groups[fold.train]) & set(training.groups[fold.test])
 
 
 def test_four_quarters_are_enough_to_go_forward_in_time(training):

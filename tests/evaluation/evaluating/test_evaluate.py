@@ -103,6 +103,10 @@ def test_a_later_sale_of_a_known_home_is_a_new_row(model, known):
     assert byroad.evaluate(model, known[:20].assign(sold=pd.Timestamp("2021-01-01"))).trained_on == 0
 
 
+def test_a_roll_without_own_history_does_not_chase_its_sales(model, known):
+    assert not byroad.evaluate(model, known[:200], own_history=False).sales_chasing.detected
+
+
 def test_trimming_takes_outliers_from_the_ratio_study_alone(model, new):
     odd = new.assign(price=new["price"].mask(new.index < 2, new["price"] / 3))
     whole, trimmed = (byroad.evaluate(model, odd, trim=trim) for trim in (False, True))

@@ -57,7 +57,7 @@ def compare(
         target: The column to predict.
         features: The attributes, or "all". The paper's twelve models use location alone regardless.
         date: The column of sale dates.
-        group: Rows that share this column's value stay on one side of every split.
+        group: Rows that share this column's value are one home or site, and stay on one side of a split.
         id: The column that names the rows of `Comparison.predictions`.
         per: Model the target per unit of this column.
         where: Conditions that a row must meet to be used, such as "price>=10000".

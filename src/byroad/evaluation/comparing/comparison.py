@@ -14,6 +14,7 @@ from byroad.evaluation.comparing.trials import Experiment
 from byroad.evaluation.comparing.verdict import Verdict
 from byroad.evaluation.metrics import Measured, Tested
 from byroad.evaluation.ratio_study import NAMES
+from byroad.support.arrays import Ints
 from byroad.support.formatting import jsonable
 
 
@@ -40,14 +41,17 @@ class Comparison:
     @property
     def predictions(self) -> pd.DataFrame:
         """Each tested row's `actual` value and each model's prediction, on the index of the points."""
-        rows, first = np.unique(self.experiment.plan.tested, return_index=True)
-        columns = {score.name: score.tested.predicted[first] for score in self.scores}
-        index = self.experiment.training.places.table.index[rows]
-        return pd.DataFrame({"actual": self.best.tested.actual[first], **columns}, index)
+        columns = {score.name: self.tested_once(score).predicted for score in self.scores}
+        index = self.experiment.training.places.table.index[self.experiment.plan.tested[self._first_tests]]
+        return pd.DataFrame({"actual": self.tested_once(self.best).actual, **columns}, index)
 
     def tested_once(self, score: Score) -> Tested:
-        """Give a model's answers from the first repeat."""
-        return score.tested[np.unique(self.experiment.plan.tested, return_index=True)[1]]
+        """Give a model's answers from the first repeat, in the order of the points."""
+        return score.tested[self._first_tests]
+
+    @property
+    def _first_tests(self) -> Ints:
+        return np.unique(self.experiment.training.rows[self.experiment.plan.tested], return_index=True)[1]
 
     def to_json(self) -> dict[str, Any]:
         """Give everything but the predictions, in types that JSON holds. What is undefined is None."""

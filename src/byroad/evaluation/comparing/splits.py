@@ -10,7 +10,7 @@ import numpy as np
 
 from byroad.models.folds import deal_folds
 from byroad.models.training import Places, Training
-from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
@@ -91,12 +91,12 @@ def plan_folds(
     seed: int = 0,
     days: Floats | None = None,
 ) -> Plan:
-    """Make the folds. No group is ever on both sides of one. `days` has each row's date, for the time split."""
+    """Make the folds. No home or site is on both sides of one, but forward in time, by `days`, its past is known."""
     groups = training.groups
     n_groups = int(groups.max()) + 1
     _check(split, folds, repeats, seed, n_groups)
     if split == "time":
-        made = _forward_in_time(groups, days, 1 if quick else folds)
+        made = _forward_in_time(days, 1 if quick else folds)
         return Plan(split, made, 1, seed, _blocks_for_resampling(training, made))
     if split == "blocks":
         block = _blocks_for_folds(training, n_groups, folds)
@@ -148,7 +148,7 @@ def _dealt(units: Ints, count: int, seed: int) -> list[Fold]:
     return folds
 
 
-def _forward_in_time(groups: Ints, days: Floats | None, count: int) -> list[Fold]:
+def _forward_in_time(days: Floats | None, count: int) -> list[Fold]:
     """Test each of the latest periods on what came before it. Together they hold up to half of the dated rows."""
     if days is None or np.isnan(days).all():
         raise ByroadError("A split forward in time needs each row's date. Name that column with --date.")
@@ -159,22 +159,18 @@ def _forward_in_time(groups: Ints, days: Floats | None, count: int) -> list[Fold
     folds = []
     for start, stop in zip(starts, [*starts[1:], np.inf], strict=True):
         test = (days >= start) & (days < stop)
-        train = _without_groups_of(test, days < start, groups)
+        train = days < start
         if train.any():
             validation = train & (days >= np.quantile(days[train], 1 - 1 / _FIFTHS, method="higher"))
-            inner = _without_groups_of(validation, train, groups)
+            inner = train & ~validation
             if np.count_nonzero(inner) >= _FEWEST_EARLY_ROWS:
                 folds.append(Fold(*map(np.flatnonzero, (train, inner, validation, test))))
     if not folds:
         raise ByroadError(
-            "There are too few early rows to learn from, tune on and test in turn: most share one or two dates, "
-            "or a group with later rows. Use --split kfold."
+            "There are too few early rows to learn from, tune on and test in turn: most share one or two dates. "
+            "Use --split kfold."
         )
     return folds
-
-
-def _without_groups_of(held: Bools, rows: Bools, groups: Ints) -> Bools:
-    return rows & ~np.isin(groups, groups[held])
 
 
 def _check(split: str, folds: int, repeats: int | None, seed: int, n_groups: int) -> None:
@@ -191,6 +187,6 @@ def _check(split: str, folds: int, repeats: int | None, seed: int, n_groups: int
         raise ByroadError(f"Only the kfold split can be repeated, not {split!r}. Leave out --repeats.")
     if n_groups < FEWEST_GROUPS:
         raise ByroadError(
-            f"There are only {n_groups} usable rows or groups of rows, and a comparison needs at least "
+            f"There are only {n_groups} usable homes or sites, and a comparison needs at least "
             f"{FEWEST_GROUPS}. Add data, or check that --group names a property and not a district."
         )

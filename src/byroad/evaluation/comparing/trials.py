@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from joblib import Parallel, delayed
+from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from byroad.evaluation.baselines.method import Settings
+from byroad.evaluation.baselines.method import Method, Settings
+from byroad.evaluation.baselines.tabular import AnyEstimator
 from byroad.evaluation.comparing.candidates import Entrant
 from byroad.evaluation.comparing.splits import FoldRows, Plan
 from byroad.evaluation.metrics import Tested
+from byroad.models.base import RoadRegressor
 from byroad.models.intervals import Estimate, Intervals
 from byroad.models.training import Training
 from byroad.support.arrays import Floats
@@ -84,16 +87,30 @@ def _attempt(experiment: Experiment, job: Job, share_of_cores: int) -> tuple[Job
 
 
 def _trial(rows: FoldRows, entrant: Entrant, level: float) -> Trial:
-    """Tune on the validation rows, whose errors also calibrate the intervals; then refit with them, and predict."""
     start = time.perf_counter()
-    settings, validated = entrant.method.tune(rows.inner, rows.validation)
-    predictions = _finite(entrant.method.predict(rows.train, rows.test, settings))
-    seconds = time.perf_counter() - start
+    if isinstance(entrant.method, AnyEstimator) and entrant.by_road and not entrant.method.grid:
+        settings, answers = {}, _as_fitted(rows, entrant.method.estimator, level)
+    else:
+        settings, answers = _tuned(rows, entrant.method, level)
+    seconds, (predictions, lower, upper) = time.perf_counter() - start, answers
+    both_ways = _finite(entrant.control.both_ways(rows, predictions)) if entrant.control else np.empty((2, 0))
+    return Trial(settings, _finite(predictions), lower, upper, seconds, both_ways)
+
+
+def _as_fitted(rows: FoldRows, estimator: RoadRegressor[Any], level: float) -> Floats:
+    """One of byroad's own that has nothing to be tuned answers as it would for a user, with its own intervals."""
+    table = clone(estimator).fit_training(rows.train).predict_table(rows.test, level)
+    answers: Floats = table[["prediction", "lower", "upper"]].to_numpy().T
+    return answers
+
+
+def _tuned(rows: FoldRows, method: Method, level: float) -> tuple[Settings, Floats]:
+    """Tune on the validation rows, whose errors also calibrate the intervals; then refit with them, and predict."""
+    settings, validated = method.tune(rows.inner, rows.validation)
+    predictions = _finite(method.predict(rows.train, rows.test, settings))
     # Not every model knows its own doubt, so none is asked: intervals widen with the prediction alone.
     intervals = Intervals.calibrate(rows.validation.values, *_bare(_finite(validated)))
-    lower, upper = intervals.bounds(*_bare(predictions), level)
-    both_ways = _finite(entrant.control.both_ways(rows, predictions)) if entrant.control else np.empty((2, 0))
-    return Trial(settings, predictions, lower, upper, seconds, both_ways)
+    return settings, np.array([predictions, *intervals.bounds(*_bare(predictions), level)])
 
 
 def _bare(predictions: Floats) -> tuple[Estimate, Floats]:

@@ -24,7 +24,7 @@ def of_training(training: Training) -> dict[str, str]:
         "Target": f"{target.label}, a {target.kind} from {lowest} to {highest}, with a median of {middle}",
         **({"Unit": target.unit} if target.unit else {}),
         **_rows(len(training), training.n_rows, training.left_out, training.schema.where),
-        "Groups": f"{n_groups:,}, each kept on one side of every split" if n_groups < len(training) else "None",
+        "Homes" if target.is_price else "Sites": f"{n_groups:,}",
         "Attributes": ", ".join(map(str, training.places.table)) or "None: location alone",
         "From the road": f"{near} for the median row, and {far} at most",
         "Roads": f"{number(network.edge_length.sum() / 1000)} km in {network.n_edges:,} edges",
