@@ -5,7 +5,17 @@ from typing import Annotated, Literal
 import typer
 
 from byroad.cli.groups import as_arguments
-from byroad.cli.options import Level, PointOptions, PointsFile, RoadOptions, Roads, TaskOptions, read_inputs
+from byroad.cli.options import (
+    Level,
+    PointOptions,
+    PointsFile,
+    RoadOptions,
+    Roads,
+    TaskOptions,
+    Trend,
+    read_inputs,
+    read_trend,
+)
 from byroad.cli.reports import AsJson, Report, check_report, hand_over, print_verdict
 
 
@@ -30,6 +40,7 @@ def compare(
         int | None, typer.Option(metavar="N", help="Repeat the k-fold split. Small data is repeated anyway.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds the split.")] = 0,
+    trend: Trend = None,
     level: Level = 0.9,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
@@ -42,11 +53,21 @@ def compare(
     _, task, network = read_inputs(points, roads, columns, point_options, road_options)
     names = None if models is None else [name for name in models.split(",") if name.strip()]
     experiment = design(
-        network, task, names, {}, level, split=split, folds=folds, repeats=repeats, quick=quick, seed=seed
+        network,
+        task,
+        names,
+        {},
+        level,
+        read_trend(trend, point_options) if trend else None,
+        split=split,
+        folds=folds,
+        repeats=repeats,
+        quick=quick,
+        seed=seed,
     )
     same_data = [str(points), "--roads", roads, *as_arguments(columns, point_options, road_options)]
     with on_cluster(scheduler, shared=[experiment]):
-        comparison = conduct(experiment, [*same_data, "-o", "model.byroad"])
+        comparison = conduct(experiment, [*same_data, "-o", "model.byroad"], trend)
     if not as_json:
         verdict = comparison.verdict
         next_step = list(filter(None, (verdict.next_step, verdict.command)))

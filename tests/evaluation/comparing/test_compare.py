@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsRegressor
 import byroad
 from byroad import ByroadError
 from byroad.demo.town import generate_town
+from byroad.evaluation.comparing.candidates import choose_entrants
 from byroad.support.kernels import limited_cores
 
 NAMES = [
@@ -152,17 +153,21 @@ def test_flats_in_one_building_inform_each_other():
     assert found.best.mae.value < 5
 
 
-def test_forward_in_time_roadboost_follows_a_rising_market(town):
-    network, homes = toys.town(500)
-    days = np.arange(500) * 3
-    homes = homes.assign(
-        sold=pd.Timestamp("2018") + pd.to_timedelta(days, "D"), price=homes.price * 1.2 ** (days / 365)
-    )
-    options = {"features": "area", "date": "sold", "split": "time", "quick": True}
-    flat = {"Flat": byroad.RoadBoost(network, trend="flat")}
-    table = byroad.compare(network, homes, "price", models="RoadBoost", estimators=flat, **options).table
-    assert table.at["Flat", "median_ratio"] < 0.95 < table.at["RoadBoost", "median_ratio"] < 1.05
-    assert table.at["RoadBoost", "coverage"] > 0.8
+def test_forward_in_time_roadboost_carries_a_rising_market_on():
+    """Held flat, its values would be over 6% low."""
+    (network, homes), days = toys.town(300), np.arange(300) * 5
+    homes["sold"], homes["price"] = pd.Timestamp("2018") + pd.to_timedelta(days, "D"), homes.price * 1.3 ** (days / 365)
+    boost = {"models": [], "estimators": {"Boost": byroad.RoadBoost(network)}}
+    found = byroad.compare(network, homes, "price", features="area", date="sold", split="time", quick=True, **boost)
+    assert found.best.measures["median_ratio"] == pytest.approx(1, abs=0.04)
+    assert found.best.measures["coverage"] > 0.8
+
+
+def test_a_trend_reaches_roadboost_and_its_command_alone(town):
+    knn, boost = choose_entrants(town[0], ["KNN-Power", "RoadBoost"], {}, {"trend": "flat"})
+    assert boost.method.estimator.trend == boost.control.without_roads.trend == "flat"
+    assert boost.fit_arguments({}, "flat") == ["--model", "boost", "--trend", "flat"]
+    assert "--trend" not in knn.fit_arguments({}, "flat")
 
 
 def test_the_ratio_study_is_on_whole_prices_when_the_target_is_per_area(town):

@@ -4,6 +4,7 @@ import toys
 
 from byroad import ByroadError
 from byroad.evaluation.comparing.splits import plan_folds
+from byroad.models.columns.schema import Schema, Target
 from byroad.models.training import gather_training
 
 SPLITS = ["kfold", "single", "blocks", "time"]
@@ -94,8 +95,11 @@ def test_an_impossible_split_is_explained(training, options, message):
 
 
 def test_too_few_groups_or_places_are_explained(training):
-    with pytest.raises(ByroadError, match="only 10 usable"):
+    with pytest.raises(ByroadError, match="25 usable homes or sites, not 10"):
         plan_folds(training.subset(np.arange(10)))
-    one_building = gather_training(training.network, toys.points(*[(5, 5)] * 30), np.arange(30), None)
+    flats = toys.points(*[(5, 5)] * 30)
+    one_building = gather_training(
+        training.network, flats, np.arange(30), np.arange(30), Schema(target=Target(kind="price"))
+    )
     with pytest.raises(ByroadError, match="too few places"):
         plan_folds(one_building, "blocks")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sklearn.base import clone
@@ -37,11 +38,13 @@ class Entrant:
     sees_attributes: bool = False
     control: Control | None = None
 
-    def fit_arguments(self, tuned: Settings) -> list[str]:
+    def fit_arguments(self, tuned: Settings, trend: str | None) -> list[str]:
         """Give the options of `byroad fit` that make this model, with the settings that tuning chose."""
         settings = (self.method.fixed if isinstance(self.method, KNN) else {}) | tuned
         written = ",".join(f"{name}={value}" for name, value in settings.items())
-        return ["--model", str(self.fit_as), *(["--settings", written] if written else [])]
+        takes_trend = isinstance(self.method, AnyEstimator) and "trend" in self.method.estimator.get_params()
+        given = {"--model": self.fit_as, "--settings": written, "--trend": trend if takes_trend else None}
+        return [word for flag, value in given.items() if value for word in (flag, value)]
 
 
 def _road_knn(name: str, **fixed: Any) -> Entrant:
@@ -66,12 +69,13 @@ _PLAIN = Entrant(MEDIAN, Median()), Entrant("LightGBM", LightGBM(), effort=8, se
 
 
 def choose_entrants(
-    network: Network, models: Sequence[str] | str | None, estimators: Mapping[str, Any]
+    network: Network, models: Sequence[str] | str | None, estimators: Mapping[str, Any], options: Settings
 ) -> list[Entrant]:
     """Give the named models ("paper" stands for its twelve; None for all), and then the user's own."""
     kinds = [estimator_class(name) for name in sorted(KINDS.keys() - {each.fit_as for each in PAPER}, reverse=True)]
-    built_in = [*PAPER, *_PLAIN, *(_registered(network, kind) for kind in kinds)]
-    wanted = built_in if models is None else _named(network, built_in, [models] if isinstance(models, str) else models)
+    built_in = [*PAPER, *_PLAIN, *(_registered(network, kind, options) for kind in kinds)]
+    names, enter = [models] if isinstance(models, str) else models, partial(_registered, network, options=options)
+    wanted = built_in if names is None else _named(built_in, names, enter)
     # The variants of kNN would only repeat each other's evidence on roads, so the first stands for them all.
     repeats = [entrant for entrant in wanted if entrant.fit_as == "knn"][1:]
     entrants = [replace(entrant, control=None) if entrant in repeats else entrant for entrant in wanted]
@@ -84,17 +88,19 @@ def choose_entrants(
     return entrants
 
 
-def _registered(network: Network, kind: type[RoadRegressor[Any]]) -> Entrant:
-    """Enter an estimator as `fit` makes it. One with a setting `roads` is also run without them."""
+def _registered(network: Network, kind: type[RoadRegressor[Any]], options: Settings) -> Entrant:
+    """Enter an estimator as `fit` makes it, with those `options` that it takes."""
     estimator, sees_attributes = kind(network), kind.abilities.attributes  # type: ignore[call-arg]
     has = estimator.get_params()
+    estimator.set_params(**{name: value for name, value in options.items() if name in has})
     grid = {"smoothness": (1, 2)[: 1 + (network.n_edges <= _MOST_EDGES_FOR_SMOOTH)]} if "smoothness" in has else {}
+    # One that can do without the roads is also run that way.
     control = RoadsOff(clone(estimator).set_params(roads=False), kind.__name__) if "roads" in has else None
     effort = 100 if sees_attributes else 20
     return Entrant(kind.__name__, AnyEstimator(estimator, grid), True, effort, name_of(kind), sees_attributes, control)
 
 
-def _named(network: Network, built_in: list[Entrant], names: Sequence[str]) -> list[Entrant]:
+def _named(built_in: list[Entrant], names: Sequence[str], enter: Callable[[Any], Entrant]) -> list[Entrant]:
     """Match names whatever their case and punctuation, so that none needs quotes in a shell."""
     imported = {_letters(kind.__name__): kind for kind in RoadRegressor.subclasses}
     meanings = {"paper": list(PAPER)} | {_letters(entrant.name): [entrant] for entrant in built_in}
@@ -102,7 +108,7 @@ def _named(network: Network, built_in: list[Entrant], names: Sequence[str]) -> l
         if not isinstance(name, str):
             raise ByroadError("models takes names. Give your own as estimators={'Its name': estimator}.")
         if _letters(name) in imported.keys() - meanings.keys():
-            meanings[_letters(name)] = [_registered(network, imported[_letters(name)])]
+            meanings[_letters(name)] = [enter(imported[_letters(name)])]
         if _letters(name) not in meanings:
             known = ", ".join(entrant.name for entrant in built_in)
             raise ByroadError(f"There is no model {name!r}. The models are: {known}; 'paper' is the first twelve.")

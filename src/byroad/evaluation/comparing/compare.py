@@ -18,7 +18,8 @@ from byroad.evaluation.comparing.trials import Experiment, Failure, Trial, run_t
 from byroad.evaluation.comparing.verdict import judge
 from byroad.evaluation.filters import Where
 from byroad.evaluation.task import Task, prepare
-from byroad.models.columns.schema import TargetKind, days
+from byroad.models.boost.market import Trend
+from byroad.models.columns.schema import TargetKind
 from byroad.models.columns.screening import screen_columns
 from byroad.network.frames import with_geometry
 from byroad.network.graph import Network
@@ -40,6 +41,7 @@ def compare(
     kind: TargetKind | None = None,
     unit: str | None = None,
     keep_suspects: bool = False,
+    trend: Trend | None = None,
     models: Sequence[str] | str | None = None,
     estimators: Mapping[str, Any] | None = None,
     split: Split = "kfold",
@@ -64,6 +66,7 @@ def compare(
         kind: "price" or "measurement"; guessed if not given. Only prices get a ratio study.
         unit: The target's unit, for the report.
         keep_suspects: Learn from nominal prices and missing-value codes too, and score them.
+        trend: For RoadBoost: "flat", or your own index, in place of its forecast.
         models: The built-in models to run, by name; "paper" stands for its twelve. None runs all.
         estimators: Your own scikit-learn regressors by name. A pair of one and a parameter grid is tuned.
         split: "kfold", "single", "blocks" (spatial) or "time" (forward).
@@ -79,7 +82,8 @@ def compare(
     points = with_geometry(points, network.source_crs)
     task = prepare(points, target, features, date, group, id, per, kind, unit, keep_suspects, where)
     splitting = {"split": split, "folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
-    return conduct(design(network, task, models, estimators or {}, level, **splitting))
+    experiment = design(network, task, models, estimators or {}, level, trend, **splitting)
+    return conduct(experiment, trend="INDEX.csv" if isinstance(trend, pd.Series) else trend)
 
 
 def design(
@@ -88,6 +92,7 @@ def design(
     models: Sequence[str] | str | None,
     estimators: Mapping[str, Any],
     level: float,
+    trend: Trend | None,
     **splitting: Any,
 ) -> Experiment:
     """Locate the rows, choose the models and make the folds, by `plan_folds` with the options in `splitting`."""
@@ -98,15 +103,14 @@ def design(
     screening = screen_columns(attributes[task.selected], task.y.to_numpy()[task.selected], task.date)
     screening.announce()
     training = replace(task, X=task.X.drop(columns=list(screening.left_out))).gather(network)
-    entrants = choose_entrants(network, models, estimators)
-    dates = days(training.places.table[training.schema.date]) if training.schema.date else None
-    plan = plan_folds(training, days=dates, **splitting)
+    entrants = choose_entrants(network, models, estimators, {} if trend is None else {"trend": trend})
+    plan = plan_folds(training, days=training.days, **splitting)
     log.info(f"Comparing {len(entrants)} model{'s' * (len(entrants) > 1)} on {len(training):,} rows, with {plan}.")
     units = np.ones(len(training)) if task.units is None else task.units[training.rows]
     return Experiment(training, plan, entrants, level, units)
 
 
-def conduct(experiment: Experiment, fit_arguments: Sequence[str] = ()) -> Comparison:
+def conduct(experiment: Experiment, fit_arguments: Sequence[str] = (), trend: str | None = None) -> Comparison:
     """Run the trials, and judge them. A model that fails on any fold is reported and not ranked."""
     trials, failures = {}, {}
     for entrant, outcomes in zip(experiment.entrants, run_trials(experiment), strict=True):
@@ -121,5 +125,5 @@ def conduct(experiment: Experiment, fit_arguments: Sequence[str] = ()) -> Compar
     training, tested, resampling = experiment.training, experiment.plan.tested, Resampling.for_plan(experiment.plan)
     scores = rank(trials, experiment, resampling)
     road_tests = weigh_roads(trials, training.values[tested], resampling, scores)
-    verdict = judge(scores, road_tests, bool(training.places.table.shape[1]), fit_arguments)
+    verdict = judge(scores, road_tests, bool(training.places.table.shape[1]), fit_arguments, trend)
     return Comparison(verdict, scores, road_tests, failures, resampling.name, experiment)

@@ -94,7 +94,7 @@ def plan_folds(
     """Make the folds. No home or site is on both sides of one, but forward in time, by `days`, its past is known."""
     groups = training.groups
     n_groups = int(groups.max()) + 1
-    _check(split, folds, repeats, seed, n_groups)
+    _check(split, folds, repeats, seed, len(training) if split == "time" else n_groups)
     if split == "time":
         made = _forward_in_time(days, 1 if quick else folds)
         return Plan(split, made, 1, seed, _blocks_for_resampling(training, made))
@@ -187,6 +187,6 @@ def _check(split: str, folds: int, repeats: int | None, seed: int, n_groups: int
         raise ByroadError(f"Only the kfold split can be repeated, not {split!r}. Leave out --repeats.")
     if n_groups < FEWEST_GROUPS:
         raise ByroadError(
-            f"There are only {n_groups} usable homes or sites, and a comparison needs at least "
-            f"{FEWEST_GROUPS}. Add data, or check that --group names a property and not a district."
+            f"A comparison needs at least {FEWEST_GROUPS} usable homes or sites, not {n_groups}. Add data, or check "
+            "that --group names a property and not a district. Readings over time can take --split time."
         )

@@ -25,8 +25,10 @@ class Verdict:
         return "\n".join(map(str, filter(None, (self.model, self.roads, self.next_step, self.command))))
 
 
-def judge(scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attributes: bool, fit: Sequence[str]) -> Verdict:
-    """Claim only what the tests, corrected for their number, bear out. `fit` tells `byroad fit` of the data."""
+def judge(
+    scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attributes: bool, fit: Sequence[str], trend: str | None
+) -> Verdict:
+    """Claim only what the tests, corrected for their number, bear out. `fit` and `trend` are for `byroad fit`."""
     best, roads = scores[0], _on_roads(road_tests)
     if (median := unbeaten_median(scores)) and len(scores) > 1:
         advice = "Add rows, or columns that say more." if has_attributes else "Add rows, or attributes with --features."
@@ -34,7 +36,7 @@ def judge(scores: Sequence[Score], road_tests: Sequence[RoadTest], has_attribute
     models = _on_models(scores, has_attributes)
     if (own := next((score for score in scores if score.entrant.fit_as), None)) is None:
         return Verdict(models, roads, "byroad can fit none of these. Compare again with RoadBoost among them.", None)
-    command = shlex.join(["byroad", "fit", *fit, *own.entrant.fit_arguments(own.usual_settings)])
+    command = shlex.join(["byroad", "fit", *fit, *own.entrant.fit_arguments(own.usual_settings, trend)])
     return Verdict(models, roads, _on_fitting(best, own), command)
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from byroad.evaluation.metrics import Tested
 from byroad.evaluation.ratio_study import FEWEST_TO_JUDGE, Bunching, RatioStudy
+from byroad.models.base import RoadRegressor
 from byroad.models.training import Training
 from byroad.support.arrays import Bools, Floats
 
@@ -41,8 +43,11 @@ def trained_on(training: Training, tested: Tested, dates: pd.Series | None) -> B
     return seen
 
 
-def check_chasing(tested: Tested, seen: Bools, held_out_share: float) -> Chasing | None:
-    """`held_out_share` is the held-out MAE over the mean training value. None where there are too few prices."""
+def check_chasing(tested: Tested, seen: Bools, model: RoadRegressor[Any]) -> Chasing | None:
+    """Look for both signs; None where there are too few prices. Errors are taken as shares of the mean price."""
+    # A flat may fairly gain from the others in its building.
+    held_out = min(each.mae for each in (model.calibration_, model.calibration_.known_place) if each)
+    held_out_share = held_out / model.training_.values.mean()
     study, sold = RatioStudy.of(tested), tested[seen]
     if len(study.prices) < FEWEST_TO_JUDGE:
         return None

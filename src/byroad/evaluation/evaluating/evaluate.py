@@ -20,12 +20,12 @@ from byroad.evaluation.task import Task, prepare
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Schema
 from byroad.models.columns.suspects import find_suspects
+from byroad.models.time.period import Period
 from byroad.network.frames import with_geometry
 from byroad.support.arrays import Bools, Ints
 from byroad.support.columns import find_column, match_name
 from byroad.support.dates import parse_dates
 from byroad.support.errors import ByroadError
-from byroad.support.formatting import cell
 from byroad.support.progress import log, step
 
 _LEVEL_TOLERANCE = 0.05  # the IAAO's, for a stratum's level against the overall one
@@ -90,8 +90,8 @@ def evaluate(
     seen, outlying = trained_on(training, tested, dates), outliers(tested) & is_price
     scorer = _Scorer(tested, ~(outlying & trim) if is_price else None)
     amounts = {each.name for each in schema.columns if each.kind == "number"} | {schema.target.per, schema.target.name}
-    chasing = check_chasing(tested, seen, model.calibration_.mae / training.values.mean()) if is_price else None
-    when = None if as_of is None else "/".join(map(cell, as_of if isinstance(as_of, tuple | list) else [as_of]))
+    chasing = check_chasing(tested, seen, model) if is_price else None
+    when = None if as_of is None else str(Period.of(as_of))
     options = {"level": level, "where": task.stated.where, "trim": trim, "as_of": when, "own_history": own_history}
     with step("Measuring"):
         found = Findings(

@@ -10,7 +10,7 @@ import pandas as pd
 from byroad.evaluation.answers import Answer, counted, listed
 from byroad.evaluation.evaluating.evaluation import Evaluation, Findings
 from byroad.evaluation.ratio_study import FEWEST_TO_JUDGE, IAAO_RANGES, NAMES, meets_standard
-from byroad.support.formatting import number, percent
+from byroad.support.formatting import number, percent, with_unit
 
 QUESTIONS = {
     "accuracy": "How close is it?",
@@ -45,15 +45,15 @@ def ratios_in_words(measures: Mapping[str, float]) -> str:
 
 
 def _is_spoiled(found: Findings) -> bool:
-    return found.trained_on > _SPOILING_SHARE * len(found.tested)
+    return found.options["own_history"] and found.trained_on > _SPOILING_SHARE * len(found.tested)
 
 
 def _on_accuracy(found: Findings) -> Answer:
     overall, model, unit = found.overall, found.model, found.model.schema_.target.unit
-    mae = f"{number(overall.mae)} {unit}" if unit else number(overall.mae)
+    mae = with_unit(number(overall.mae), unit) + (f" per {per}" if (per := model.schema_.target.per) else "")
     evidence = f"The mean absolute error (MAE) is {mae}"
     if np.isfinite(model.calibration_.mae):
-        evidence += f", against {number(model.calibration_.mae)} on rows held out in fitting"
+        evidence += f", against {number(model.calibration_.mae)} at new places held out in fitting"
     if _is_spoiled(found):
         rest = "" if found.new_rows is None else f" On the others it is {number(found.new_rows.mae)}."
         return Answer("These rows were trained on, so this is no test.", f"{evidence}.{rest}", is_warning=True)
@@ -142,8 +142,12 @@ def _notes(found: Findings) -> list[str]:
     notes, count = [], len(found.tested)
     if found.trained_on:
         notes.append(
-            f"The model was trained on {found.trained_on:,} of these {counted(count, 'row')}, which flatters it. "
-            "Give it rows that it has not seen, or keep those with --where."
+            f"The model was trained on {found.trained_on:,} of these {counted(count, 'row')}"
+            + (
+                ", which flatters it. Give it rows that it has not seen, or keep those with --where."
+                if found.options["own_history"]
+                else ". Each was predicted without its own value, but the figures say nothing of later dates."
+            )
         )
     if found.outliers and found.options["trim"]:
         notes.append(f"The ratio study leaves out {counted(found.outliers, 'outlying ratio')}; other measures don't.")
