@@ -79,7 +79,7 @@ def test_bounds_stay_within_a_yes_or_no_target(estimator):
 
 def test_chances_agree_with_the_intervals_and_with_what_happens():
     model = byroad.RoadKNN(NETWORK).fit(KNOWN, KNOWN["price"])
-    table = model.predict_table(NEW, 0.8, above=200_000)
+    table = model.predict_table(NEW, 0.5, above=200_000)
     assert table["chance_above"].mean() == pytest.approx((NEW["price"] > 200_000).mean(), abs=0.04)
-    assert table["chance_above"][table["upper"] < 200_000].max() < 0.11
-    assert table["chance_above"][table["lower"] > 200_000].min() > 0.89
+    assert table["chance_above"][table["upper"] < 200_000].max() < 0.26
+    assert table["chance_above"][table["lower"] > 200_000].min() > 0.74

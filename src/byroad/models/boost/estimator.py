@@ -86,14 +86,16 @@ class RoadBoost(RoadRegressor[Boosted]):
         return None if self.date_ is None else self._predictor.back_test(self.calibration_.mae)
 
     def price_index_at(self, X: Points) -> pd.DataFrame:
-        """Give the index of each row's own district and kind of home, with its forecast: dates × rows, from 100."""
-        places, market, inputs = self._places(X), self.fitted_.market, self.fitted_.inputs
+        """Give the index of each row's own district and kind of home, with its forecast: dates × rows, from 100.
+
+        The typical home stands in for any attribute that is absent or empty.
+        """
+        market, inputs = self.fitted_.market, self.fitted_.inputs
         if market is None:
             raise ByroadError("The model was fitted without dates, so it has no index. Fit it with a date column.")
-        given = places.table.reindex(columns=self.attributes_)  # the typical home fills in absent columns
-        attributes = np.where(
-            np.isin(self.attributes_, places.table.columns), inputs.columns.encode(given), inputs.typical
-        )
+        places = self._locate(X, None, None, own_history=True)
+        given = inputs.columns.encode(places.table.reindex(columns=self.attributes_))
+        attributes = np.where(np.isnan(given), inputs.typical, given)
         days = market.index.days[market.index.days <= market.index.last_trusted]
         rows, at = np.tile(np.arange(len(places)), len(days)), np.repeat(days, len(places))
         values = market.at(places.locations.xy[rows], attributes[rows], Spans(at, at)).reshape(len(days), -1)

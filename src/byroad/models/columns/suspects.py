@@ -80,7 +80,8 @@ def absurd_values(values: Floats, marked: Bools) -> Bools:
     low, middle, high = np.quantile(others[:: len(others) // 20_000 + 1], [0.03, 0.5, 0.97], method="nearest")
     distances = np.abs(values - middle) * ~marked
     is_far = distances > _ABSURD * (high - low or np.inf)
-    return np.asarray(is_far & (distances > _APART * distances[~is_far].max()))
+    ladder = np.append(distances[~is_far].max(), np.sort(distances[is_far]))
+    return np.asarray(distances >= ladder[1:][ladder[1:] > _APART * ladder[:-1]].min(initial=np.inf))
 
 
 def _is_heap(count: Floats, n_rows: int) -> Bools:

@@ -16,7 +16,7 @@ from scipy.special import softmax
 from byroad.support.arrays import Floats
 
 _CANDIDATES = 96
-_TREND_LIVES = (0.7, 1.5, 4.0)  # years for growth to fade by a factor of e
+_TREND_LIVES = (1.5, 3.0, 8.0)  # years for growth to fade by a factor of e
 _SHOCK_LIFE = 0.04  # years
 _UNKNOWN_LEVEL = 30.0
 
@@ -34,7 +34,7 @@ class Prior:
 
 
 # Prices in shares of their level, and measurements in standard deviations of their own series.
-PRICES = Prior((0.01, 0.12), (0.01, 0.05), (0.005, 0.03), (0.003, 0.015), (0.001, 0.006), (0.001, 0.008))
+PRICES = Prior((0.015, 0.15), (0.01, 0.06), (0.003, 0.02), (0.003, 0.015), (0.001, 0.004), (0.001, 0.005))
 MEASUREMENTS = Prior((0.01, 0.3), (0.01, 0.3), (0.02, 0.5), (0.2, 1.2), (0.1, 1.0), (0.05, 0.5))
 
 
