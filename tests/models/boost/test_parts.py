@@ -7,7 +7,7 @@ from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import fit_blend
 from byroad.models.boost.numerics import weighted_medians
 from byroad.models.boost.stage1.hedonic import fit_hedonic
-from byroad.models.boost.stage1.neighbour_kernel import Pairs
+from byroad.models.boost.stage1.neighbour_kernel import NeighbourKernel, Pairs
 from byroad.models.boost.stage1.neighbourhood import fit_neighbourhood
 from byroad.models.boost.stage1.rank_encoding import RankEncoding
 from byroad.models.boost.stage2.mlp import fit_mlp
@@ -17,7 +17,8 @@ from byroad.models.training import gather_training
 
 def scattered(count, groups=None):
     xy = np.random.default_rng(0).uniform(0, 700, (count, 2))
-    return gather_training(toys.network(*toys.block_lines()), toys.points(*xy), np.zeros(count), groups), xy
+    training = gather_training(toys.network(*toys.block_lines()), toys.points(*xy), np.zeros(count), groups)
+    return training.subset(training.positions), xy
 
 
 def test_categories_match_whatever_their_case_or_number_type():
@@ -46,18 +47,27 @@ def test_attribute_takes_no_credit_for_the_district_where_it_is_common():
     assert np.diff(hedonic.predict(np.array([[0.0], [1.0]])))[0] == pytest.approx(0.3, abs=0.07)
 
 
-def test_weights_and_their_gradient_follow_the_formula():
+def test_weights_follow_the_formula():
     rng = np.random.default_rng(0)
-    known = rng.integers(0, 3, (9, 2)).astype(np.float32)
-    neighbours = np.array([[1, 2, 3], [4, 5, -1]])
-    rarity, distance = rng.random((2, 2), np.float32), 100 * rng.random((2, 3), np.float32)
-    differences = Pairs(known[7:], rarity, neighbours, distance, distance / 2).differences(known, 50.0)
-    gaps = np.abs(known[neighbours] - known[7:, None])
-    phi = np.concatenate([differences.far.mT, gaps, -rarity[:, None] * (gaps == 0)], axis=2)
+    known = rng.integers(0, 5, (9, 2)).astype(np.float32)
+    neighbours = np.array([[1, 2, 3], [4, 5, -1]], np.int32)
+    rarity, road = rng.random((2, 2), np.float32), 100 * rng.random((2, 3), np.float32)
+    gaps, line, rank = np.abs(known[neighbours] - known[7:, None]).clip(max=3), road / 2, np.arange(3) + 0 * road
+    far = [*np.log1p([road / 50, road / 10]), road / 200, np.log1p(rank), line > 1.5, *np.log1p([line / 50, line / 10])]
+    phi = np.concatenate([np.stack(far, axis=2), gaps, -rarity[:, None] * (gaps == 0)], axis=2)
     slopes, levels = rng.random((3, phi.shape[2]), np.float32) / 4, rng.random(3, np.float32)
-    weights = np.exp(levels[:, None] - np.einsum("hf,nkf->nhk", slopes, phi)) * (neighbours >= 0)[:, None]
-    assert differences.weights(slopes, levels) == pytest.approx(weights, rel=1e-4)
-    assert differences.total(weights) == pytest.approx(np.einsum("nhk,nkf->hf", weights, phi), rel=1e-4)
+    pairs = Pairs(known[7:], rarity, neighbours, road, line)
+    weights, features = pairs.weigh(known, NeighbourKernel(slopes, levels, 50.0), keep=True)
+    exists = neighbours >= 0
+    assert features.mT[exists] == pytest.approx(phi[exists], abs=1e-5)
+    assert weights == pytest.approx(np.exp(levels[:, None] - slopes @ phi.mT) * exists[:, None], rel=1e-4)
+
+
+def test_similar_rows_are_not_searched_for_where_they_add_nothing():
+    (training, xy), rng, rows = scattered(900), np.random.default_rng(1), np.arange(900)
+    residuals = np.sin(xy / 40).prod(axis=1) + rng.normal(0, 0.1, 900)
+    encoding = RankEncoding.describe(rng.random((900, 2)), np.array([False, False]))
+    assert fit_neighbourhood(training, encoding, residuals, rows, residuals, training.others(rows, 48))[0].space is None
 
 
 @pytest.mark.parametrize(("grouped", "lowest", "highest"), [(False, 0, 0.3), (True, 0.95, 1.1)])
@@ -89,5 +99,12 @@ def test_blend_takes_the_useful_correction_unless_held_to_its_prior():
 def test_mlp_learns_an_interaction():
     inputs = np.random.default_rng(0).normal(size=(4000, 2)).astype(np.float32)
     target = inputs.prod(axis=1).astype(float)
-    mlp = fit_mlp(inputs[:3000], target[:3000], np.ones(3000), seed=0)
+    mlp = fit_mlp(inputs, target, np.ones(4000), np.arange(3000), seed=0)
     assert np.abs(mlp.predict(inputs[3000:]) - target[3000:]).mean() < 0.3 * np.abs(target).mean()
+
+
+def test_mlp_gives_a_row_the_same_number_wherever_it_stands():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(300, 203)).astype(np.float32)
+    mlp, order = fit_mlp(inputs, rng.normal(size=300), np.ones(300), np.arange(300), seed=0), rng.permutation(300)[:131]
+    np.testing.assert_array_equal(mlp.predict(inputs[order]), mlp.predict(inputs)[order])

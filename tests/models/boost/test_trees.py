@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from byroad import ByroadError
-from byroad.models.boost.stage2.trees import RESIDUAL, Trees, fit_trees
+from byroad.models.boost.stage2.trees import RESIDUAL, Trees, tree_growers
 
 RNG = np.random.default_rng(0)
 X = np.column_stack([RNG.normal(size=(900, 2)), RNG.integers(0, 70, 900), RNG.integers(0, 3, 900)]).astype(np.float32)
@@ -15,7 +15,15 @@ Y = X[:, 1] + np.nan_to_num(X[:, 2]) % 3 + np.isnan(X[:, 0]) + (X[:, 0] > 1) + (
 
 
 def grow(y=Y, **settings):
-    settings = {"verbose": -1, "num_threads": 1, "num_leaves": 9, "min_data_per_group": 2, "cat_smooth": 1, **settings}
+    settings = {
+        "verbose": -1,
+        "num_threads": 1,
+        "num_leaves": 9,
+        "max_bin": 127,
+        "min_data_per_group": 2,
+        "cat_smooth": 1,
+        **settings,
+    }
     return lightgbm.train(settings, lightgbm.Dataset(X, y, categorical_feature=[2, 3]), 30)
 
 
@@ -24,20 +32,22 @@ def grow(y=Y, **settings):
 )
 def test_flat_trees_give_lightgbms_very_numbers(settings):
     booster = grow(**settings)
-    strange = np.where(RNG.random(X.shape) < 0.3, RNG.choice([np.nan, -1, 0, 95, 1e6], X.shape), X)
-    rows, trees = np.vstack([X, strange], dtype=np.float32), Trees.of(booster)
+    strange = np.where(RNG.random(X.shape) < 0.3, RNG.choice([np.nan, -1, 0, 95, 252, 253, 254, 255, 1e6], X.shape), X)
+    rows, trees = np.vstack([X, strange], dtype=np.float32), Trees.of([booster.model_to_string()] * 2, 4)
     trees.check()
-    np.testing.assert_array_equal(trees.predict(rows), booster.predict(rows, num_threads=1))
+    np.testing.assert_array_equal(trees.predict(rows), [booster.predict(rows, num_threads=1)] * 2)
+    for few in np.split(rows[::10], 60):  # most rules are passed over
+        np.testing.assert_array_equal(trees.predict(few)[0], booster.predict(few, num_threads=1))
 
 
-@pytest.mark.parametrize(("part", "number"), [(0, 0), (0, 10**6), (1, -(10**6)), (2, -1), (2, 4), (3, 10**6)])
-def test_trees_that_would_loop_or_read_out_of_bounds_are_refused(part, number):
-    trees = Trees.of(grow())
-    trees.splits[0, part] = number
+@pytest.mark.parametrize("part", ["columns", "rules", "first_rule", "first_tree"])
+def test_trees_that_would_read_out_of_bounds_are_refused(part):
+    trees = Trees.of([grow().model_to_string()], 4)
     with pytest.raises(ValueError, match="its trees"):
-        trees.check() or trees.predict(X)
-    with pytest.raises(ValueError, match="its trees"):
-        replace(trees, splits=trees.splits[:-1]).check()
+        trees.predict(X[:, :3])
+    for wild in -1, 250 if part == "rules" else 10**6:
+        with pytest.raises(ValueError, match="its trees"):
+            replace(trees, **{part: np.full_like(getattr(trees, part), np.int64(wild))}).check()
 
 
 def test_a_missing_openmp_names_its_remedy(monkeypatch):
@@ -49,4 +59,4 @@ def test_a_missing_openmp_names_its_remedy(monkeypatch):
     monkeypatch.delitem(sys.modules, "lightgbm")
     monkeypatch.setattr(sys, "meta_path", [NoLibrary(), *sys.meta_path])
     with pytest.raises(ByroadError, match="brew install libomp"):
-        fit_trees(RESIDUAL, [], X, Y, np.ones(len(Y)), 0)
+        tree_growers(RESIDUAL, [], X, Y, np.ones(len(Y)), [np.arange(9)])

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from byroad.models.boost.numerics import runs_of_rows
 from byroad.support.arrays import Bools, Floats, Ints, Singles
 
 _KNOTS = (0.002, *np.linspace(0, 1, 7)[1:-1], 0.95, 0.998)  # quantiles
@@ -61,6 +62,10 @@ class Basis:
 
     def expand(self, attributes: Floats) -> Singles:
         """Give each row's terms."""
+        first, run = runs_of_rows(attributes)
+        return self._expand(attributes) if len(first) == len(run) else self._expand(attributes[first]).take(run, axis=0)
+
+    def _expand(self, attributes: Floats) -> Singles:
         gaps = np.isnan(attributes)
         filled = np.where(gaps, self.fill, attributes)
         low, high, width = self.bounds.T

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from byroad.support.arrays import Floats, Singles
+from byroad.support.arrays import Floats, Ints, Singles
 from byroad.support.kernels import in_chunks
 
 _WARM_UP = 20  # steps
@@ -29,10 +29,14 @@ class Adam:
     def step(self, gradient: Singles) -> Singles:
         """Give what to subtract from the parameters."""
         self._taken += 1
-        self._mean += (1 - _MOMENTUM) * (gradient - self._mean)
-        self._square += (1 - _MEMORY) * (gradient * gradient + 1e-16 - self._square)
-        unbiased = (1 - _MEMORY**self._taken) ** 0.5 / (1 - _MOMENTUM**self._taken)
-        step: Singles = self.rate * unbiased * self._mean / np.sqrt(self._square)
+        self._mean *= _MOMENTUM  # both sums leave out their constant factors, which saves a pass over each
+        self._mean += gradient
+        self._square *= _MEMORY
+        self._square += np.square(gradient) + 1e-16
+        on_mean = (1 - _MOMENTUM) / (1 - _MOMENTUM**self._taken)
+        on_square = (1 - _MEMORY) / (1 - _MEMORY**self._taken)
+        step: Singles = self._mean / np.sqrt(self._square)
+        step *= self.rate * on_mean / on_square**0.5
         return step
 
 
@@ -43,6 +47,13 @@ def in_batches(work: Callable[[slice], NDArray[Any]], count: int, size: int = 25
         return [work(slice(first, min(first + size, stop))) for first in range(start, stop, size)]
 
     return np.concatenate([part for parts in in_chunks(chunk, count, size) for part in parts])
+
+
+def runs_of_rows(table: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Give the first row of each run of equal rows, and each row's run. On a map, the attributes hardly change."""
+    bits, is_first = table.view(f"u{table.itemsize}"), np.ones(len(table), bool)
+    is_first[1:] = (bits[1:] != bits[:-1]).any(axis=1)
+    return np.flatnonzero(is_first), np.cumsum(is_first) - 1
 
 
 def times(rows: Singles, matrix: Singles) -> Singles:
@@ -59,10 +70,14 @@ def usual_size(errors: Floats) -> float:
 
 def weighted_medians(values: Singles, weights: Singles) -> Singles:
     """Give each row's median, interpolated so that it moves smoothly with the weights."""
-    order = np.argsort(values, axis=1)
-    values, weights = np.take_along_axis(values, order, 1), np.take_along_axis(weights, order, 1)
+    # Sorting numbers that carry their column in their last bits is several times as quick as argsort.
+    (count, width), spare = values.shape, (1 << values.shape[1].bit_length()) - 1
+    keys = np.ascontiguousarray(values, np.float32).view(np.int32) & ~spare | np.arange(width, dtype=np.int32)
+    keys.view(np.float32).sort(axis=1)
+    order = (keys & spare) + np.arange(0, count * width, width)[:, None]
     # Averaging the quantiles near the half keeps rows without weight from having any say.
-    shares = np.cumsum(weights, axis=1)
-    middle = np.diff((shares / shares[:, -1:]).clip(0.45, 0.55), axis=1, prepend=np.float32(0.45))
-    medians: Singles = (values * middle).sum(axis=1) / middle.sum(axis=1)
+    shares = np.cumsum(weights.take(order), axis=1)
+    shares /= shares[:, -1:].copy()
+    middle = np.diff(shares.clip(0.45, 0.55, out=shares), axis=1, prepend=np.float32(0.45))
+    medians: Singles = np.vecdot(values.take(order), middle) / np.float32(0.1)
     return medians

@@ -13,7 +13,8 @@ import numpy as np
 
 from byroad.models.boost.numerics import Adam
 from byroad.models.boost.stage1.rank_encoding import APART
-from byroad.support.arrays import Bools, Ints, Singles
+from byroad.support.arrays import Ints, Singles
+from byroad.support.kernels import kernel
 
 _FIRST_ATTRIBUTE_SLOPES = (0.5, 4.0, 10.0)  # how much likeness counts in each term before learning
 _DISTANCE_FEATURES = 7
@@ -21,6 +22,7 @@ _BATCH = 128
 _RATE = 0.05
 _PENALTY = 10.0
 _SAME_SPOT = 1.5  # metres
+_APART, _LEAST_SCORE, _MOST_SCORE = np.float32(APART), np.float32(-30), np.float32(10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,42 +35,74 @@ class Pairs:
     distance: Singles  # by road
     straight: Singles
 
+    @classmethod
+    def join(cls, parts: list[Pairs]) -> Pairs:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
     def __getitem__(self, rows: Ints | slice) -> Pairs:
         return Pairs(*(array[rows] for array in vars(self).values()))
 
-    def differences(self, known: Singles, unit: float) -> _Differences:
-        road, straight = self.distance, self.straight
-        rank = np.broadcast_to(np.log1p(np.arange(road.shape[1], dtype=np.float32)), road.shape)
-        far = [np.log1p(road / unit), np.log1p(road / 10), np.minimum(road / unit, 50) / 4, rank]
-        far += [straight > _SAME_SPOT, np.log1p(straight / unit), np.log1p(straight / 10)]
-        apart = known.take(self.neighbours, axis=0)
-        apart -= self.position[:, None]
-        np.minimum(np.abs(apart, out=apart), APART, out=apart)
-        same = (apart == 0).astype(np.float32)
-        return _Differences(np.stack(far, axis=1), apart, same, self.rarity, self.neighbours >= 0)
+    def weigh(self, known: Singles, using: NeighbourKernel, keep: bool = False) -> tuple[Singles, Singles]:
+        """Give the weights, as rows × terms × candidates. With `keep`, also φ, as rows × features × candidates."""
+        (count, width), unit = self.neighbours.shape, using.unit
+        far = np.empty((_DISTANCE_FEATURES, count, width), np.float32)
+        for at, metres, scale in (
+            (0, self.distance, unit),
+            (1, self.distance, 10),
+            (5, self.straight, unit),
+            (6, self.straight, 10),
+        ):
+            np.log(1 + metres * np.float32(1 / scale), out=far[at])  # log1p is several times slower
+        np.minimum(self.distance * np.float32(0.25 / unit), 12.5, out=far[2])
+        far[3], far[4] = np.log1p(np.arange(width)), self.straight > _SAME_SPOT
+        features = np.empty((count if keep else 1, using.slopes.shape[1], width), np.float32)
+        scores = np.empty((count, len(using.levels), width), np.float32)
+        _score(known, self.position, self.rarity, self.neighbours, far, using.slopes, using.levels, features, scores)
+        np.exp(scores, out=scores)
+        scores *= (self.neighbours >= 0).astype(np.float32)[:, None]
+        return scores, features
 
 
-@dataclass(frozen=True, eq=False)
-class _Differences:
-    """φ in its three parts, which would be slow to join."""
-
-    far: Singles  # rows × features × candidates
-    apart: Singles  # rows × candidates × attributes
-    same: Singles
-    rarity: Singles  # a match counts as minus this
-    exists: Bools
-
-    def weights(self, slopes: Singles, levels: Singles) -> Singles:
-        """Give rows × terms × candidates."""
-        far, apart, same = _split(slopes)
-        scores = levels[:, None] - far @ self.far - apart @ self.apart.mT + (same * self.rarity[:, None]) @ self.same.mT
-        weights: Singles = np.exp(scores.clip(-30, 10)) * self.exists[:, None]
-        return weights
-
-    def total(self, amounts: Singles) -> Singles:
-        """Sum φ, weighted by rows × terms × candidates, to terms × features."""
-        parts = amounts @ self.far.mT, amounts @ self.apart, -(amounts @ self.same) * self.rarity[:, None]
-        return np.hstack([part.sum(axis=0) for part in parts])
+@kernel
+def _score(
+    known: Singles,
+    position: Singles,
+    rarity: Singles,
+    neighbours: Ints,
+    far: Singles,
+    slopes: Singles,
+    levels: Singles,
+    features: Singles,
+    scores: Singles,
+) -> None:
+    """Work out φ for one row at a time, which stays in the cache, and from it b − θ·φ."""
+    n_attributes, width, zero = known.shape[1], neighbours.shape[1], np.float32(0)
+    for row in range(len(neighbours)):
+        slot = row % len(features)
+        for feature in range(_DISTANCE_FEATURES):
+            for at in range(width):
+                features[slot, feature, at] = far[feature, row, at]
+        for column in range(n_attributes):
+            differing, matching = _DISTANCE_FEATURES + column, _DISTANCE_FEATURES + n_attributes + column
+            own, match = position[row, column], -rarity[row, column]
+            for at in range(width):
+                features[slot, differing, at] = known[np.uint32(max(neighbours[row, at], 0)), column]
+            for at in range(width):
+                gap = abs(features[slot, differing, at] - own)
+                features[slot, differing, at] = gap if gap < _APART else _APART
+            for at in range(width):
+                features[slot, matching, at] = match if features[slot, differing, at] == zero else zero
+        for term in range(len(levels)):
+            for at in range(width):
+                scores[row, term, at] = levels[term]
+            for feature in range(slopes.shape[1]):
+                slope = slopes[term, feature]
+                if slope != zero:
+                    for at in range(width):
+                        scores[row, term, at] -= slope * features[slot, feature, at]
+            for at in range(width):
+                score = scores[row, term, at] if scores[row, term, at] > _LEAST_SCORE else _LEAST_SCORE
+                scores[row, term, at] = score if score < _MOST_SCORE else _MOST_SCORE
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,27 +114,34 @@ class NeighbourKernel:
     unit: float  # metres; the usual distance to a neighbour
 
     @classmethod
-    def first_guess(cls, pairs: Pairs, known: Singles, unit: float) -> NeighbourKernel:
-        count, terms = known.shape[1], np.arange(len(_FIRST_ATTRIBUTE_SLOPES), dtype=np.float32)
+    def first_guess(cls, count: int, unit: float) -> NeighbourKernel:
+        """For `count` attributes. The levels are those of a usual pair, until it is `centred`."""
+        terms = np.arange(len(_FIRST_ATTRIBUTE_SLOPES), dtype=np.float32)
         slopes = np.zeros((len(terms), _DISTANCE_FEATURES + 2 * count), np.float32)
         slopes[:, 0], slopes[:, _DISTANCE_FEATURES - 1] = 1, 0 if count else terms / 2
         variety = np.random.default_rng(0).uniform(0.5, 1.5, (len(terms), 2 * count))
         slopes[:, _DISTANCE_FEATURES:] = np.c_[list(_FIRST_ATTRIBUTE_SLOPES)] * variety / max(2 * count, 10)
-        return cls(slopes, slopes @ _usual_differences(pairs, known, unit) - 1.5 - terms, unit)
+        return cls(slopes, -1.5 - terms, unit)
+
+    def centred(self, pairs: Pairs, known: Singles) -> NeighbourKernel:
+        return NeighbourKernel(self.slopes, self.levels + self.slopes @ self._usual_features(pairs, known), self.unit)
+
+    def fits(self, n_attributes: int) -> bool:
+        return self.slopes.shape == (*self.levels.shape, _DISTANCE_FEATURES + 2 * n_attributes)
 
     @property
     def attribute_slopes(self) -> tuple[Singles, Singles]:
         """What differing and what matching weigh for each attribute, over all the terms."""
-        _, apart, same = _split(self.slopes)
+        apart, same = np.split(self.slopes[:, _DISTANCE_FEATURES:], 2, axis=1)
         return apart.mean(axis=0), same.mean(axis=0)
 
     def weights(self, pairs: Pairs, known: Singles) -> Singles:
-        weights: Singles = pairs.differences(known, self.unit).weights(self.slopes, self.levels).sum(axis=1)
+        weights: Singles = pairs.weigh(known, self)[0].sum(axis=1)
         return weights
 
     def improved(self, pairs: Pairs, known: Singles, residuals: Singles, own: Singles, steps: int) -> NeighbourKernel:
         """Descend on a smooth absolute error. `own` has the pairs' own residuals, which are to be predicted."""
-        rng, usual = np.random.default_rng(0), _usual_differences(pairs, known, self.unit)
+        rng, usual = np.random.default_rng(0), self._usual_features(pairs, known)
         # With φ centred, a step in a slope leaves the total weight as it was.
         parameters = np.column_stack([self.slopes, self.levels - self.slopes @ usual])
         slopes, centred, adam = parameters[:, :-1], parameters[:, -1], Adam(parameters, _RATE, steps)
@@ -108,26 +149,20 @@ class NeighbourKernel:
         for _ in range(steps):
             rows = rng.integers(len(own), size=_BATCH)
             batch = pairs[rows]
-            differences, seen = batch.differences(known, self.unit), residuals[batch.neighbours]
-            weights = differences.weights(slopes, centred + slopes @ usual)
+            now = NeighbourKernel(slopes.copy(), centred + slopes @ usual, self.unit)
+            (weights, features), seen = batch.weigh(known, now, keep=True), residuals.take(batch.neighbours)
             total = 1 + weights.sum(axis=(1, 2))
             estimate = (weights.sum(axis=1) * seen).sum(axis=1) / total
             error = estimate - own[rows]
             slope = (error / np.hypot(error, 1) / total / _BATCH)[:, None] * (seen - estimate[:, None])
             weights *= slope[:, None]
             on_levels = weights.sum(axis=(0, 2))
-            on_slopes = on_levels[:, None] * usual - differences.total(weights) + penalty * np.sqrt(slopes)
+            on_slopes = on_levels[:, None] * usual - (weights @ features.mT).sum(axis=0) + penalty * np.sqrt(slopes)
             parameters -= adam.step(np.column_stack([on_slopes, on_levels]))
             np.maximum(slopes, 0, out=slopes)
         return NeighbourKernel(slopes.copy(), centred + slopes @ usual, self.unit)
 
-
-def _split(slopes: Singles) -> list[Singles]:
-    return np.split(slopes, [_DISTANCE_FEATURES, (slopes.shape[1] + _DISTANCE_FEATURES) // 2], axis=1)
-
-
-def _usual_differences(pairs: Pairs, known: Singles, unit: float) -> Singles:
-    differences = pairs[:: len(pairs.neighbours) // 200 + 1].differences(known, unit)
-    shares = (differences.exists[:, None] / differences.exists.sum()).astype(np.float32)
-    usual: Singles = differences.total(shares)[0]
-    return usual
+    def _usual_features(self, pairs: Pairs, known: Singles) -> Singles:
+        sample = pairs[np.arange(0, len(pairs.neighbours), len(pairs.neighbours) // 200 + 1)]
+        usual: Singles = sample.weigh(known, self, keep=True)[1].mT[sample.neighbours >= 0].mean(axis=0)
+        return usual

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from byroad.models.boost.numerics import in_batches, usual_size, weighted_medians
 from byroad.models.boost.stage1.attribute_index import AttributeIndex, Space
@@ -14,9 +16,13 @@ from byroad.models.boost.stage1.neighbour_kernel import NeighbourKernel, Pairs
 from byroad.models.boost.stage1.rank_encoding import Profile, RankEncoding
 from byroad.models.training import Training
 from byroad.network.search.nearest import Neighbours
-from byroad.support.arrays import Floats, Ints, Singles
+from byroad.support import kernels
+from byroad.support.arrays import Floats, Ints, Singles, sample_rows
 
 _NEAREST_ALONE, _NEAREST_BESIDE_SIMILAR = 112, 48
+_SIMILAR_COUNTS, _GAINS = (0, 16, 56), np.array([0.002, 0.007])  # the first 16 give three quarters of the gain
+_TRIAL_ROWS = 5000
+_BATCH = 512  # rows
 _PILOT_STEPS, _FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 60, 100, 400, 60
 _REACH = 10  # usual distances to a neighbour, which count as much as one unit of unlikeness
 _DETOUR = 1.25  # of a route over the straight line; the routes to similar rows are not searched
@@ -53,20 +59,25 @@ class Neighbourhood:
     residuals: Singles  # in units of `size`
     size: float
     kernel: NeighbourKernel
-    space: Space | None  # None without attributes
+    space: Space | None  # None where similar rows add nothing to the nearest
 
     def estimate(
         self, attributes: Floats, xy: Floats, nearest: Neighbours, groups: Ints | None, known_groups: Ints
     ) -> NeighbourEstimates:
         """With `groups`, the rows are training rows, and each passes over the known rows of its own group."""
-        profile = self.encoding.profile(self.encoding.positions(attributes), are_known=groups is not None)
-        candidates = self._candidates(profile, xy, nearest, groups, known_groups)
-        return self._estimate(_pair_up(profile, xy, candidates, self.xy), nearest)
+        profile = self.encoding.profile_of(attributes, are_known=groups is not None)
+        self._index  # noqa: B018 (built once, before the threads start)
+
+        def pair_up(rows: slice) -> Pairs:
+            own = None if groups is None else (groups[rows], known_groups)
+            return self._pair_up(profile[rows], xy[rows], Neighbours(nearest.distances[rows], nearest.rows[rows]), own)
+
+        return self._estimate(pair_up, *nearest.rows.shape)
 
     def check(self, training: Training, n_attributes: int) -> None:
         count = len(training)
         shapes = self.encoding.known.shape, len(self.encoding.knots), self.xy.shape, self.residuals.shape
-        if shapes != ((count, n_attributes), n_attributes, (count, 2), (count,)):
+        if shapes != ((count, n_attributes), n_attributes, (count, 2), (count,)) or not self.kernel.fits(n_attributes):
             raise ValueError("the neighbours' residuals do not fit the training rows")
 
     @cached_property
@@ -77,84 +88,105 @@ class Neighbourhood:
     def _unknown(self) -> Singles:
         return np.quantile(self.residuals, _UNKNOWN).astype(np.float32)
 
-    def _candidates(
-        self, profile: Profile, xy: Floats, nearest: Neighbours, groups: Ints | None, known_groups: Ints
-    ) -> Neighbours:
-        """Add the similar rows that are not among the nearest, and so lie at least as far away."""
-        if (index := self._index) is None:
-            return nearest
+    @cached_property
+    def _points(self) -> NDArray[np.complex128]:
+        return _as_points(self.xy)
 
-        def find(batch: slice) -> Ints:
-            found = index.find(Profile(*(part[batch] for part in profile)), xy[batch])
-            unwanted = (found[:, :, None] == nearest.rows[batch, None]).any(axis=2)
+    def _pair_up(self, profile: Profile, xy: Floats, nearest: Neighbours, groups: tuple[Ints, Ints] | None) -> Pairs:
+        """Give the nearest, then the similar rows that are not among them. `groups` has these rows' and the known."""
+        rows, count = np.ascontiguousarray(nearest.rows, np.int32), nearest.rows.shape[1]
+        if self._index is not None:
+            similar = self._index.find(profile, xy)
             if groups is not None:
-                unwanted |= known_groups[found] == groups[batch, None]
-            return np.where(unwanted, -1, found).astype(np.int32)
+                similar[groups[1][similar] == groups[0][:, None]] = -1
+            rows = np.hstack([rows, similar], dtype=np.int32)
+            _drop_repeats(rows, count)
+        straight = np.abs((self._points.take(rows) - _as_points(xy)[:, None]).astype(np.complex64))
+        distance = np.minimum(nearest.distances, _FAR).astype(np.float32)
+        if self._index is not None:  # they lie at least as far away as the nearest
+            furthest = (distance * (nearest.rows >= 0)).max(axis=1, keepdims=True)
+            distance = np.hstack([distance, np.clip(_DETOUR * straight[:, count:], furthest, _FAR)])
+        return Pairs(profile.position, profile.rarity, rows, distance, np.minimum(straight, distance, out=straight))
 
-        rows = in_batches(find, len(xy))
-        furthest = np.where(nearest.rows < 0, 0, nearest.distances).max(axis=1, keepdims=True)
-        distances = np.maximum(_DETOUR * _straight(xy, self.xy, rows), furthest)
-        return Neighbours(np.hstack([nearest.distances, distances]), np.hstack([nearest.rows, rows]))
+    def _estimate(self, pairs_of: Callable[[slice], Pairs], n_rows: int, n_nearest: int) -> NeighbourEstimates:
+        def estimate(rows: slice) -> Floats:
+            pairs = pairs_of(rows)
+            weights, seen = self.kernel.weights(pairs, self.encoding.known), self.residuals.take(pairs.neighbours)
+            return np.array([*self._weigh_up(weights, seen), *_summarise(pairs, seen, n_nearest)], float).T
 
-    def _estimate(self, pairs: Pairs, nearest: Neighbours) -> NeighbourEstimates:
-        count = nearest.rows.shape[1]
-
-        def estimate(batch: slice) -> Floats:
-            some = pairs[batch]
-            weights, seen = self.kernel.weights(some, self.encoding.known), self.residuals[some.neighbours]
-            return np.column_stack([*self._weigh_up(weights, seen), *_summarise(some, seen, count)]).astype(float)
-
-        mean, median, spread, top_share, weight, *rest = in_batches(estimate, len(pairs.neighbours)).T
-        others, layout = np.split(np.column_stack([*rest, weight]), [_N_OTHERS], axis=1)
-        return NeighbourEstimates(
-            self.size * mean, self.size * median, top_share, self.size * spread, self.size * others, layout
-        )
+        found = in_batches(estimate, n_rows, _BATCH)
+        mean, median, spread, top_share, weight = found[:, :5].T
+        others, layout = self.size * found[:, 5 : 5 + _N_OTHERS], np.column_stack([found[:, 5 + _N_OTHERS :], weight])
+        return NeighbourEstimates(self.size * mean, self.size * median, top_share, self.size * spread, others, layout)
 
     def _weigh_up(self, weights: Singles, seen: Singles) -> list[Singles]:
         total, tame = 1 + weights.sum(axis=1), seen.clip(-_WILDEST, _WILDEST)
-        mean = (weights * tame).sum(axis=1) / total
-        spread = (1 + (weights * np.abs(tame - mean[:, None])).sum(axis=1)) / total
+        mean = np.vecdot(weights, tame) / total
+        spread = (1 + np.vecdot(weights, np.abs(tame - mean[:, None]))) / total
         unknown = np.broadcast_to(self._unknown, (len(seen), len(_UNKNOWN)))
         shares = np.full_like(unknown, 1 / len(_UNKNOWN))
         median = weighted_medians(np.hstack([seen, unknown]), np.hstack([weights, shares]))
-        heaviest = np.take_along_axis(tame, weights.argmax(axis=1, keepdims=True), 1)[:, 0]
-        return [mean, median, spread, weights.max(axis=1) / total, np.log(total), heaviest]
+        heaviest = np.arange(len(seen)), weights.argmax(axis=1)
+        return [mean, median, spread, weights[heaviest] / total, np.log(total), tame[heaviest]]
 
 
 def fit_neighbourhood(
     training: Training, encoding: RankEncoding, residuals: Floats, rows: Ints, own: Floats, nearest: Neighbours
 ) -> tuple[Neighbourhood, NeighbourEstimates]:
     """Learn to predict some training `rows`' `own` residuals from the `nearest` of other groups, and estimate them."""
-    xy, size = training.locations.xy, usual_size(residuals)
-    scaled, known = (residuals / size).astype(np.float32), encoding.known
-    profile = encoding.profile(known[rows], are_known=True)
-    tame, aims = scaled.clip(-_WILDEST, _WILDEST), (own / size).astype(np.float32)
-    pairs = _pair_up(profile, xy[rows], nearest, xy)
-    unit = float(np.median(pairs.distance[:, :_CLOSE][pairs.neighbours[:, :_CLOSE] >= 0]).clip(20))
-    kernel = NeighbourKernel.first_guess(pairs, known, unit).improved(pairs, known, tame, aims, _PILOT_STEPS)
+    xy, size, known = training.locations.xy, usual_size(residuals), encoding.known
+    scaled, aims = (residuals / size).astype(np.float32), (own / size).astype(np.float32)
+    profile, tame = encoding.profile(known[rows], are_known=True), scaled.clip(-_WILDEST, _WILDEST)
+    unit = float(np.median(nearest.distances[:, :_CLOSE][nearest.rows[:, :_CLOSE] >= 0]).clip(20, _FAR))
 
-    # What the pilot found to matter says where to look for similar rows.
-    n_groups = int(training.groups.max()) + 1
-    space = Space.design(encoding, *kernel.attribute_slopes, n_groups, _REACH * unit) if known.shape[1] else None
-    pilot = Neighbourhood(encoding, xy, scaled, size, kernel, space)
-    pairs = _pair_up(
-        profile, xy[rows], pilot._candidates(profile, xy[rows], nearest, training.groups[rows], training.groups), xy
-    )
+    def pair_up(model: Neighbourhood, wanted: Ints) -> Pairs:
+        def work(start: int, stop: int) -> Pairs:
+            at = wanted[start:stop]
+            near, groups = Neighbours(nearest.distances[at], nearest.rows[at]), training.groups[rows[at]]
+            return model._pair_up(profile[at], xy[rows[at]], near, (groups, training.groups))
+
+        model._index  # noqa: B018 (built once, before the threads start)
+        return Pairs.join(kernels.in_chunks(work, len(wanted), _BATCH))
+
+    everyone = np.arange(len(rows))
+    model = Neighbourhood(encoding, xy, scaled, size, NeighbourKernel.first_guess(known.shape[1], unit), None)
+    pairs = pair_up(model, everyone)
+    model = replace(model, kernel=model.kernel.centred(pairs, known).improved(pairs, known, tame, aims, _PILOT_STEPS))
+    if known.shape[1]:  # what the pilot found to matter says where to look for similar rows, and a sample how many
+        n_groups, sample = int(training.groups.max()) + 1, sample_rows(len(rows), _TRIAL_ROWS)
+        space = Space.design(encoding, *model.kernel.attribute_slopes, n_groups, _REACH * unit, _SIMILAR_COUNTS[-1])
+        trial = pair_up(replace(model, space=space), sample)
+        weights, seen = model.kernel.weights(trial, known), tame.take(trial.neighbours)
+        if count := _useful_count(weights, seen, aims[sample], nearest.rows.shape[1]):
+            model = replace(model, space=replace(space, count=count))
+            pairs = trial if (count, len(sample)) == (space.count, len(rows)) else pair_up(model, everyone)
     steps = int(np.clip(len(rows) / _ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS))
-    fitted = replace(pilot, kernel=kernel.improved(pairs, known, tame, aims, steps))
-    return fitted, fitted._estimate(pairs, nearest)
+    model = replace(model, kernel=model.kernel.improved(pairs, known, tame, aims, steps))
+    return model, model._estimate(pairs.__getitem__, *nearest.rows.shape)
 
 
-def _pair_up(profile: Profile, xy: Floats, found: Neighbours, known_xy: Floats) -> Pairs:
-    distance = np.minimum(found.distances, _FAR).astype(np.float32)
-    straight = np.minimum(_straight(xy, known_xy, found.rows), distance)
-    return Pairs(profile.position, profile.rarity, found.rows, distance, straight)
+def _useful_count(weights: Singles, seen: Singles, aims: Singles, n_nearest: int) -> int:
+    """Searching for similar rows is the slowest step, so their number follows how much they lower the error."""
+    nearest, both = (
+        np.abs(np.vecdot(weights[:, :count], seen[:, :count]) / (1 + weights[:, :count].sum(axis=1)) - aims).mean()
+        for count in (n_nearest, None)
+    )
+    return _SIMILAR_COUNTS[np.count_nonzero(nearest > (1 + _GAINS) * both)]
 
 
-def _straight(xy: Floats, known_xy: Floats, rows: Ints) -> Singles:
-    east, north = ((known_xy[:, axis][rows] - xy[:, axis, None]).astype(np.float32) for axis in (0, 1))
-    distances: Singles = np.sqrt(east * east + north * north)
-    return distances
+@kernels.kernel
+def _drop_repeats(rows: Ints, n_nearest: int) -> None:
+    for query in range(len(rows)):
+        for later in range(n_nearest, rows.shape[1]):
+            row, repeats = rows[query, later], False
+            for at in range(n_nearest):
+                repeats |= rows[query, at] == row
+            rows[query, later] = -1 if repeats else row
+
+
+def _as_points(xy: Floats) -> NDArray[np.complex128]:
+    """As x + iy, a point is fetched and measured in one step."""
+    return np.ascontiguousarray(xy).view(np.complex128)[:, 0]
 
 
 def _summarise(pairs: Pairs, seen: Singles, count: int) -> list[Singles]:
@@ -162,8 +194,8 @@ def _summarise(pairs: Pairs, seen: Singles, count: int) -> list[Singles]:
     distance, straight, exists = pairs.distance[:, :count], pairs.straight[:, :count], pairs.neighbours[:, :count] >= 0
     tame, nearness = seen[:, :count].clip(-_WILDEST, _WILDEST) * exists, 1 / (distance + 20)
     last = [min(k, count) - 1 for k in (*_COUNTS, count)]
-    means = np.cumsum(nearness * tame, axis=1)[:, last] / np.cumsum(nearness, axis=1)[:, last]
+    means = [np.vecdot(nearness[:, : k + 1], tame[:, : k + 1]) / nearness[:, : k + 1].sum(axis=1) for k in last]
     quantiles = np.sort(tame[:, :_CLOSE], axis=1)[:, [min(count, _CLOSE) * tenths // 10 for tenths in (1, 5, 9)]]
     detour = np.log((distance[:, :_CLOSE] + 10).sum(axis=1) / (straight[:, :_CLOSE] + 10).sum(axis=1))
     spacing = np.log1p(np.sort(straight, axis=1)[:, [0, *last]])
-    return [*means.T, *quantiles.T, *spacing.T, detour]
+    return [*means, *quantiles.T, *spacing.T, detour]

@@ -1,13 +1,13 @@
-"""Put attributes on one scale, on which two rows can be compared, and find the rows most alike."""
+"""Put attributes on one scale, on which two rows can be compared."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
+from byroad.models.boost.numerics import runs_of_rows
 from byroad.support.arrays import Bools, Floats, Ints, Singles
 
 APART = 3.0  # two categories, a gap and a value, or the least and the greatest number
@@ -16,12 +16,16 @@ _PSEUDO_COUNT = 3
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
 
-class Profile(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Profile:
     """Rows × attributes."""
 
     position: Singles
     rarity: Singles  # sharing a rare value, such as one landlord's number of flats, says more than a common one
     angle: Singles  # far apart for values that differ at all
+
+    def __getitem__(self, rows: Ints | slice) -> Profile:
+        return Profile(self.position[rows], self.rarity[rows], self.angle[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +49,9 @@ class RankEncoding:
     def n_distinct(self) -> Ints:
         return np.array([len(values) for values, _ in self._counts], int)
 
-    def positions(self, attributes: Floats) -> Singles:
-        return _positions(self.knots, attributes)
+    def profile_of(self, attributes: Floats, are_known: bool) -> Profile:
+        first, run = runs_of_rows(attributes)
+        return self.profile(_positions(self.knots, attributes[first]), are_known)[run]
 
     def profile(self, position: Singles, are_known: bool) -> Profile:
         """A row that is among the known ones does not count itself."""
@@ -73,4 +78,5 @@ def _positions(knots: tuple[Floats, ...], attributes: Floats) -> Singles:
     positions = np.empty(attributes.shape, np.float32)
     for at, (values, ranks) in enumerate(knots):
         positions[:, at] = np.interp(attributes[:, at], values, ranks) if len(values) else APART * attributes[:, at]
-    return np.where(np.isnan(attributes), np.float32(-APART), positions)
+    positions[np.isnan(attributes)] = -APART
+    return positions

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from byroad.models.boost.numerics import Adam, times
-from byroad.support.arrays import Floats, Singles
+from byroad.support.arrays import Floats, Ints, Singles
 
 _HIDDEN = (96, 48)
 _EPOCHS, _BATCH = 12, 128
@@ -24,34 +24,39 @@ class MLP:
 
     def predict(self, inputs: Singles) -> Floats:
         for layer in self.layers[:-1]:
-            inputs = np.maximum(times(inputs, layer[:-1]) + layer[-1], 0)
-        return np.asarray(times(inputs, self.layers[-1][:-1])[:, 0] + self.layers[-1][-1], float)
+            inputs = times(inputs, layer[:-1])
+            inputs += layer[-1]
+            np.maximum(inputs, 0, out=inputs)
+        return np.asarray(np.vecdot(inputs, self.layers[-1][:-1, 0]) + self.layers[-1][-1], float)
 
 
-def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seed: int) -> MLP:
-    """The target is in units of its usual size. The network starts out predicting 0."""
+def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seen: Ints, seed: int) -> MLP:
+    """Learn from the `seen` rows. The target is in units of its usual size. The network starts out predicting 0."""
     rng, shapes = np.random.default_rng(seed), [(a + 1, b) for a, b in pairwise([inputs.shape[1], *_HIDDEN, 1])]
     parameters, gradient = np.zeros((2, sum(a * b for a, b in shapes)), np.float32)
     layers, gradients = _views(parameters, shapes), _views(gradient, shapes)
     for layer in layers[:-1]:
         layer[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape)
     aims, shares = (np.asarray(column, np.float32)[:, None] for column in (target, importance / _BATCH))
-    kept = ((rng.random((16 * _BATCH, max(_HIDDEN))) > _DROPOUT) / (1 - _DROPOUT)).astype(np.float32)
-    steps = _EPOCHS * len(target) // _BATCH
-    adam = Adam(parameters, _RATE, steps)
-    for _ in range(steps):
-        rows = rng.integers(len(target), size=_BATCH)
-        signals, gates = [inputs[rows]], []
-        for layer, first in zip(layers, rng.integers(len(kept) - _BATCH, size=len(_HIDDEN)), strict=False):
-            sums = signals[-1] @ layer[:-1] + layer[-1]
-            gates.append((sums > 0) * kept[first : first + _BATCH, : sums.shape[1]])
-            signals.append(sums * gates[-1])
+    kept = [((rng.random((16 * _BATCH, width)) > _DROPOUT) / np.float32(1 - _DROPOUT)) for width in _HIDDEN]
+    batches = np.concatenate([rng.permutation(seen) for _ in range(_EPOCHS)])
+    batches = batches[: len(batches) // _BATCH * _BATCH].reshape(-1, _BATCH)
+    adam, ones = Adam(parameters, _RATE, len(batches)), np.ones(_BATCH, np.float32)
+    for rows, firsts in zip(batches, rng.integers(15 * _BATCH, size=(len(batches), len(_HIDDEN))), strict=True):
+        signals, gates = [inputs.take(rows, axis=0)], []
+        for layer, masks, first in zip(layers, kept, firsts, strict=False):
+            sums = signals[-1] @ layer[:-1]
+            sums += layer[-1]
+            gates.append((sums > 0) * masks[first : first + _BATCH])
+            signals.append(np.multiply(sums, gates[-1], out=sums))
         error = signals[-1] @ layers[-1][:-1] + layers[-1][-1] - aims[rows]
         delta = error / np.hypot(error, _SMOOTHING) * shares[rows]
         for depth in reversed(range(len(layers))):
-            gradients[depth][:-1], gradients[depth][-1] = signals[depth].T @ delta, delta.sum(axis=0)
+            np.dot(signals[depth].T, delta, out=gradients[depth][:-1])
+            np.dot(ones, delta, out=gradients[depth][-1])
             if depth:
-                delta = delta @ layers[depth][:-1].T * gates[depth - 1]
+                delta = np.dot(delta, layers[depth][:-1].T)
+                delta *= gates[depth - 1]
         parameters -= adam.step(gradient)
         parameters *= 1 - adam.rate * _DECAY
     return MLP(tuple(layer.copy() for layer in layers))

@@ -6,7 +6,7 @@ they did not see say how much of each kind to take.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,29 +18,55 @@ from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import blend, fit_blend
 from byroad.models.boost.numerics import in_batches, usual_size
 from byroad.models.boost.stage1.first_stage import Evidence
-from byroad.models.boost.stage2.design_matrix import DesignMatrix
+from byroad.models.boost.stage2.design_matrix import DesignMatrix, Tables
 from byroad.models.boost.stage2.mlp import MLP, fit_mlp
-from byroad.models.boost.stage2.trees import PLAIN, RESIDUAL, Trees, fit_trees
+from byroad.models.boost.stage2.trees import PLAIN, RESIDUAL, Trees, tree_growers
 from byroad.models.folds import deal_folds
-from byroad.support.arrays import Bools, Floats, Ints, Singles
-from byroad.support.kernels import in_chunks
+from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.kernels import in_parallel
 from byroad.support.progress import step
 
 _FOLDS = 4
 # The first stage flatters itself on the rows that tuned it, so the data move these weights only slowly.
 _PRIOR, _FIRMNESS = np.array([0.55, 0.55, 0.35]), 1500
 _WILDEST = 5.0  # usual errors
+_BATCH = 1536  # rows
+
+
+@dataclass(frozen=True, eq=False)
+class Learners:
+    """One of each kind for each fold."""
+
+    residual_trees: Trees
+    mlps: tuple[MLP, ...]
+    plain_trees: Trees | None  # None without attributes, where they add nothing
+
+    def predict(self, tables: Tables, fold: Ints | None) -> Floats:
+        """Give rows × kinds: the mean over the folds, or for a row with a `fold` from 0 up, that fold's alone."""
+
+        def predict(rows: slice) -> Floats:
+            kinds = [
+                self.residual_trees.predict(tables.full[rows]),
+                [mlp.predict(tables.smooth[rows]) for mlp in self.mlps],
+            ]
+            if self.plain_trees is not None:
+                kinds.append(self.plain_trees.predict(tables.plain[rows]))
+            by_fold = np.stack(kinds, axis=2)
+            mean: Floats = sum(by_fold) / len(by_fold)
+            if fold is None:
+                return mean
+            return np.where(fold[rows, None] < 0, mean, by_fold[fold[rows], np.arange(len(mean))])
+
+        return in_batches(predict, len(tables.full), _BATCH)
 
 
 @dataclass(frozen=True, eq=False)
 class SecondStage:
-    """One of each kind for each fold."""
+    """The learners, and how far to trust each kind."""
 
     design: DesignMatrix
     size: float  # of the first stage's errors, which is the unit of the corrections
-    residual_trees: tuple[Trees, ...]
-    mlps: tuple[MLP, ...]
-    plain: tuple[Trees, ...]  # none without attributes, where they add nothing
+    learners: Learners
     weights: Floats  # of the kinds
     spread_weights: Floats
     fold: Ints  # of each row that it was fitted to
@@ -51,25 +77,15 @@ class SecondStage:
 
         A row with a `fold` from 0 up is predicted only by the learners that did not see that fold.
         """
-        kinds: list[Sequence[Trees | MLP]] = [self.residual_trees, self.mlps, self.plain]
-        tables = self.design.tables(evidence, start, basis)
-
-        def predict(rows: slice) -> Floats:
-            pairs = [(kind, table[rows]) for kind, table in zip(kinds, tables, strict=True) if kind]
-            by_fold = np.array([[each.predict(table) for each in kind] for kind, table in pairs]).T
-            mean: Floats = sum(by_fold.swapaxes(0, 1)) / by_fold.shape[1]
-            if fold is None:
-                return mean
-            return np.where(fold[rows, None] < 0, mean, by_fold[np.arange(len(mean)), fold[rows]])
-
-        return _as_corrections(in_batches(predict, len(start), 1000), evidence, start, self.size)
+        predicted = self.learners.predict(self.design.tables(evidence, start, basis), fold)
+        return _as_corrections(predicted, evidence, start, self.size)
 
     def spread(self, evidence: Evidence, corrections: Floats) -> Floats:
         """Give the size of error to expect."""
         return blend(_spread_features(evidence, corrections), self.spread_weights)
 
     def check(self, n_attributes: int) -> None:
-        for trees in (*self.residual_trees, *self.plain):
+        for trees in filter(None, [self.learners.residual_trees, self.learners.plain_trees]):
             trees.check()
 
 
@@ -83,45 +99,43 @@ def fit_second_stage(
     groups: Ints,
 ) -> SecondStage:
     """Learn to bring `start` nearer to `values`, which are in units of their usual size."""
-    design, errors = DesignMatrix.describe(evidence, start), values - start
+    design, errors, fold = DesignMatrix.describe(evidence, start), values - start, deal_folds(groups, _FOLDS)
     tables, size = design.tables(evidence, start, basis), usual_size(errors)
-    tasks: list[tuple[Callable[..., Any], Singles, Floats]] = [
-        (partial(fit_trees, RESIDUAL, design.categories(evidence, is_category)), tables.full, errors / size),
-        (fit_mlp, tables.smooth, errors / size),
+    seen, categories = (
+        [np.flatnonzero(fold != held) for held in range(_FOLDS)],
+        design.categories(evidence, is_category),
+    )
+    jobs: list[Callable[[], Any]] = [
+        *tree_growers(RESIDUAL, categories, tables.full, errors / size, importance, seen),
+        *(partial(fit_mlp, tables.smooth, errors / size, importance, rows, seed) for seed, rows in enumerate(seen)),
     ]
     if len(is_category):
-        tasks.append((partial(fit_trees, PLAIN, np.flatnonzero(is_category).tolist()), tables.plain, values))
-    fold = deal_folds(groups, _FOLDS)
-    (residual_trees, mlps, *plain), unseen = _cross_fit(tasks, importance, fold)
+        jobs += tree_growers(PLAIN, np.flatnonzero(is_category).tolist(), tables.plain, values, importance, seen)
+    residual, mlps, plain = _run(jobs)
+    plain_trees = Trees.of(plain, tables.plain.shape[1]) if plain else None
+    learners = Learners(Trees.of(residual, tables.full.shape[1]), tuple(mlps), plain_trees)
 
-    corrections = _as_corrections(unseen, evidence, start, size)
-    weights = fit_blend(corrections, errors, importance, _PRIOR[: len(tasks)], _FIRMNESS)
+    corrections = _as_corrections(learners.predict(tables, fold), evidence, start, size)
+    weights = fit_blend(corrections, errors, importance, _PRIOR[: corrections.shape[1]], _FIRMNESS)
     missed = np.minimum(np.abs(errors - blend(corrections, weights)), _WILDEST * size)
     features = _spread_features(evidence, corrections)
     spread_weights = nnls(features, missed)[0]
     held_out = np.array([blend(corrections, weights), blend(features, spread_weights)])
-    learners = residual_trees, mlps, plain[0] if plain else ()
-    return SecondStage(design, size, *learners, weights, spread_weights, fold, held_out)
+    return SecondStage(design, size, learners, weights, spread_weights, fold, held_out)
 
 
-def _cross_fit(
-    tasks: list[tuple[Callable[..., Any], Singles, Floats]], importance: Floats, fold: Ints
-) -> tuple[list[tuple[Any, ...]], Floats]:
-    """Give each task's learners, and rows × what the learner that did not see the row predicts."""
-    unseen, jobs = np.empty((len(fold), len(tasks))), _FOLDS * len(tasks)
+def _run(jobs: list[Callable[[], Any]]) -> list[list[Any]]:
+    """Give the results of each kind's jobs. The kinds take turns, since two networks would wait for the GIL."""
+    order = sorted(range(len(jobs)), key=lambda job: job % _FOLDS)
+    with step("Fitting trees and networks", len(jobs)) as advance:
 
-    def fit(job: int) -> Any:
-        held, kind = divmod(job, len(tasks))
-        (fitter, table, target), seen = tasks[kind], fold != held
-        learner = fitter(table[seen], target[seen], importance[seen], held)
-        unseen[~seen, kind] = learner.predict(table[~seen])
-        advance(1)
-        return learner
+        def run(job: int) -> Any:
+            result = jobs[job]()
+            advance(1)
+            return result
 
-    with step("Fitting trees and networks", jobs) as advance:
-        chunks = in_chunks(lambda start, stop: [fit(job) for job in range(start, stop)], jobs, smallest=1)
-    fitted = [learner for chunk in chunks for learner in chunk]
-    return [tuple(fitted[kind :: len(tasks)]) for kind in range(len(tasks))], unseen
+        done = dict(zip(order, in_parallel([partial(run, job) for job in order]), strict=True))
+    return [[done[job] for job in range(len(jobs)) if job // _FOLDS == kind] for kind in range(len(_PRIOR))]
 
 
 def _as_corrections(predicted: Floats, evidence: Evidence, start: Floats, size: float) -> Floats:

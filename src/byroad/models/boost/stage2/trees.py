@@ -1,25 +1,30 @@
 """Gradient-boosted trees with random cuts, which follow noise less than the best cuts do.
 
 LightGBM grows them. They are kept as flat arrays, so predicting and model files do without it.
+
+Each split becomes a rule: the rows in one leaf whose bin lies in a range move to another leaf. All rows start
+in leaf 0, and take the rules in order. Bins and leaves are bytes, so the processor moves dozens of rows at once,
+which is ten times as quick as walking each row down each tree.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from byroad.support.arrays import Bools, Floats, Ints, Singles, starts_of
 from byroad.support.kernels import kernel
 from byroad.support.libraries import import_lightgbm
 
-if TYPE_CHECKING:
-    from lightgbm import Booster
-
 _ROWS_PER_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 400, 31, 95
 _ROWS_FOR_ALL_ROUNDS, _LEAST_SHARE_OF_ROUNDS = 600, 0.3
 _IS_CATEGORY, _GAPS_LEFT, _KNOWS_GAPS = 1, 2, 8  # bits of LightGBM's decision_type
+_GAP = 255  # the bin of a missing value
 
 
 @dataclass(frozen=True)
@@ -44,104 +49,155 @@ PLAIN = TreeSettings(
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """The splits of all the trees, end to end. A root or a child is a later split, or leaf ~n."""
+    """One ensemble for each fold, over the same bins."""
 
-    roots: Ints
-    splits: Ints  # splits × (left child, right child, column, row of `sets` or -1 for a number, side of a gap)
-    thresholds: Floats  # a greater number goes right
-    sets: Bools  # sets × categories: those that go left
-    leaves: Floats
+    edges: Floats  # those of column c are `edges[first_edge[c]:first_edge[c + 1]]`; each belongs to the bin below it
+    first_edge: Ints
+    columns: Ints  # that each rule reads
+    rules: NDArray[np.uint8]  # rules × (first bin, further bins, from leaf, to leaf); a range may wrap around
+    first_rule: Ints  # of each tree
+    leaves: Floats  # trees × leaves
+    first_tree: Ints  # of each ensemble
 
     @classmethod
-    def of(cls, booster: Booster) -> Trees:
-        """Read the booster's text, which is ten times as quick to get as its JSON."""
-        blocks = booster.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
-        trees = [dict(line.split("=") for line in block.splitlines()[1:] if line) for block in blocks]
+    def of(cls, texts: Sequence[str], n_columns: int) -> Trees:
+        """Read the text of boosters that shared their bins. It is ten times as quick to get as their JSON."""
+        ensembles = [text.partition("end of trees")[0].split("\nTree=")[1:] for text in texts]
+        trees = [dict(line.split("=") for line in tree.split("\n")[1:] if line) for each in ensembles for tree in each]
 
-        def joined(key: str, dtype: type = np.int64) -> Ints:
-            return np.array(" ".join(tree.get(key, "") for tree in trees).split(), dtype)
+        def joined(key: str, dtype: type = np.int64) -> NDArray[Any]:
+            return np.fromstring(" ".join(filter(None, (tree.get(key) for tree in trees))), dtype, sep=" ")
 
-        counts, thresholds, kind = joined("num_leaves") - 1, joined("threshold", float), joined("decision_type")
-        first_split, first_leaf = starts_of(counts)[:-1], starts_of(counts + 1)[:-1]
-        children = np.array([joined("left_child"), joined("right_child")])
-        children += np.where(children < 0, -np.repeat(first_leaf, counts), np.repeat(first_split, counts))
-        # Each split on a category has its own set, as a run of 32-bit words; the runs are in the splits' order.
-        is_category, lengths = kind & _IS_CATEGORY > 0, np.diff(joined("cat_boundaries"))
-        words = np.zeros((is_category.sum(), lengths.max(initial=1)), "<u4")
-        words[np.arange(words.shape[1]) < lengths[lengths > 0, None]] = joined("cat_threshold")
-        gap_side = np.where(kind & _KNOWS_GAPS, kind & _GAPS_LEFT == 0, thresholds < 0)  # or else a gap counts as 0
-        splits = [*children, joined("split_feature"), np.where(is_category, is_category.cumsum() - 1, -1), gap_side]
-        return cls(
-            np.where(counts > 0, first_split, ~first_leaf).astype(np.int32),
-            np.ascontiguousarray(np.transpose(splits), np.int32),
-            thresholds.astype(float),
-            np.unpackbits(words.view(np.uint8), axis=1, bitorder="little").astype(bool),
-            joined("leaf_value", float).astype(float),
-        )
+        n_leaves, column, cut = joined("num_leaves"), joined("split_feature"), joined("threshold", float)
+        kind, sets = joined("decision_type"), _category_sets(joined("cat_boundaries"), joined("cat_threshold"))
+        is_set = kind & _IS_CATEGORY > 0
+        edges, cut_bin = [np.empty(0)] * n_columns, np.zeros(len(cut), int)
+        for at in np.unique(column[~is_set]):
+            edges[at], cut_bin[column == at] = np.unique(cut[column == at], return_inverse=True)
+        for at in np.unique(column[is_set]):
+            edges[at] = np.arange(_GAP - 1) - 0.5
+        if max(map(len, edges)) >= _GAP:
+            raise ValueError("the trees cut a column in too many places")
+
+        # A range of bins goes right: those over the cut, with or without the gaps; or each run outside a set.
+        gap_goes_right = np.where(kind & _KNOWS_GAPS, kind & _GAPS_LEFT == 0, cut < 0)  # or else a gap counts as 0
+        numbers = np.array([np.arange(len(cut)), cut_bin + 1, _GAP - 1 + gap_goes_right])[:, ~is_set]
+        in_set, first, last = _runs(~sets)
+        split, first, last = np.hstack([numbers, [np.flatnonzero(is_set)[in_set], first, last]])
+        order, first_split = np.argsort(split, kind="stable"), starts_of(n_leaves - 1)
+        moves = _moves(joined("left_child"), joined("right_child"), np.repeat(first_split[:-1], n_leaves - 1))
+        rules = np.column_stack([first, last - first, moves[split]])[order].astype(np.uint8)
+
+        leaves = np.zeros((len(trees), n_leaves.max()))
+        leaves[np.arange(n_leaves.max()) < n_leaves[:, None]] = joined("leaf_value", float)
+        first_edge, first_tree = (starts_of(np.array(list(map(len, each)))) for each in (edges, ensembles))
+        first_rule, columns = np.searchsorted(split[order], first_split), column[split[order]].astype(np.int32)
+        return cls(np.concatenate(edges), first_edge, columns, rules, first_rule, leaves, first_tree)
 
     def predict(self, table: Singles) -> Floats:
-        if self.splits[:, 2].max(initial=0) >= table.shape[1]:
-            raise ValueError("its trees read columns that aren't there")
-        totals, walking = np.zeros(len(table)), np.empty((3, len(table)), np.int32)
-        table = np.ascontiguousarray(table, np.float32)
-        _walk(self.roots, self.splits, self.thresholds, self.sets, self.leaves, table, walking, totals)
+        """Give folds × rows."""
+        if table.shape[1] != len(self.first_edge) - 1:
+            raise ValueError("its trees were grown on other columns")
+        bins, cells = np.zeros(table.shape[::-1], np.uint8), np.ascontiguousarray(table.T, float)
+        for at in np.flatnonzero(np.diff(self.first_edge)):
+            bins[at] = self.edges[self.first_edge[at] : self.first_edge[at + 1]].searchsorted(cells[at])
+        bins[np.isnan(cells)] = _GAP
+        # On a map, most columns are constant, and a rule whose range no row meets need not be tried.
+        lowest, span = bins.min(axis=1)[self.columns], np.ptp(bins, axis=1)[self.columns]
+        is_met = (lowest - self.rules[:, 0] <= self.rules[:, 1]) | (self.rules[:, 0] - lowest <= span)
+        totals, leaf = np.zeros((len(self.first_tree) - 1, len(table))), np.empty(len(table), np.uint8)
+        rules = bins, self.columns, self.rules, is_met, np.empty(_GAP + 1, bool), leaf
+        for total, first, stop in zip(totals, self.first_tree, self.first_tree[1:], strict=False):
+            _add_trees(*rules, self.first_rule[first:], self.leaves[first:stop], total)
         return totals
 
     def check(self) -> None:
-        """Raise ValueError unless every walk ends at a leaf."""
-        splits, count = self.splits, len(self.thresholds)
+        """Raise ValueError unless the kernel stays inside its arrays."""
+        count, (n_trees, n_leaves) = len(self.columns), self.leaves.shape
         if not (
-            (splits.shape, splits.dtype, self.roots.dtype, self.sets.ndim) == ((count, 5), np.int32, np.int32, 2)
-            and all(((-len(self.leaves) <= to) & (to < count)).all() for to in (self.roots, splits[:, :2]))
-            and ((splits[:, :2] < 0) | (splits[:, :2] > np.arange(count)[:, None])).all()
-            and ((splits[:, 2] >= 0) & (splits[:, 3] < len(self.sets))).all()
+            (self.rules.shape, self.first_rule.shape) == ((count, 4), (n_trees + 1,))
+            and ((self.columns >= 0) & (self.columns < len(self.first_edge) - 1)).all()
+            and ((self.first_rule >= 0) & (self.first_rule <= count)).all()
+            and ((self.first_tree >= 0) & (self.first_tree <= n_trees)).all()
+            and self.rules[:, 3].max(initial=0) < n_leaves
         ):
             raise ValueError("its trees don't hold together")
 
 
 @kernel
-def _walk(
-    roots: Ints, splits: Ints, cuts: Floats, sets: Bools, leaves: Floats, table: Singles, walking: Ints, totals: Floats
+def _add_trees(
+    bins: Ints,
+    columns: Ints,
+    rules: Ints,
+    is_met: Bools,
+    is_reached: Bools,
+    leaf: Ints,
+    first_rule: Ints,
+    leaves: Floats,
+    total: Floats,
 ) -> None:
-    """Take all the rows down a tree one level at a time, so that no step waits for the one before it."""
-    for tree in range(len(roots)):
-        for row in range(len(totals)):
-            walking[0, row], walking[1, row], walking[2, row] = row, roots[tree], roots[tree]
-        count = len(totals) if roots[tree] >= 0 else 0
-        while count:
-            kept = 0
-            for at in range(count):
-                own, split = np.uint32(walking[0, at]), np.uint32(walking[1, at])
-                value = table[own, np.uint32(splits[split, 2])]
-                if splits[split, 3] < 0:
-                    right = (value > cuts[split]) | ((value != value) & (splits[split, 4] > 0))
-                else:
-                    right = not (0 <= value < sets.shape[1] and sets[splits[split, 3], int(value)])
-                child = splits[split, np.uint32(right)]
-                walking[0, np.uint32(kept)], walking[1, np.uint32(kept)], walking[2, own] = own, child, child
-                kept += child >= 0
-            count = kept
-        for row in range(len(totals)):
-            totals[row] += leaves[np.uint32(~walking[2, row])]
+    for tree in range(len(leaves)):
+        for row in range(len(leaf)):
+            leaf[row] = 0
+        for at in range(len(is_reached)):
+            is_reached[at] = at == 0
+        for rule in range(first_rule[tree], first_rule[tree + 1]):
+            column, first, further = columns[rule], rules[rule, 0], rules[rule, 1]
+            source, to = rules[rule, 2], rules[rule, 3]
+            if is_met[rule] and is_reached[source]:
+                is_reached[to] = True
+                for row in range(len(leaf)):
+                    moves = (leaf[row] == source) & (np.uint8(bins[column, row] - first) <= further)
+                    leaf[row] ^= np.uint8((source ^ to) * moves)  # a choice would be compiled as a branch
+        for row in range(len(leaf)):
+            total[row] += leaves[tree, leaf[row]]
 
 
-def fit_trees(
-    style: TreeSettings, categories: list[int], table: Singles, target: Floats, importance: Floats, seed: int
-) -> Trees:
-    """The target is in units of its usual size."""
-    lightgbm = import_lightgbm()
-    share = np.clip(len(target) / _ROWS_FOR_ALL_ROUNDS, _LEAST_SHARE_OF_ROUNDS, 1)
+def _category_sets(boundaries: Ints, words: Ints) -> Bools:
+    """Give splits on categories × the bins that go left. Each has a run of 32-bit words; category c is bin c + 1."""
+    lengths = np.diff(boundaries)
+    padded = np.zeros((np.count_nonzero(lengths > 0), 8), "<u4")
+    padded[np.arange(8) < lengths[lengths > 0, None]] = words
+    return np.roll(np.unpackbits(padded.view(np.uint8), axis=1, bitorder="little").astype(bool), 1, axis=1)
+
+
+def _runs(marked: Bools) -> tuple[Ints, Ints, Ints]:
+    """Give the row, first bin and last bin of each run of marked bins. Every row's last run wraps into its first."""
+    row, first = np.nonzero(marked & ~np.roll(marked, 1, axis=1))
+    last = np.nonzero(marked & ~np.roll(marked, -1, axis=1))[1]
+    is_final = np.diff(row, append=-1) != 0
+    return row, first, np.where(is_final, last[np.searchsorted(row, row)], np.roll(last, -1))
+
+
+def _moves(left: Ints, right: Ints, offset: Ints) -> Ints:
+    """Give splits × (from leaf, to leaf). A child is a split or leaf ~n, and a split goes by its leftmost leaf."""
+    ends = np.column_stack([left, right])
+    while (inner := ends >= 0).any():
+        ends[inner] = left[(ends + offset[:, None])[inner]]
+    return ~ends
+
+
+def tree_growers(
+    style: TreeSettings, categories: list[int], table: Singles, target: Floats, importance: Floats, seen: Sequence[Ints]
+) -> list[Callable[[], str]]:
+    """Give a job for each list of rows, whose results `Trees.of` takes. The target is in units of its usual size."""
+    lightgbm, count = import_lightgbm(), np.mean(list(map(len, seen)))
+    share = np.clip(count / _ROWS_FOR_ALL_ROUNDS, _LEAST_SHARE_OF_ROUNDS, 1)
     settings = vars(style) | {
         "num_iterations": int(share * style.num_iterations),
-        "num_leaves": int(np.clip(len(target) / _ROWS_PER_LEAF, _FEWEST_LEAVES, _MOST_LEAVES)),
+        "num_leaves": int(np.clip(count / _ROWS_PER_LEAF, _FEWEST_LEAVES, _MOST_LEAVES)),
         "objective": "huber",
         "boost_from_average": False,
         "extra_trees": True,
         "max_cat_to_onehot": 64,
         "num_threads": 1,  # the folds run side by side, so the result doesn't depend on the number of cores
         "force_col_wise": True,
-        "seed": seed,
         "verbose": -1,
     }
-    data = lightgbm.Dataset(table, target, weight=importance, categorical_feature=categories)
-    return Trees.of(lightgbm.train(settings, data, keep_training_booster=True))
+    binned = lightgbm.Dataset(table, target, weight=importance, categorical_feature=categories, params=settings)
+
+    def grow(data: Any, seed: int) -> str:
+        seeds = {"feature_fraction_seed": seed, "extra_seed": seed}
+        return str(lightgbm.train(settings | seeds, data, keep_training_booster=True).model_to_string())
+
+    return [partial(grow, binned.subset(rows).construct(), seed) for seed, rows in enumerate(seen)]
