@@ -38,8 +38,7 @@ if TYPE_CHECKING:
 
 SAMPLED_ROWS = 20_000  # enough for tuning and calibration, however many rows there are
 _BATCH = 250_000  # rows estimated at once, which bounds the memory that neighbours and features take
-_FOLDS = 5
-_REFITTED_ROWS = 1200, 4000  # each fold costs a fit, so half the rows are held out, within these limits
+_REFITTED_GROUPS = 1200, 4000  # each fold costs a fit, so half the groups are held out, within these limits
 _RELEASE = version("byroad")
 _SEEN_ROWS_WORTH_A_WORD = 20
 _SEEN_ROWS = (
@@ -68,6 +67,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
 
     abilities: ClassVar[Abilities] = Abilities()
     revision: ClassVar[int] = 1  # raise it whenever the same rows and options would give other predictions
+    _n_folds: ClassVar[int] = 5  # for held-out errors that take refitting
     subclasses: ClassVar[list[type[RoadRegressor[Any]]]] = []
 
     network: Network
@@ -364,9 +364,10 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """Hold out all these rows where that is cheap, and otherwise those of a few folds."""
         if (estimate := self._held_out(rows, held)) is not None:
             return rows, estimate
-        fold = deal_folds(self.training_.by(held).groups, _FOLDS)[rows]
-        enough = np.clip(len(rows) / 2, *_REFITTED_ROWS)
-        rows = rows[fold <= np.searchsorted(np.cumsum(np.bincount(fold)), enough)]
+        groups = self.training_.by(held).groups
+        count = len(np.unique(groups[rows]))
+        n_folds = np.ceil(self._n_folds * np.clip(count / 2, *_REFITTED_GROUPS) / count)
+        rows = rows[deal_folds(groups, self._n_folds)[rows] < n_folds]
         return rows, self._hold_out(rows, held)
 
     def _hold_out(self, rows: Ints, held: HoldOut) -> Estimate:
@@ -375,7 +376,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             return estimate
         training = self.training_
         held = "home" if training.by(held) is training else held
-        fold = deal_folds(training.by(held).groups, _FOLDS)
+        fold = deal_folds(training.by(held).groups, self._n_folds)
         value, spread = np.full((2, len(training)), np.nan)
         needed = np.unique(fold[rows]).tolist() if fold.any() else []
         with step("Fitting without each fold", len(needed)) as advance:

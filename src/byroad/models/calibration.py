@@ -28,6 +28,7 @@ class _HeldOut(NamedTuple):
     value: Floats
     spread: Floats
     nearest: Floats  # to a row that was not held out
+    group: Ints  # that was held out with it
 
     def where(self, rows: Bools) -> _HeldOut:
         return _HeldOut(*(part[rows] for part in self))
@@ -70,7 +71,7 @@ def calibrate(
     def held_out(rows: Ints, held: HoldOut) -> _HeldOut:
         rows, estimate = hold_out(rows, held)
         nearest = np.zeros(len(rows)) if held == "row" else training.by(held).others(rows, 1).distances[:, 0]
-        found = _HeldOut(training.values[rows], *estimate, nearest)
+        found = _HeldOut(training.values[rows], *estimate, nearest, training.by(held).groups[rows])
         return found.where(np.isfinite(found.value) & np.isfinite(nearest))
 
     def regime(found: _HeldOut) -> Errors | None:
@@ -94,7 +95,10 @@ def calibrate(
 
 def _errors(found: _HeldOut, training: Training) -> Errors:
     misses = np.abs(found.truth - found.value) if len(found.truth) else np.array([np.nan])
-    intervals = Intervals.calibrate(found.truth, Estimate(found.value, found.spread), found.nearest, training.bounds)
+    repeats = max(len(found.group), 1) / max(len(np.unique(found.group)), 1)
+    intervals = Intervals.calibrate(
+        found.truth, Estimate(found.value, found.spread), found.nearest, training.bounds, repeats
+    )
     return Errors(len(found.truth), float(misses.mean()), float(np.sqrt(np.mean(misses**2))), intervals)
 
 

@@ -44,6 +44,7 @@ class Intervals:
     usual_distance: float
     lowest: float  # that the target can be
     highest: float
+    repeats: float  # rows for each site: its readings err together, and count as one
     band_centres: Floats
     band_starts: Ints
     scores: Floats  # scaled errors, sorted within each band
@@ -51,14 +52,19 @@ class Intervals:
 
     @classmethod
     def calibrate(
-        cls, truth: Floats, held_out: Estimate, nearest: Floats, bounds: tuple[float, float] = (-np.inf, np.inf)
+        cls,
+        truth: Floats,
+        held_out: Estimate,
+        nearest: Floats,
+        bounds: tuple[float, float] = (-np.inf, np.inf),
+        repeats: float = 1.0,
     ) -> Intervals:
         """Learn from held-out estimates. `nearest` is each row's distance to the nearest row that informed it."""
         errors, usual = truth - held_out.value, max(float(np.median(nearest)), _NEAR) if len(truth) else _NEAR
         weights = _learn_scale(np.abs(errors), held_out, nearest / usual)
         scale = _scale(weights, held_out, nearest / usual)
         order = np.argsort(held_out.value)
-        starts = _band_starts(held_out.value[order])
+        starts = _band_starts(held_out.value[order], int(repeats * _ROWS_PER_BAND))
         bands = np.split(order, starts[1:-1])
         centres = np.array([np.median(held_out.value[band]) if len(band) else 0.0 for band in bands])
         # Each row counts towards the bands as it will later draw from them, so the totals match exactly.
@@ -68,6 +74,7 @@ class Intervals:
             usual_distance=usual,
             lowest=bounds[0],
             highest=bounds[1],
+            repeats=repeats,
             band_centres=centres,
             band_starts=starts,
             scores=np.concatenate([np.sort(errors[band] / scale[band]) for band in bands]),
@@ -114,12 +121,12 @@ class Intervals:
         """Give how many scales the interval reaches down and up, by the band's own scores where they are enough."""
         reaches = np.zeros(2)
         for scores in band, self.scores:
-            rank = int(np.ceil((len(scores) + 1) * (1 + level) / 2 - 1e-9))
+            rank = int(np.ceil((len(scores) + self.repeats) * (1 + level) / 2 - 1e-9))
             ranked, within = np.sort(scores, kind="stable"), min(rank, len(scores))
             reaches = np.maximum(reaches, [-ranked[-within], ranked[within - 1]])
             if rank == within:
                 return reaches
-        return np.full(2, reaches.max() * _stretch(len(self.scores), level))
+        return np.full(2, reaches.max() * _stretch(len(self.scores) / self.repeats, level))
 
     def _in_target_units(self, band_scores: Floats, estimate: Estimate, nearest: Floats) -> Floats:
         scale = _scale(self.scale_weights, estimate, nearest / self.usual_distance)
@@ -135,19 +142,19 @@ def _without_absurd(scores: Floats) -> Floats:
     return scores.clip(-limit, limit) if limit else scores
 
 
-def _stretch(count: int, level: float) -> float:
+def _stretch(count: float, level: float) -> float:
     """The largest of `count` errors holds count / (count + 1) of new ones. Past that, assume Student's tails."""
     from scipy.special import stdtrit
 
     return max(1.0, float(stdtrit(count, (1 + level) / 2) / stdtrit(count, (1 + count / (count + 1)) / 2)))
 
 
-def _band_starts(ordered: Floats) -> Ints:
+def _band_starts(ordered: Floats, size: int) -> Ints:
     """Cut sorted predictions into bands of like size, never between equal ones."""
     count, starts = len(ordered), [0]
-    bands = np.clip(count // _ROWS_PER_BAND, 1, _MOST_BANDS)
+    bands = np.clip(count // size, 1, _MOST_BANDS)
     for cut in np.searchsorted(ordered, ordered[np.arange(1, bands) * count // bands]):
-        if cut - starts[-1] >= _ROWS_PER_BAND // 2:
+        if cut - starts[-1] >= size // 2:
             starts.append(cut)
     return np.array([*starts, count], np.int64)
 

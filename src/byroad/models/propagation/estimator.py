@@ -49,6 +49,8 @@ class RoadLabelPropagation(RoadRegressor[Labels]):
         n_layers: How many rounds to run. Labels travel one edge a round.
     """
 
+    _n_folds = 10
+
     def __init__(
         self,
         network: Network,
