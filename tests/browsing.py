@@ -1,4 +1,4 @@
-"""A real headless Chromium that reaches loopback alone, and servers for it to visit."""
+"""Real headless browsers that reach loopback alone, and servers for them to visit."""
 
 import shutil
 import threading
@@ -34,6 +34,22 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
         yield browser
         browser.close()
+
+
+@contextmanager
+def firefox():
+    """Give a Selenium driver, as Playwright can't drive a stock Firefox."""
+    program, driver = shutil.which("firefox") or shutil.which("firefox-esr"), shutil.which("geckodriver")
+    if not (program and driver):
+        pytest.skip("no Firefox: put `firefox` and `geckodriver` on PATH")
+    webdriver = pytest.importorskip("selenium.webdriver")
+    options = webdriver.FirefoxOptions()
+    options.binary_location, options.enable_bidi = program, True
+    options.add_argument("-headless")
+    for name, value in {"network.dns.disabled": True, "network.proxy.type": 0, "webgl.force-enabled": True}.items():
+        options.set_preference(name, value)
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
+        yield browser
 
 
 @contextmanager
