@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from byroad.support.arrays import Floats
-from byroad.support.formatting import number, percent, plain
+from byroad.support.formatting import number, percent
 
 _NO_EFFECT = 1e-9
 
@@ -22,10 +22,6 @@ class Line:
     subject: Any
     values: list[Any]  # each comparable's
     adjustments: Floats  # NaN where the model makes none
-
-    @property
-    def differs(self) -> bool:
-        return any(plain(value) != plain(self.subject) for value in self.values)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from byroad.views.server.guard import Guard, refuse_bad_input
 from byroad.views.server.schema import ExplainRequest
 from byroad.views.server.subjects import Subjects
 from byroad.views.valuation.page import valuation_page
-from byroad.views.valuation.words import unit_of, words_for
+from byroad.views.valuation.words import id_name, unit_of, words_for
 
 _CITY_EDGES = 200_000  # a larger network's map waits for its first visitor, as programs may want the API alone
 
@@ -123,6 +123,7 @@ def _app_page(subjects: Subjects) -> str:
         fields=attribute_fields(model, model.typical_() | subjects.typical.fixed),
         dates=model.date_ and jsonable(known_range(schema[model.date_])),
         group=schema.group or schema.id,
+        id_name=id_name(model),
     )
 
 

@@ -60,5 +60,6 @@ byId("forget")?.addEventListener("click", () => {
   ask({});
 });
 
+if (matchMedia("(max-width: 760px)").matches) byId("fold").click(); // the key and the panel would leave no map
 restoreForm();
 ask({ bringIntoView: true });

@@ -4,7 +4,10 @@ const INK = [28, 36, 48], WHITE = [255, 255, 255], BLUE = [31, 95, 168], ORANGE 
 const MOST_PARTS = 10, MOST_DIFFERENCES = 4, MOST_OWN_ROWS = 6;
 
 // These write figures as formatting.py does, so that the printed page agrees.
-const formatWhole = (value) => format(value, Math.abs(value) < 100 ? 3 : String(Math.trunc(Math.abs(value))).length);
+function formatWhole(value) {
+  const digits = Math.min(Math.max(String(Math.trunc(Math.abs(value))).length, 3), 21);
+  return value.toLocaleString("en", { minimumSignificantDigits: 3, maximumSignificantDigits: digits }).replace("-", "−");
+}
 
 function formatCell(value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
@@ -38,7 +41,7 @@ function showAnswer({ detail, comparables = [], history = [], contributions, ...
 
 function showValue(answer) {
   const { prediction, lower, upper, level, total, status, reason, chance_above, assumed, attributes } = answer;
-  const between = (ends) => `${formatWhole(ends.lower)} to ${formatWhole(ends.upper)}`;
+  const between = (ends) => [ends.lower, ends.upper].map((end) => (end === null ? "∞" : formatWhole(end))).join(" to ");
   byId("prediction").textContent = formatWhole(prediction);
   byId("interval").textContent =
     lower === null ? formatInterval(lower, upper) : `${format(100 * level, 4)}% interval: ${between(answer)}`;
@@ -50,7 +53,7 @@ function showValue(answer) {
     form.elements.on_street.value && "On the street, as on the map",
     assumed.length && `${assumed.length} of ${Object.keys(attributes).length} attributes assumed`,
   ]);
-  byId("status").textContent = status === "ok" ? "" : `Treat it with care (${status.replace("_", " ")}). ${reason}.`;
+  byId("status").textContent = status === "ok" ? "" : `Treat it with care (${reason}).`;
   showAssumed(answer);
 }
 
@@ -70,7 +73,7 @@ function listComparables(comparables, { attributes, is_weighted_mean }) {
       at + 1,
       formatWhole(each.value),
       each.adjusted_value === null ? "" : `adjusted ${formatWhole(each.adjusted_value)}`,
-      joined([each.id, each.date, byRoad, is_weighted_mean && `weight ${format(100 * each.weight, 2)}%`]),
+      joined([`${byId("comparables").dataset.id} ${each.id}`, each.date, byRoad, is_weighted_mean && `weight ${format(100 * each.weight, 2)}%`]),
       joined(differences.slice(0, MOST_DIFFERENCES).map(([name, value]) => `${name} ${formatCell(value)}`)),
       each.large_adjustment ? `Net adjustment ${formatShare(each.net_adjustment)}: weak evidence` : "",
     ]);

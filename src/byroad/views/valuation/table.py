@@ -12,6 +12,7 @@ from rich.cells import cell_len
 from byroad.predicting.explain import Explanation
 from byroad.predicting.grid import Line
 from byroad.support.formatting import cell, metres, number, percent, plain, with_unit
+from byroad.views.valuation.words import id_name
 
 ASSUMED, LARGE = "*", "†"
 _WIDEST_VALUE = 60  # characters; free text is cut, but never an id
@@ -53,14 +54,13 @@ def grid(explanation: Explanation, shown: int, room: int | None = None) -> Grid:
         steps = (parts.in_words(each) if parts else "" for each in line.adjustments)
         return Row(line.name, subject, list(zip(map(_short, line.values[:shown]), steps, strict=False)))
 
-    training = explanation.model.training_
-    target, ids = training.target or "value", str(training.places.table.index.name or "id")
+    target, ids = explanation.model.training_.target or "value", id_name(explanation.model)
     head = [
         figures(ids, map(str, found["id"]), "id", "" if explanation.id is None else str(explanation.id)),
         figures(target, map(number, found["value"]), "figure"),
         *(row(line, "" if line.subject is None else cell(line.subject)) for line in explanation.general_lines),
     ]
-    lines = [line for line in explanation.lines if line.differs]
+    lines = explanation.lines
     rows = [row(line, subject_value(explanation, line.name)) for line in lines]
     count = len(rows) if room is None else _fitting(rows, room - sum(each.height - 1 for each in head))
     rows, folded = rows[:count], rows[count:]
@@ -77,8 +77,10 @@ def grid(explanation: Explanation, shown: int, room: int | None = None) -> Grid:
     foot = [
         figures("net adjustment", net, "sum"),
         figures("gross adjustment", (percent(share, 1) for share in found["gross_adjustment"]), "sum"),
-        figures(f"adjusted {target}", map(number, found["adjusted_value"]), "result", value),
+        figures("adjusted value", map(number, found["adjusted_value"]), "result", value),
     ]
+    if not lines and explanation.valuation_date is None:
+        del foot[1]  # with a single adjustment, it says nothing new
     return Grid(head + rows + foot, folded)
 
 

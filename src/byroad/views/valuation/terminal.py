@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from shutil import get_terminal_size
 
 from rich import box
 from rich.console import Console
@@ -14,13 +15,14 @@ from byroad.support.formatting import with_unit
 from byroad.support.terminal import harmless
 from byroad.views.valuation.table import Row, grid
 from byroad.views.valuation.text import word
+from byroad.views.valuation.words import Words
 
 
 def print_valuation(explanation: Explanation, shown: int, title: str | None = None) -> None:
-    """Print all that the page says, with every attribute that differs on a line of its own."""
+    """Print all that the page says, with every attribute on a line of its own."""
     valuation, rows = word(explanation, shown, title), grid(explanation, shown).rows
     words, count = valuation.words, len(rows[0].cells)
-    # Wide enough never to cut a figure short; a narrow terminal wraps the lines instead.
+    # Wide enough never to cut a figure short.
     console = Console(markup=False, highlight=False, emoji=False, width=2000)
 
     def say(*lines: str, style: str | None = None) -> None:
@@ -36,14 +38,21 @@ def print_valuation(explanation: Explanation, shown: int, title: str | None = No
     )
     if valuation.steps:
         console.print(_table(["how it builds up", "effect", "value"], valuation.steps))
-    for first in range(0, count, USUAL_COUNT):
-        numbers = range(first, min(first + USUAL_COUNT, count))
-        columns = zip(*(_column(rows, at) for at in numbers), strict=True)
-        headings = [words.comparables.lower(), f"this {words.subject}", *(str(at + 1) for at in numbers)]
-        console.print(_table(headings, ([row.name, row.subject, *own] for row, own in zip(rows, columns, strict=True))))
-    in_grid = {row.name for row in rows}
-    others = ", ".join(f"{name} {value}" for name, value in valuation.attributes.items() if name not in in_grid)
-    say(others and f"Its other attributes: {others}.", valuation.method if count else "", valuation.source)
+    first = 0
+    while first < count:
+        for size in range(min(USUAL_COUNT, count - first), 0, -1):  # as many side by side as the window holds
+            table = _grid_table(rows, range(first, first + size), words)
+            if not console.is_terminal or console.measure(table).maximum <= get_terminal_size().columns:
+                break
+        console.print(table)
+        first += size
+    say(valuation.method if count else "", valuation.source)
+
+
+def _grid_table(rows: list[Row], numbers: range, words: Words) -> Table:
+    columns = zip(*(_column(rows, at) for at in numbers), strict=True)
+    headings = [words.comparables.lower(), f"this {words.subject}", *(str(at + 1) for at in numbers)]
+    return _table(headings, ([row.name, row.subject, *own] for row, own in zip(rows, columns, strict=True)))
 
 
 def _column(rows: list[Row], at: int) -> list[str]:

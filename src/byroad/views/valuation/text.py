@@ -35,7 +35,6 @@ class Valuation:
     status_meaning: str
     steps: list[tuple[str, str, str]]  # name, effect, and the value so far
     history: list[str]
-    attributes: dict[str, str]
     assumption: str
     method: str
     source: str
@@ -44,7 +43,7 @@ class Valuation:
 def word(explanation: Explanation, shown: int, title: str | None = None) -> Valuation:
     """Write out a valuation that lists `shown` comparables."""
     result, target = explanation.result, explanation.model.schema_.target
-    words, reason = words_for(target), explanation.result["reason"]
+    words = words_for(target)
     name, *facts = _identity(explanation, words, title)
     return Valuation(
         words=words,
@@ -56,10 +55,9 @@ def word(explanation: Explanation, shown: int, title: str | None = None) -> Valu
         interval=f"{explanation.level * 100:g}% interval: {number(result['lower'])} to {number(result['upper'])}",
         total=_total(explanation),
         status=result["status"],
-        status_meaning=STATUS_MEANINGS[result["status"]] + (f" Reason: {reason}." if reason else ""),
+        status_meaning=_status(result["status"], result["reason"]),
         steps=_steps(explanation, words),
         history=_history(explanation),
-        attributes={name: subject_value(explanation, name) for name in explanation.attributes},
         assumption=_assumption(explanation, words),
         method=_method(explanation, shown, words),
         source=_source(explanation),
@@ -78,6 +76,11 @@ def _identity(explanation: Explanation, words: Words, title: str | None) -> list
         names.append(f"A {words.subject} near {street}" if street else f"A {words.subject}")
     place = locations.has_coordinates[0] and f"longitude {lon:.5f}, latitude {lat:.5f}".replace("-", "−")
     return [text for text in (*names, place, date is not None and f"as of {cell(date)}") if text]
+
+
+def _status(status: str, reason: str) -> str:
+    meaning = "Treat the value with care." if status == "extrapolated" else STATUS_MEANINGS[status]
+    return f"{meaning.removesuffix('.')} ({reason})." if reason else meaning
 
 
 def _total(explanation: Explanation) -> str:

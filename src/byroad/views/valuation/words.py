@@ -1,7 +1,9 @@
 """What pages call things: a price has a valuer's words, and a measurement its own."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Target
 
 
@@ -23,6 +25,11 @@ _MEASUREMENT = Words("Estimate", "estimate", "site", "Nearby measurements", "mea
 
 def words_for(target: Target) -> Words:
     return _PRICE if target.is_price else _MEASUREMENT
+
+
+def id_name(model: RoadRegressor[Any]) -> str:
+    """Give what the training rows' ids are called: "row", where the command numbered them."""
+    return str(model.training_.places.table.index.name or "id")
 
 
 def unit_of(target: Target) -> str:
