@@ -36,8 +36,8 @@ def fill(page, selector, text):
     settle(page)
 
 
-def test_edits_are_checked_valued_kept_in_the_address_and_printed(browser, url, town_boost):
-    with visit(browser, url) as page:
+def test_edits_are_checked_valued_kept_in_view_and_in_the_address_and_printed(browser, url, town_boost):
+    with visit(browser, url, viewport=PHONE) as page:
         fill(page, "[name=lon]", f"{LON}")
         fill(page, "[name=lat]", f"{LAT}")
         assert number_in(page.inner_text("#prediction")) == value_of(town_boost)
@@ -50,9 +50,9 @@ def test_edits_are_checked_valued_kept_in_the_address_and_printed(browser, url, 
             assert page.inner_text(f"{field} + small").startswith("Write a")
             assert page.is_hidden("#prediction")
             fill(page, field, "")
-        assert page.inner_text("[data-attribute=area] + small") == "Known: 50 to 200"
+        assert page.inner_text("[data-attribute=area] + small") == "Known: 50 to 199"
         fill(page, "[data-attribute=area]", "-500")
-        assert page.inner_text("[data-attribute=area] + small") == "Outside the known 50 to 200"
+        assert page.inner_text("[data-attribute=area] + small") == "Outside the known 50 to 199"
         assert "area" in page.inner_text("#status")
 
         page.fill("#date", "2020-03-01")
@@ -67,6 +67,13 @@ def test_edits_are_checked_valued_kept_in_the_address_and_printed(browser, url, 
         assert number_in(page.inner_text("#prediction")) == expected
         assert MARKUP in page.text_content("#property")
         assert page.locator("b:text('$x')").count() == 0
+
+        for width in (PHONE["width"], 800):
+            page.set_viewport_size({"width": width, "height": PHONE["height"]})
+            page.locator("#contributions").scroll_into_view_if_needed()
+            assert page.evaluate(f"(id) => {{ {IN_VIEW} }}", "prediction")
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            assert page.locator("#view").bounding_box()["height"] > 250
 
         with page.expect_popup() as opened:
             page.click("#print")
@@ -93,16 +100,6 @@ def test_a_place_is_chosen_by_mouse_or_keyboard_and_a_street_has_one_value(brows
         with page.expect_response("**/explain"):
             page.keyboard.press("Enter")
         assert float(page.input_value("[name=lat]")) > clicked
-
-
-def test_the_answer_stays_in_view_at_every_width(browser, url):
-    with visit(browser, url + AT_HOME, viewport=PHONE) as page:
-        for width in (PHONE["width"], 800):
-            page.set_viewport_size({"width": width, "height": PHONE["height"]})
-            page.locator("#contributions").scroll_into_view_if_needed()
-            assert page.evaluate(f"(id) => {{ {IN_VIEW} }}", "prediction")
-            assert page.evaluate("document.documentElement.scrollWidth") == width
-            assert page.locator("#view").bounding_box()["height"] > 250
 
 
 def test_firefox_values_a_typed_place(url, town_boost):

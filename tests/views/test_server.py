@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import toys
 from browsing import MARKUP, serving
+from fastapi.testclient import TestClient
 
 from byroad import ByroadError
 from byroad.views.server.app import create_app, listen
@@ -40,6 +41,32 @@ def test_explain_agrees_with_predict_and_routes_start_at_the_place(client):
     assert {name: explained[name] for name in predicted} == predicted
     starts = [each["route"][0] for each in explained["comparables"]]
     assert starts == 3 * [pytest.approx(list(PLACES[0].values()), abs=1e-6)]
+
+
+def test_the_servers_options_are_defaults_that_a_request_overrides(town_boost):
+    options = {"level": 0.5, "as_of": "2020-02-01", "above": 2e5, "attributes": {"area": 90}, "spacing": 1000}
+    homes = HOMES[:2].assign(**town_boost.typical_() | {"area": 90})
+    points = [PLACES[0], PLACES[1] | {"date": "2020-09-01"}]
+    with TestClient(create_app(town_boost, **options), "http://localhost") as client:
+
+        def check(request, expected):
+            answer = pd.DataFrame(client.post("/predict", json={"points": points} | request).json()["predictions"])
+            pd.testing.assert_frame_equal(answer[list(expected)], expected, check_dtype=False, rtol=1e-6)
+
+        dated = homes.assign(sold=pd.to_datetime(["2020-02-01", "2020-09-01"]))
+        check({}, town_boost.predict_table(dated, 0.5, above=2e5))
+        asked = {"level": 0.8, "as_of": "2020-05-01", "above": 0}
+        check(asked, town_boost.predict_table(homes, **asked))
+        assert client.post("/explain", json=PLACES[0]).json()["level"] == 0.5
+
+
+def test_an_impossible_value_gets_its_reason_and_a_fault_names_its_point(client):
+    answer = client.post("/explain", json=PLACES[0] | {"attributes": {"area": -500}}).json()
+    assert (answer["status"], answer["reason"].partition(":")[0]) == ("extrapolated", "area")
+    assert client.post("/predict", json={"points": [PLACES[0], {"lon": 3}]}).json() == {
+        "detail": "Point 2: 'lat' is missing."
+    }
+    assert client.get("/valuation", params={"lon": "east", "lat": 50}).status_code == 422
 
 
 def test_a_place_off_the_network_or_no_place_is_no_error(client):
