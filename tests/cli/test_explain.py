@@ -40,7 +40,7 @@ def test_boost_contributions_combine_to_the_prediction_of_the_chosen_row(files):
     answer = json.loads(run("explain", folder / "boost.byroad", folder / "new.csv", "--row", "007", "--json").out)
     parts = answer["contributions"]
     assert answer["attributes"] == {"area": 80}
-    assert list(parts["parts"]) == ["location", "time", "area"]
+    assert list(parts["parts"]) == ["location", "time", "own_history", "area"]
     assert parts["base"] * math.prod(parts["parts"].values()) == pytest.approx(answer["prediction"])
     same = json.loads(run("explain", folder / "boost.byroad", "--at", at, "--set", "area=80", "--json").out)
     assert same["prediction"] == pytest.approx(answer["prediction"])
@@ -88,3 +88,26 @@ def test_a_row_is_valued_as_predict_values_it_in_any_letter_case(files, tmp_path
     answer = json.loads(run("explain", model, new, "--row", "1", "--json").out)
     assert answer["date"].startswith("2020-03-01")
     assert f",{answer['prediction']!r}," in run("predict", model, new).out
+
+
+def test_a_homes_own_sale_is_its_history_and_no_unlabelled_comparable(files, tmp_path):
+    homes, new = toys.town(150)[1], tmp_path / "new.csv"
+    lon, lat = homes.to_crs(4326).get_coordinates().iloc[3]
+    new.write_text(f"ref,lon,lat,area,date\n{HOSTILE}3,{lon},{lat},{homes['area'][3]},2020-01-26\n")
+
+    def explain(model, *options):
+        return run("explain", files[0] / f"{model}.byroad", new, "--row", f"{HOSTILE}3", *options).out
+
+    counted, unsold = (
+        json.loads(explain("boost", "--json", "--as-of", "2022-01-01", *flags)) for flags in ([], ["--no-own-history"])
+    )
+    assert counted["date"] == "2022-01-01"
+    assert (
+        counted["history"]
+        == unsold["history"]
+        == [{"id": f"{HOSTILE}3", "date": "2020-01-26", "value": homes["price"][3]}]
+    )
+    assert counted["id"] not in [each["id"] for each in counted["comparables"]]
+    assert unsold["contributions"]["parts"]["own_history"] == 1 != counted["contributions"]["parts"]["own_history"]
+    assert "as of 2021-01-01 to 2021-12-31" in explain("boost", "--as-of", "2021-01-01/2021-12-31")
+    assert f"{HOSTILE}3 (its own)" in explain("knn")

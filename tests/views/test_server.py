@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 import toys
 from browsing import MARKUP, serving
-from fastapi.testclient import TestClient
 
 from byroad import ByroadError
 from byroad.views.server.app import create_app, listen
@@ -18,10 +17,14 @@ PLACES = [{"lon": point.x, "lat": point.y} for point in HOMES.to_crs(4326).geome
 JSON = {"Content-Type": "application/json"}
 
 
+def connected(url):
+    return httpx.Client(base_url=url, timeout=60, trust_env=False)
+
+
 @pytest.fixture(scope="module")
 def client(town_boost):
     app = create_app(town_boost, ["maps.example"], spacing=100)
-    with serving(app) as url, httpx.Client(base_url=url, timeout=60, trust_env=False) as opened:
+    with serving(app) as url, connected(url) as opened:
         yield opened
 
 
@@ -47,7 +50,7 @@ def test_the_servers_options_are_defaults_that_a_request_overrides(town_boost):
     options = {"level": 0.5, "as_of": "2020-02-01", "above": 2e5, "attributes": {"area": 90}, "spacing": 1000}
     homes = HOMES[:2].assign(**town_boost.typical_() | {"area": 90})
     points = [PLACES[0], PLACES[1] | {"date": "2020-09-01"}]
-    with TestClient(create_app(town_boost, **options), "http://localhost") as client:
+    with serving(create_app(town_boost, **options)) as url, connected(url) as client:
 
         def check(request, expected):
             answer = pd.DataFrame(client.post("/predict", json={"points": points} | request).json()["predictions"])
@@ -55,7 +58,7 @@ def test_the_servers_options_are_defaults_that_a_request_overrides(town_boost):
 
         dated = homes.assign(sold=pd.to_datetime(["2020-02-01", "2020-09-01"]))
         check({}, town_boost.predict_table(dated, 0.5, above=2e5))
-        asked = {"level": 0.8, "as_of": "2020-05-01", "above": 0}
+        asked = {"level": 0.8, "as_of": "2020-05-01/2020-07-31", "above": 0}
         check(asked, town_boost.predict_table(homes, **asked))
         assert client.post("/explain", json=PLACES[0]).json()["level"] == 0.5
 

@@ -1,5 +1,6 @@
 import base64
 import re
+import zlib
 
 import numpy as np
 import pytest
@@ -40,7 +41,9 @@ def crowded(tmp_path_factory):
 
 
 def sheets(pdf):
-    return len(re.findall(rb"/Type /Page\b", pdf))
+    """Firefox compresses its objects, and Chromium doesn't."""
+    packed = re.findall(rb"/ObjStm.*?stream\n(.*?)\nendstream", pdf, re.DOTALL)
+    return len(re.findall(rb"/Type /Page\b", b"".join([pdf, *map(zlib.decompress, packed)])))
 
 
 def test_the_page_states_everything_fits_any_screen_and_prints_on_one_sheet(browser, crowded):

@@ -33,7 +33,7 @@ class Choice:
 
     neighbours: Neighbours
     weights: Floats
-    adjustments: dict[str, NDArray[Any]] = field(default_factory=dict)  # further columns for the table
+    columns: dict[str, NDArray[Any]] = field(default_factory=dict)  # further ones for the table
     by_attribute: dict[str, Floats] = field(default_factory=dict)  # each attribute's own adjustment
 
 
@@ -98,7 +98,7 @@ def comparables_table(training: Training, queries: Places, choice: Choice, route
             "weight": choice.weights[query, rank],
             "road_distance": np.where(is_linked, choice.neighbours.distances[query, rank], np.inf),
             "straight_distance": np.hypot(*(origins.xy - known.locations.xy).T),
-            **{name: values[query, rank] for name, values in choice.adjustments.items()},
+            **{name: values[query, rank] for name, values in choice.columns.items()},
         }
     )
     itemised = {adjustment_column(name): values[query, rank] for name, values in choice.by_attribute.items()}

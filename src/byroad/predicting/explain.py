@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from byroad.models.base import RoadRegressor
 from byroad.models.comparables import adjustment_column, without_ids
+from byroad.models.time.period import Period
 from byroad.models.training import Places
 from byroad.network.crs import WGS84, reproject
 from byroad.network.locations import Points
@@ -23,7 +24,6 @@ from byroad.predicting.grid import Contributions, Line
 from byroad.predicting.place_attributes import MapAttributes
 from byroad.predicting.subject import read_changes, subject_columns, with_changes
 from byroad.support.arrays import Floats
-from byroad.support.dates import from_days
 from byroad.support.errors import ByroadError
 from byroad.support.formatting import cell, jsonable, metres, number, plain, with_unit
 
@@ -38,11 +38,13 @@ STATUS_MEANINGS = {
     "no_coordinates": "The row has no coordinates.",
 }
 _ESTIMATES = ["prediction", "lower", "upper"]
+_NO_HISTORY = pd.DataFrame(columns=["id", "date", "value"])
 _FIGURES = (
     "value",
     "adjusted_value",
     *(f"{name}_adjustment" for name in ("time", "location", "attribute", "net", "gross", "large")),
     "weight",
+    "is_own",
     "road_distance",
     "straight_distance",
 )
@@ -98,9 +100,10 @@ class Explanation:
         training = self.model.training_
         return training.places[training.positions[self.comparables["row"]]]
 
-    @property
-    def valuation_date(self) -> Any:
-        return valuation_date(self.model, self.subject)
+    @cached_property
+    def period(self) -> Period | None:
+        """The date or the period that the value is for; None for a model that knows no time."""
+        return self.model.valuation_period(self.subject)
 
     @property
     def is_weighted_mean(self) -> bool:
@@ -119,7 +122,7 @@ class Explanation:
         found, date = self.comparables, self.model.schema_.date
         time, location = found.reindex(columns=["time_adjustment", "location_adjustment"]).to_numpy(float).T
         distances = ["no route" if each == np.inf else metres(each) for each in found["road_distance"]]
-        dated = [Line("date", self.valuation_date, self.known.table[date].tolist(), time)] if date else []
+        dated = [Line("date", self.period, self.known.table[date].tolist(), time)] if date else []
         return [*dated, Line("location, by road", None, distances, location)]
 
     @cached_property
@@ -152,7 +155,7 @@ class Explanation:
             **self.result.to_dict(),
             "total": None if total is None else total.to_dict(),
             "level": self.level,
-            "date": self.valuation_date,
+            "date": self.period and str(self.period).replace(" to ", "/"),
             "lon": lon,
             "lat": lat,
             "attributes": {name: plain(value) for name, value in self.attributes.items()},
@@ -184,7 +187,7 @@ class Explanation:
 
     def __repr__(self) -> str:
         value, lower, upper = (number(self.result[name]) for name in _ESTIMATES)
-        schema, date = self.model.schema_, self.valuation_date
+        schema, date = self.model.schema_, self.period
         subject = "" if self.id is None else f" of {self.id}"
         when = "" if date is None else f" as of {cell(date)}"
         return (
@@ -234,15 +237,29 @@ def explain(
         assumed = tuple(name for name in model.attributes_ if name not in changes)
         changes = MapAttributes.of(model, changes).at(subject.locations).to_dict("records")[0]
     subject = replace(subject, table=with_changes(subject.table, [changes]))
+    if model.abilities.history:  # looked up once for all that follows
+        subject = replace(subject, own=model.own_rows(subject))
     result = model.predict_table(subject, level, above=above).iloc[0]
     contributions = _contributions(model, subject, result["prediction"]) if model.abilities.contributions else None
-    history = pd.DataFrame(columns=["id", "date", "value"])
-    return Explanation(model, subject, level, result, contributions, model.comparables(subject, n), history, assumed)
+    evidence = model.comparables(subject, n), _history(model, subject)
+    return Explanation(model, subject, level, result, contributions, *evidence, assumed)
 
 
-def valuation_date(model: Any, subject: Places) -> Any:
-    """Give the date that a value is for; None for a model that knows no time."""
-    return None if model.date_ is None else from_days(model.valuation_days(subject)[0])
+def valuation_date(model: RoadRegressor[Any], subject: Places) -> Any:
+    return model.valuation_period(subject)
+
+
+def _history(model: RoadRegressor[Any], subject: Places) -> pd.DataFrame:
+    """Without own history a model also passes over an equal home next door, whose sales are not this one's."""
+    training, date = model.training_, model.schema_.date
+    own = model.own_rows(subject if subject.own_history else replace(subject, own_history=True, own=None))[0]
+    if own < 0:
+        return _NO_HISTORY.copy()
+    rows = np.flatnonzero(training.groups == training.groups[own])
+    known = training.places.table.iloc[rows]
+    dates = known[date].to_numpy() if date else None
+    history = pd.DataFrame({"id": without_ids(known)[0], "date": dates, "value": training.values[rows]})
+    return history.sort_values("date", ascending=False, ignore_index=True)
 
 
 def _contributions(model: Any, subject: Places, prediction: float) -> Contributions | None:

@@ -24,7 +24,8 @@ def valuers_choice(model: Predictor, subjects: Places, count: int, own: Ints) ->
     `own` has each subject's own group, which is passed over.
     """
     training, inputs, scale = model.training, model.inputs, model.fitted.scale
-    found = training.neighbours(subjects.locations, rows_for(training, max(_CANDIDATES, 4 * count)), own)
+    candidates = _CANDIDATES if model.attributes else _SHORTLIST  # only attributes make a far sale worth a look
+    found = training.neighbours(subjects.locations, rows_for(training, max(candidates, 4 * count)), own)
     rows, candidate = np.unique(found.rows.clip(0), return_inverse=True)
     sales, values, exists = training.places[rows], training.values[found.rows], found.rows >= 0
     ours, theirs = attribute_effects(model, subjects), attribute_effects(model, sales)

@@ -134,7 +134,8 @@ class RoadKNN(RoadRegressor[Weighting]):
             own = self.own_rows(places)
             distances[own >= 0], rows[own >= 0] = self.training_.by("place").others(own[own >= 0], rows.shape[1])
         weights = shares(weigh(distances, self.fitted_))
-        return Choice(Neighbours(distances[:, :count], rows[:, :count]), weights[:, :count])
+        is_own = self.training_.groups[rows[:, :count]] == self._own_groups(places)[:, None]
+        return Choice(Neighbours(distances[:, :count], rows[:, :count]), weights[:, :count], {"is_own": is_own})
 
     def _neighbours(self, locations: Locations) -> Neighbours:
         return self._search(self.training_, locations, self.fitted_.n_neighbors)

@@ -86,6 +86,7 @@ class Comparable(BaseModel):
     gross_adjustment: float | None = Field(description="As a share of its value.")
     large_adjustment: bool | None = Field(description="Whether the net adjustment is over 25%.")
     weight: float | None = Field(description="The model's own only where `is_weighted_mean`.")
+    is_own: bool | None = Field(description="Whether it is the subject's own row, which only a kNN has here.")
     road_distance: Metres
     straight_distance: Metres
     date: str | None

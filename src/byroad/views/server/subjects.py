@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from byroad.models.base import RoadRegressor
+from byroad.models.time.period import Period
 from byroad.models.training import Places
 from byroad.network.crs import WGS84
 from byroad.predicting.explain import Explanation, explain
@@ -68,14 +69,12 @@ class Subjects:
             table[model.date_] = pd.to_datetime([each.date for each in asked])
         labels = None if set(groups) <= {None} else pd.Series(groups, dtype=object)
         assumed = [[name for name in model.attributes_ if name not in each] for each in changes]
-        return Places(locations, table, groups=labels), assumed
+        own = np.full(len(asked), -1) if on_street and labels is None else None  # a street is no one's home
+        return Places(locations, table, groups=labels, own=own), assumed
 
     def _above(self, question: Question) -> float | None:
         return self.options.above if question.above is None else question.above
 
     def _as_asked(self, places: Places, question: Question, is_dated: bool) -> Places:
         as_of = question.as_of or (None if is_dated else self.options.as_of)
-        network = self.model.training_.network
-        return replace(
-            Places.locate(network, places.locations, as_of, places.groups, question.own_history), table=places.table
-        )
+        return replace(places, as_of=None if as_of is None else Period.of(as_of), own_history=question.own_history)

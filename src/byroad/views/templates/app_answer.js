@@ -73,7 +73,7 @@ function listComparables(comparables, { attributes, is_weighted_mean }) {
       at + 1,
       formatWhole(each.value),
       each.adjusted_value === null ? "" : `adjusted ${formatWhole(each.adjusted_value)}`,
-      joined([`${byId("comparables").dataset.id} ${each.id}`, each.date, byRoad, is_weighted_mean && `weight ${format(100 * each.weight, 2)}%`]),
+      joined([`${byId("comparables").dataset.id} ${each.id}`, each.is_own && "its own", each.date, byRoad, is_weighted_mean && `weight ${format(100 * each.weight, 2)}%`]),
       joined(differences.slice(0, MOST_DIFFERENCES).map(([name, value]) => `${name} ${formatCell(value)}`)),
       each.large_adjustment ? `Net adjustment ${formatShare(each.net_adjustment)}: weak evidence` : "",
     ]);

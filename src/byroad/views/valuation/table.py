@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any, Literal
 
 from rich.cells import cell_len
@@ -55,8 +55,12 @@ def grid(explanation: Explanation, shown: int, room: int | None = None) -> Grid:
         return Row(line.name, subject, list(zip(map(_short, line.values[:shown]), steps, strict=False)))
 
     target, ids = explanation.model.training_.target or "value", id_name(explanation.model)
+    names = [
+        f"{name}{' (its own)' * own}"
+        for name, own in zip(found["id"], found.get("is_own", repeat(False)), strict=False)
+    ]
     head = [
-        figures(ids, map(str, found["id"]), "id", "" if explanation.id is None else str(explanation.id)),
+        figures(ids, names, "id", "" if explanation.id is None else str(explanation.id)),
         figures(target, map(number, found["value"]), "figure"),
         *(row(line, "" if line.subject is None else cell(line.subject)) for line in explanation.general_lines),
     ]
@@ -79,7 +83,7 @@ def grid(explanation: Explanation, shown: int, room: int | None = None) -> Grid:
         figures("gross adjustment", (percent(share, 1) for share in found["gross_adjustment"]), "sum"),
         figures("adjusted value", map(number, found["adjusted_value"]), "result", value),
     ]
-    if not lines and explanation.valuation_date is None:
+    if not lines and explanation.period is None:
         del foot[1]  # with a single adjustment, it says nothing new
     return Grid(head + rows + foot, folded)
 

@@ -66,7 +66,7 @@ def word(explanation: Explanation, shown: int, title: str | None = None) -> Valu
 
 def _identity(explanation: Explanation, words: Words, title: str | None) -> list[str]:
     """Give the best name that there is, and then the other facts."""
-    locations, date = explanation.subject.locations, explanation.valuation_date
+    locations, date = explanation.subject.locations, explanation.period
     street = "".join(street_names(explanation.model.training_.network, locations.edge[locations.on_network]))
     lon, lat = explanation.lon_lat
     names = [title, explanation.id is not None and f"{explanation.id_name} {explanation.id}"]
