@@ -245,10 +245,6 @@ def explain(
     return Explanation(model, subject, level, result, contributions, *evidence, assumed)
 
 
-def valuation_date(model: RoadRegressor[Any], subject: Places) -> Any:
-    return model.valuation_period(subject)
-
-
 def _history(model: RoadRegressor[Any], subject: Places) -> pd.DataFrame:
     """Without own history a model also passes over an equal home next door, whose sales are not this one's."""
     training, date = model.training_, model.schema_.date
