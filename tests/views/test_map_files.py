@@ -97,10 +97,16 @@ def test_a_failing_tile_server_is_named_without_its_key(town_knn, tiles, tmp_pat
     assert path.read_text() == "earlier"
 
 
+def test_rows_at_one_place_are_one_dot_with_their_mean():
+    model = byroad.RoadKNN(toys.network([(0, 0), (90, 0)])).fit(toys.points((5, 5), (70, 5), (5, 5)), [10, 7, 30])
+    shown = compose_map(model, value_streets(model, MapOptions(points=True))).points
+    assert (shown.values.tolist(), shown.counts.tolist()) == ([20, 7], [2, 1])
+
+
 def test_a_map_of_one_district_carries_no_rows_of_the_others(town_knn):
     options = MapOptions(points=True, bbox=toys.points((-10, -10), (150, 150)).to_crs(4326).total_bounds)
     shown = compose_map(town_knn, value_streets(town_knn, options)).points
-    assert 0 < (shown.locations.xy - toys.ORIGIN).max() < 250
+    assert 0 < (shown.xy - toys.ORIGIN).max() < 250
 
 
 def test_long_and_chinese_names_stay_inside_the_picture(tmp_path):

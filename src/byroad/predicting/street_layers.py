@@ -18,7 +18,10 @@ from byroad.support.arrays import Ints, starts_of
 if TYPE_CHECKING:
     import geopandas as gpd
 
-_LEFT_OUT = {"status": "off_network", "reason": "road: left out of the network, as not in use or a copy of another"}
+_LEFT_OUT = {
+    "status": "off_network",
+    "reason": "road: left out of the network, as not in use, a copy or without length",
+}
 
 
 def layer_of_pieces(network: Network, pieces: Pieces, table: pd.DataFrame) -> gpd.GeoDataFrame:

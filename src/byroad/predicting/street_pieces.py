@@ -60,6 +60,21 @@ def as_on_map(training: Training, locations: Locations, spacing: float | None = 
     return on_street(training, locations.edge, (position + 0.5) * lengths / counts)
 
 
+class KnownPlaces(NamedTuple):
+    """Where training rows stand, with the mean and the number of the values at each."""
+
+    xy: Floats
+    values: Floats
+    counts: Ints
+
+
+def known_places(training: Training, edges: Ints) -> KnownPlaces:
+    """Give only those on these edges, as a map of one district must not carry the rows of the others."""
+    rows = np.isin(training.locations.edge, edges)
+    xy, place, counts = np.unique(training.locations.xy[rows], axis=0, return_inverse=True, return_counts=True)
+    return KnownPlaces(xy, np.bincount(place.ravel(), training.values[rows]) / counts, counts)
+
+
 def fronted_edges(training: Training) -> Bools:
     """Mark the edges that points like the training rows attach to."""
     network = training.network

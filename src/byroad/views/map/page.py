@@ -89,9 +89,9 @@ def _lines(street_map: StreetMap) -> dict[str, Any]:
 def _points(street_map: StreetMap) -> dict[str, Any] | None:
     if street_map.points is None:
         return None
-    xy, values = street_map.points.locations.xy, street_map.points.values
+    xy, values, counts = street_map.points
     shades = street_map.themes["value"].scale.shades(values)
-    return _places(street_map, xy) | {"value": _numbers(values, 7), "shade": _pack(shades)}
+    return _places(street_map, xy) | {"value": _numbers(values, 7), "count": _pack(counts), "shade": _pack(shades)}
 
 
 def _places(street_map: StreetMap, xy: Floats) -> dict[str, Any]:

@@ -11,9 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from byroad.models.training import Training
 from byroad.network.shapes import cut_vertices
-from byroad.predicting.street_pieces import edges_near
+from byroad.predicting.street_pieces import KnownPlaces, edges_near
 from byroad.support.arrays import Ints
 from byroad.views import drawing
 from byroad.views.credits import Credit, credit_line
@@ -113,10 +112,10 @@ def _draw_streets(axes: Axes, street_map: StreetMap, theme: Theme, points_across
     return np.unique(run_styles // len(WIDTHS))
 
 
-def _draw_points(axes: Axes, street_map: StreetMap, points: Training) -> None:
-    scale, (x, y) = street_map.themes["value"].scale, points.locations.xy.T
+def _draw_points(axes: Axes, street_map: StreetMap, points: KnownPlaces) -> None:
+    scale, (x, y) = street_map.themes["value"].scale, points.xy.T
     colours = scale.palette[scale.shades(points.values)] / 255
-    diameter = float(np.clip(160 / np.sqrt(len(points) + 1), 1.1, 6))
+    diameter = float(np.clip(160 / np.sqrt(len(x) + 1), 1.1, 6))
     axes.scatter(
         x,
         y,

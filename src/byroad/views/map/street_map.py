@@ -13,7 +13,7 @@ from byroad.network.classes.roles import Kind
 from byroad.network.graph import Network
 from byroad.network.shapes import positions
 from byroad.predicting.map_options import MapOptions, Show
-from byroad.predicting.street_pieces import Pieces, box_corners, edges_within
+from byroad.predicting.street_pieces import KnownPlaces, Pieces, box_corners, edges_within, known_places
 from byroad.predicting.street_values import StreetValues
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.views.credits import Credit, road_credits
@@ -47,7 +47,7 @@ class StreetMap:
     frame: Floats  # the south-west and north-east corners of what is shown, in metres
     words: Words
     credits: list[Credit]
-    points: Training | None  # only where asked for
+    points: KnownPlaces | None  # only where asked for
 
     @property
     def network(self) -> Network:
@@ -88,7 +88,7 @@ def compose_map(model: RoadRegressor[Any], values: StreetValues) -> StreetMap:
         frame=_frame(values, sample, options),
         words=words,
         credits=road_credits(network) + ([Credit(options.credit)] if options.credit else []),
-        points=_rows_on(model.training_, pieces.edge) if options.points else None,
+        points=known_places(model.training_, pieces.edge) if options.points else None,
     )
 
 
@@ -98,11 +98,6 @@ def _with_other_roads(network: Network, valued: Pieces, options: MapOptions) -> 
     others = np.flatnonzero(unvalued)
     start, stop = np.pad(valued.start, (0, len(others))), np.append(valued.stop, network.edge_length[others])
     return Pieces(np.append(valued.edge, others), start, stop)
-
-
-def _rows_on(training: Training, edges: Ints) -> Training:
-    """A map of one district must not carry the rows of the others."""
-    return training.subset(np.flatnonzero(np.isin(training.locations.edge, edges)))
 
 
 def _widths(kinds: Ints, faded: Bools) -> Ints:

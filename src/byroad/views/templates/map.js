@@ -128,7 +128,10 @@ function formatChance(chance) {
 // The tip's four lines: whose value it is, the figure that is coloured, the other figures, and any warning.
 function wordsAt(place) {
   const point = points && nearestPoint(points, place, pixelInDegrees(), 5);
-  if (point !== null) return ["", withUnit(formatKnown(points.value[point])), "Known value", ""];
+  if (point !== null) {
+    const label = points.count[point] > 1 ? `Mean of ${points.count[point]} known values` : "Known value";
+    return ["", withUnit(formatKnown(points.value[point])), label, ""];
+  }
   const piece = streetAt(place);
   if (piece === null) return null;
   const half = streets.halfWidth[piece];
