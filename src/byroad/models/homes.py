@@ -14,6 +14,7 @@ NEXT_DOOR = 50.0  # metres
 SAME_HOME = 250.0  # metres; a home's coordinates may differ between its rows
 _MOST_PLACES = 12  # a group with more, and wider than a home, is a district
 _MOST_TWINS = 12
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that no bit is lost
 APART = 1e4  # between keys, in a search for points that share one
 
 
@@ -27,10 +28,17 @@ def order_by_place(locations: Locations) -> tuple[Ints, Ints]:
 
 def hash_rows(*columns: Floats | Ints | pd.DataFrame | pd.Series) -> Ints:
     """Give equal rows equal numbers, and all others numbers as if at random."""
-    table = pd.concat([pd.DataFrame(each).reset_index(drop=True) for each in columns], axis=1, ignore_index=True)
-    cells = table.astype({name: str for name, dtype in table.dtypes.items() if pd.api.types.is_object_dtype(dtype)})
-    hashes: Ints = pd.util.hash_pandas_object(cells, index=False).to_numpy().view(np.int64)
-    return hashes
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for each in columns:
+        if isinstance(each, np.ndarray):
+            parts = [pd.util.hash_array(cells) for cells in np.atleast_2d(each.T)]
+        else:
+            named = each.items() if isinstance(each, pd.DataFrame) else [(each.name, each)]
+            plain = (cells.astype(str) if cells.dtype == object else cells for _, cells in named)
+            parts = [pd.util.hash_pandas_object(cells, index=False).to_numpy() for cells in plain]
+        for part in parts:
+            hashes = hashes * _MIXER + part
+    return hashes.view(np.int64)
 
 
 def numbered(*columns: Floats | Ints) -> Ints:

@@ -167,7 +167,7 @@ class Training:
     def home_keys(self, table: pd.DataFrame) -> Ints:
         """Give what tells the homes at one place apart: their attributes. A site is all that stands at its place."""
         names = self.screening.kept if self.schema.target.is_price else ()
-        return homes.hash_rows(np.zeros(len(table)), self.schema.select(list(names)).encode(table))
+        return homes.hash_rows(self.schema.select(list(names)).encode(table) if names else np.zeros(len(table)))
 
     def sample(self, most: int) -> Ints:
         """Pick rows to tune or calibrate on. No crowded place may outweigh the rest."""

@@ -104,7 +104,7 @@ class Graph:
 
     @cached_property
     def edge_piece(self) -> Ints:
-        return read_only(self.node_piece[self.edge_nodes[:, 0]])
+        return read_only(self.node_piece.take(self.edge_nodes[:, 0]))
 
     @cached_property
     def piece_lengths(self) -> Floats:

@@ -20,6 +20,7 @@ from byroad.network.diagnose import locate_checked
 from byroad.network.explicit import explicit_graph
 from byroad.network.locations import Locations, Points
 from byroad.network.neighbours import nearest_stations
+from byroad.network.search.chains import find_chains
 from byroad.network.search.matrix import distance_matrix
 from byroad.network.search.nearest import Neighbours
 from byroad.network.search.routes import distances_between, routes_between
@@ -28,6 +29,7 @@ from byroad.network.shapes import edge_shapes, locations_along
 from byroad.network.thumbnail import thumbnail_html
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
+from byroad.support.kernels import in_parallel
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -89,6 +91,8 @@ class Network(Graph):
         )
         if 2 * len(edges.line) > len(flat):  # or else the grid is full of copies, which would slow every search
             network._derived[index_edges] = built.joined.grid
+        # Nearly every use needs these, and here they can be worked out side by side.
+        in_parallel([lambda: network.cached(find_chains), lambda: (network.edge_piece, network.edge_roles)])
         return network
 
     def distance(self, origins: Points, destinations: Points) -> Floats:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byroad.support.arrays import Floats, Ints, ranges, read_only
+from byroad.support.arrays import Floats, Ints, inserted, ranges, read_only, shifts
 from byroad.support.kernels import group_by, kernel, subkernel
 
-_SMALLEST_CELL = 64.0  # metres; however finely roads are drawn, they are seldom closer together
-_MOST_CELLS_PER_SEGMENT = 2
+_SMALLEST_CELL = 48.0  # metres; however finely roads are drawn, they are seldom closer together
+_MOST_CELLS_PER_SEGMENT = 3
 
 
 class Cells(NamedTuple):
@@ -51,8 +51,9 @@ def index_segments(cells: Cells, xy: Floats, lengths: Floats) -> SegmentGrid:
 def with_segments(grid: SegmentGrid, xy: Floats, lengths: Floats, redrawn: Ints) -> SegmentGrid:
     """Add a few segments that are new or have moved. Their old entries do no harm."""
     crossed, segments = _crossings(grid.cells, xy, lengths, redrawn)
-    added, order = group_by(crossed, len(grid.starts) - 1)
-    segments = np.insert(grid.segments, grid.starts[crossed[order]], segments[order])
+    order = np.argsort(crossed, kind="stable")
+    added = shifts(crossed[order] + 1, len(grid.starts))
+    segments = inserted(grid.segments, grid.starts[crossed[order]], segments[order])
     return read_only(SegmentGrid(grid.cells, grid.starts + added, segments))
 
 
@@ -106,8 +107,8 @@ def nearest_on_segment(xy: Floats, segment: int, x: float, y: float) -> tuple[fl
     east, north = xy[segment + 1, 0] - xy[segment, 0], xy[segment + 1, 1] - xy[segment, 1]
     dx, dy = x - xy[segment, 0], y - xy[segment, 1]
     share = (dx * east + dy * north) / (east * east + north * north)
-    share = 0.0 if share < 0 else share
-    share = 1.0 if share > 1 else share
+    share = (share + abs(share)) / 2  # clips to 0 and then to 1 with no branch, which would often be mispredicted
+    share = 1 - (1 - share + abs(1 - share)) / 2
     dx, dy = dx - share * east, dy - share * north
     return dx * dx + dy * dy, share
 
@@ -122,8 +123,15 @@ def _cell_keys(cells: Cells, xy: Floats, coarseness: int, keys: Ints) -> None:
 def _rasterise(cells: Cells, xy: Floats, wanted: Ints, crossed: Ints, segments: Ints) -> int:
     count = 0
     for i in range(len(wanted)):
-        segment = wanted[i]
+        segment = np.uint32(wanted[i])
         x, y, end_x, end_y = xy[segment, 0], xy[segment, 1], xy[segment + 1, 0], xy[segment + 1, 1]
+        column, row = column_at(cells, x), row_at(cells, y)
+        across, up = column_at(cells, end_x) - column, row_at(cells, end_y) - row
+        if abs(across) + abs(up) <= 1:  # as most are
+            crossed[count], crossed[count + 1] = cell_at(cells, column, row), cell_at(cells, column + across, row + up)
+            segments[count] = segments[count + 1] = segment
+            count += 1 + abs(across + up)
+            continue
         if y > end_y:
             x, y, end_x, end_y = end_x, end_y, x, y
         entered, last_row = column_at(cells, x), row_at(cells, end_y)

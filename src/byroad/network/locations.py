@@ -34,7 +34,9 @@ class Locations:
         return len(self.edge)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Locations:
-        return Locations(self.xy[rows], self.edge[rows], self.offset[rows], self.access[rows])
+        # Taking is four times as fast as indexing in two dimensions.
+        xy = self.xy.take(rows, 0) if isinstance(rows, np.ndarray) and rows.dtype.kind == "i" else self.xy[rows]
+        return Locations(xy, self.edge[rows], self.offset[rows], self.access[rows])
 
     @property
     def on_network(self) -> Bools:

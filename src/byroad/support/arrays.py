@@ -12,6 +12,8 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Arrays = TypeVar("Arrays")
 
+_FEW_INSERTIONS = 1000  # entries for each
+
 
 def read_only(arrays: Arrays) -> Arrays:
     """Forbid writing to an array, or to those in a tuple or dataclass. To a kernel that makes it another type."""
@@ -34,6 +36,20 @@ def ranges(first: Ints, counts: Ints) -> Ints:
     """Join `arange(first[i], first[i] + counts[i])` for every i."""
     starts = starts_of(counts)
     return np.arange(starts[-1]) + np.repeat(first - starts[:-1], counts)
+
+
+def inserted(array: NDArray[Any], before: Ints, values: NDArray[Any]) -> NDArray[Any]:
+    """Do as `np.insert` at places that are in order. For a few, joining the stretches is several times faster."""
+    if len(before) * _FEW_INSERTIONS > len(array):
+        return np.insert(array, before, values, axis=0)
+    stretches = np.split(array, before)
+    added = [part for at, stretch in enumerate(stretches) for part in (stretch, values[at : at + 1])]
+    return np.concatenate(added, dtype=array.dtype)
+
+
+def shifts(before: Ints, count: int) -> Ints:
+    """Give how far each of `count` entries moves when others are inserted `before` some, which are in order."""
+    return np.repeat(np.arange(len(before) + 1, dtype=np.int32), np.diff(before, prepend=0, append=count))
 
 
 def sample_rows(count: int, most: int) -> Ints:

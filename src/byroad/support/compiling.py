@@ -20,7 +20,7 @@ def fingerprint(module: str) -> str:
 
     That is the release, the source, and the numbers, subkernels and named tuples that the module imports.
     """
-    parts = [_RELEASE, inspect.getsource(sys.modules[module])]
+    parts = [_RELEASE, *(inspect.getsource(sys.modules[name]) for name in (module, "byroad.support.kernels"))]
     for value in vars(sys.modules[module]).values():
         if isinstance(value, int | float):
             parts.append(repr(value))

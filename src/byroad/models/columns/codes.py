@@ -1,6 +1,7 @@
 """Recognise the numbers that stand for a missing value, such as -999."""
 
 import numpy as np
+import pandas as pd
 
 from byroad.support.arrays import Bools, Floats
 
@@ -12,7 +13,8 @@ _APART = 2.0  # times the nearest other value
 
 def looks_like_code(values: Floats) -> Bools:
     """Mark the numbers that are often used as codes. They may well be honest: 999 is a usual rent."""
-    return np.isin(values, _CODES)
+    # np.isin would sort the values, which takes ten times as long.
+    return np.asarray(pd.Index(values.ravel(), copy=False).isin(_CODES)).reshape(values.shape)
 
 
 def are_codes_beyond(values: Floats, low: float, high: float) -> Bools:

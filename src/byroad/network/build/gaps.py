@@ -1,10 +1,11 @@
 """Close the small gaps of imprecisely drawn roads."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from byroad.network.build.junctions import Joined, line_lengths
+from byroad.network.build.junctions import Joined
 from byroad.network.build.lines import Lines
 from byroad.network.grid import (
     SegmentGrid,
@@ -14,8 +15,8 @@ from byroad.network.grid import (
     row_at,
     with_segments,
 )
-from byroad.support.arrays import Bools, Floats, Ints
-from byroad.support.kernels import in_chunks, kernel
+from byroad.support.arrays import Bools, Floats, Ints, inserted, shifts
+from byroad.support.kernels import in_chunks, in_parallel, kernel
 
 # A vertex in mid-line joins a near vertex only if its segment is this many metres long.
 # Finely drawn lines would otherwise join by chance wherever one passes over the other.
@@ -24,12 +25,13 @@ _COARSELY_DRAWN = 10.0
 
 def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, int]:
     """Move line ends onto the lines that they nearly touch, and count them. `levels` has one entry a line."""
-    closed, is_wanted = 0, _ends(joined)
+    closed, is_end = 0, _ends(joined)
+    is_wanted = is_end.copy()
     is_wanted[joined.crowded[joined.lengths[joined.crowded] >= _COARSELY_DRAWN]] = True
     vertices: Ints = np.flatnonzero(is_wanted)
     # A second round joins the clusters that the first one formed, as where four ends all miss each other.
-    for _ in range(2):
-        vertices, segments = _find_gaps(joined, vertices, levels, tolerance)
+    for again in (False, True):
+        vertices, segments = _find_gaps(joined, vertices, _ends(joined) if again else is_end, levels, tolerance)
         if not len(vertices):
             break
         joined, moved, vertices = _move_across(joined, vertices, segments, tolerance)
@@ -45,12 +47,12 @@ def _ends(joined: Joined) -> Bools:
     return is_end
 
 
-def _find_gaps(joined: Joined, vertices: Ints, levels: Ints, tolerance: float) -> tuple[Ints, Ints]:
+def _find_gaps(joined: Joined, vertices: Ints, is_end: Bools, levels: Ints, tolerance: float) -> tuple[Ints, Ints]:
     """Give those of the vertices that nearly touch a line, and that line's nearest segment."""
     lines, twin = joined.lines, joined.twin
     level = np.repeat(levels, np.diff(lines.starts)) if levels.any() else np.zeros(len(twin), levels.dtype)
     across = np.full(len(vertices), -1, np.int32)
-    arrays = joined.grid, lines.xy, twin, joined.lengths, level, _ends(joined), float(tolerance)
+    arrays = joined.grid, lines.xy, twin, joined.lengths, level, is_end, float(tolerance)
     in_chunks(lambda i, j: _nearest_foreign_segments(*arrays, vertices[i:j], across[i:j]), len(vertices), 5000)
     return vertices[across >= 0], across[across >= 0]
 
@@ -75,30 +77,40 @@ def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: floa
             moves[vertex] = gap
             anchors.add(target)
     gaps = np.array(list(moves.values()))
-    inserted = gaps[~at_vertex[gaps]]
-    lines = joined.lines.with_vertices(segments[inserted], goals[inserted])
-    is_old = np.insert(np.ones(len(twin), bool), segments[inserted] + 1, False)
-    renumbered = np.flatnonzero(is_old).astype(np.int32)
+    splits = gaps[~at_vertex[gaps]]
+    lines, before = joined.lines.with_vertices(segments[splits], goals[splits]), np.sort(segments[splits] + 1)
+    renumbered = shifts(before, len(twin)) + np.arange(len(twin), dtype=np.int32)
     does_move = np.zeros(len(twin), bool)
     does_move[vertices[gaps]] = True
     movers = np.flatnonzero(does_move.take(twin))
     lines.xy[renumbered[movers]] = goals[np.searchsorted(vertices, twin[movers])]
-    changed = np.concatenate([renumbered[movers], np.flatnonzero(~is_old)])
+    changed = np.concatenate([renumbered[movers], before + np.arange(len(before))])
     fixed = renumbered[twin[nearer_end[gaps[at_vertex[gaps]]]]]
-    return _rejoin(joined, lines, renumbered, fixed, changed), len(gaps), renumbered[vertices]
+    return _rejoin(joined, lines, before, renumbered, fixed, changed), len(gaps), renumbered[vertices]
 
 
-def _rejoin(before: Joined, lines: Lines, renumbered: Ints, fixed: Ints, changed: Ints) -> Joined:
-    """Update the joins for a few `changed` vertices, which now lie on each other or on the `fixed` ones."""
-    twin = np.empty(len(lines.xy), np.int32)
-    twin[renumbered] = renumbered.take(before.twin)
-    touched = np.concatenate([fixed, changed])
-    _, first, same = np.unique(lines.xy[touched].view(complex).ravel(), return_index=True, return_inverse=True)
-    twin[touched] = touched[first[same]]
-    lengths, redrawn = line_lengths(lines), np.union1d(changed, changed[changed > 0] - 1)
-    grid = before.grid._replace(segments=renumbered.take(before.grid.segments))
-    grid = with_segments(grid, lines.xy, lengths, redrawn[lengths[redrawn] > 0])
-    return Joined(lines, twin, lengths, grid, renumbered[before.crowded])
+def _rejoin(old: Joined, lines: Lines, before: Ints, renumbered: Ints, fixed: Ints, changed: Ints) -> Joined:
+    """Update the joins for a few `changed` vertices, which now lie on each other or on the `fixed` ones.
+
+    Some of them are new, and stand `before` these old ones.
+    """
+    lengths = inserted(old.lengths, before, np.ones(len(before)))
+    redrawn = np.union1d(changed, changed[changed > 0] - 1)
+    redrawn = redrawn[lines.line_of(redrawn) == lines.line_of(redrawn + 1)]
+    lengths[redrawn] = np.hypot(*(lines.xy[redrawn + 1] - lines.xy[redrawn]).T)
+
+    def new_twins() -> Any:
+        twin, touched = inserted(renumbered.take(old.twin), before, before), np.concatenate([fixed, changed])
+        _, first, same = np.unique(lines.xy[touched].view(complex).ravel(), return_index=True, return_inverse=True)
+        twin[touched] = touched[first[same]]
+        return twin
+
+    def new_grid() -> Any:
+        grid = old.grid._replace(segments=renumbered.take(old.grid.segments))
+        return with_segments(grid, lines.xy, lengths, redrawn[lengths[redrawn] > 0])
+
+    grid, twin = in_parallel([new_grid, new_twins])
+    return Joined(lines, twin, lengths, grid, renumbered[old.crowded])
 
 
 @kernel
@@ -121,8 +133,8 @@ def _nearest_foreign_segments(
         for row in range(row_at(cells, y - reach), row_at(cells, y + reach) + 1):
             for column in range(column_at(cells, x - reach), column_at(cells, x + reach) + 1):
                 cell = cell_at(cells, column, row)
-                for slot in range(starts[cell], starts[cell + 1]):
-                    segment = segments[slot]
+                for slot in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
+                    segment = np.uint32(segments[slot])
                     # `|` and `&` don't branch, which makes this test of the bounding box almost free.
                     x0, y0 = xy[segment, 0] - x, xy[segment, 1] - y
                     x1, y1 = xy[segment + 1, 0] - x, xy[segment + 1, 1] - y

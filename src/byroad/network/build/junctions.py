@@ -21,6 +21,8 @@ from byroad.network.grid import (
 from byroad.support.arrays import Bools, Floats, Ints, read_only
 from byroad.support.kernels import in_chunks, in_parallel, kernel
 
+_VERTEX_CELL = 0.37  # of a segments' cell; no simple fraction, or a regular grid of streets would wrap onto itself
+
 
 @dataclass(frozen=True, eq=False)
 class Joined:
@@ -30,7 +32,7 @@ class Joined:
     twin: Ints  # for each vertex, one vertex that stands for all at that point
     lengths: Floats  # of the segment that starts at each vertex; 0 at a line's end
     grid: SegmentGrid
-    crowded: Ints  # the vertices that may have another within the tolerance
+    crowded: Ints  # the vertices that have another within the tolerance
 
 
 def join_shared_vertices(lines: Lines, tolerance: float = 0.0) -> Joined:
@@ -86,8 +88,9 @@ def _twins(cells: Cells, lines: Lines, tolerance: float) -> tuple[Ints, Ints]:
     """Give each vertex's twin, and the crowded vertices."""
     is_crowded = np.zeros(len(lines.xy), bool)
     if lines.node_ids is None:
-        twin, latest = np.empty(len(lines.xy), np.int32), np.full(cells.width * cells.height, -1, np.int32)
-        _match_vertices(cells, lines.xy, float(tolerance), latest, np.empty_like(twin), twin, is_crowded)
+        fine = cells._replace(per_metre=1 / max(_VERTEX_CELL / cells.per_metre, 2 * tolerance))
+        twin, latest = np.empty(len(lines.xy), np.int32), np.full(fine.width * fine.height, -1, np.int32)
+        _match_vertices(fine, lines.xy, float(tolerance), latest, np.empty_like(twin), twin, is_crowded)
     else:
         _, first, same = np.unique(lines.node_ids, return_index=True, return_inverse=True)
         twin = first[same].astype(np.int32)
@@ -101,18 +104,19 @@ def _match_vertices(
     """Chain each cell's distinct vertices from `latest` through `earlier`."""
     for vertex in range(len(xy)):
         x, y = xy[vertex, 0], xy[vertex, 1]
-        cell = cell_at(cells, column_at(cells, x), row_at(cells, y))
-        other = latest[cell]
-        while other >= 0:
-            if (abs(xy[other, 0] - x) <= reach) & (abs(xy[other, 1] - y) <= reach):
-                if xy[other, 0] == x and xy[other, 1] == y:
-                    break
-                is_crowded[other] = is_crowded[vertex] = True
-            other = earlier[other]
-        if other >= 0:
-            twin[vertex], is_crowded[vertex] = other, False
-        else:
-            twin[vertex], earlier[vertex], latest[cell] = vertex, latest[cell], vertex
-            # Near a cell's rim, the other may lie in the next cell.
-            is_crowded[vertex] |= column_at(cells, x - reach) != column_at(cells, x + reach)
-            is_crowded[vertex] |= row_at(cells, y - reach) != row_at(cells, y + reach)
+        west, east = column_at(cells, x - reach), column_at(cells, x + reach)
+        south, north = row_at(cells, y - reach), row_at(cells, y + reach)
+        twin[vertex], column, row, is_near = vertex, west, south, False
+        while row <= north:  # nearly always one cell
+            other = latest[np.uint32(cell_at(cells, column, row))]
+            while other >= 0:
+                if (abs(xy[other, 0] - x) <= reach) & (abs(xy[other, 1] - y) <= reach):
+                    if xy[other, 0] == x and xy[other, 1] == y:
+                        twin[vertex], row = other, north + 1
+                        break
+                    is_crowded[other] = is_near = True
+                other = earlier[other]
+            column, row = west if column == east else column + 1, row + (column == east)
+        if twin[vertex] == vertex:
+            cell = np.uint32(cell_at(cells, column_at(cells, x), row_at(cells, y)))
+            earlier[vertex], latest[cell], is_crowded[vertex] = latest[cell], vertex, is_near

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from byroad.support.arrays import Bools, Floats, Ints, ranges, starts_of
+from byroad.support.arrays import Bools, Floats, Ints, inserted, ranges, starts_of
 from byroad.support.kernels import in_parallel
 
 _LINE_TYPES = (shapely.GeometryType.LINESTRING, shapely.GeometryType.LINEARRING)
@@ -72,11 +72,9 @@ class Lines:
         order = np.lexsort((along, segments))
         after = segments[order] + 1
         starts = self.starts + np.searchsorted(after, self.starts)
-        # As complex numbers the vertices are one flat array, which NumPy copies far faster.
-        vertices = np.insert(self.xy.view(complex).ravel(), after, xy[order].view(complex).ravel())
         if (heights := self.heights) is not None:
             slopes = (heights[segments + 1] - heights[segments]) / np.hypot(
                 *(self.xy[segments + 1] - self.xy[segments]).T
             )
-            heights = np.insert(heights, after, (heights[segments] + slopes * along)[order])
-        return replace(self, xy=vertices.view(float).reshape(-1, 2), starts=starts, heights=heights)
+            heights = inserted(heights, after, (heights[segments] + slopes * along)[order])
+        return replace(self, xy=inserted(self.xy, after, xy[order]), starts=starts, heights=heights)

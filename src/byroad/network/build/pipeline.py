@@ -143,20 +143,23 @@ def _check_junctions(joined: Joined, edges: Edges, roles: Roles) -> None:
     has_junctions = junctions * 10 >= len(edges.first)
     if has_junctions and crossroads * 10 > junctions:
         return
-    streets = np.flatnonzero(roles.frontage[joined.lines.row[edges.line]] == Frontage.STREET)
-    sample, counts = streets[sample_rows(len(streets), _JUDGED_EDGES)], edges.last - edges.first
-    some = ranges(edges.first[sample], counts[sample])
+    is_street = (roles.frontage == Frontage.STREET).take(joined.lines.row)
+    sample = sample_rows(len(edges.first), _JUDGED_EDGES)
+    scale, sample = len(edges.first) / len(sample), sample[is_street[edges.line[sample]]]
+    counts = edges.last[sample] - edges.first[sample]
+    some = ranges(edges.first[sample], counts)
     beside = segments_beside(joined.grid, joined.lines.xy, joined.lengths, some)
-    others = np.intersect1d(beside, ranges(edges.first[streets], counts[streets]), assume_unique=True)
+    edge = np.searchsorted(edges.first, beside.astype(edges.first.dtype), "right") - 1
+    others = beside[(edge >= 0) & (beside < edges.last[edge]) & is_street[edges.line[edge]]]
     crossed = find_crossings(joined, roles.level, some, others)[0]
-    crossings = round(len(crossed) * len(streets) / max(2 * len(sample), 1))
+    crossings = round(len(crossed) * scale / 2)
     times_crossed = np.bincount(np.searchsorted(edges.last[sample], crossed, "right"), minlength=len(sample))
     metres = joined.lengths[some]
-    is_mesh = metres[np.repeat(times_crossed > 1, counts[sample])].sum() > _SHARE_OF_A_MESH * metres.sum()
+    is_mesh = metres[np.repeat(times_crossed > 1, counts)].sum() > _SHARE_OF_A_MESH * metres.sum()
     if not is_mesh and (has_junctions or crossings <= 2 * junctions):
         return
     message = (
-        f"The roads have {junctions:,} junctions, but {'about ' * (len(sample) < len(streets))}{crossings:,} places "
+        f"The roads have {junctions:,} junctions, but {'about ' * (scale > 1)}{crossings:,} places "
         "where lines cross without a shared vertex. If those are junctions, use --join-crossings "
         "(join_crossings=True); if they are bridges, --no-join-crossings (False)."
     )

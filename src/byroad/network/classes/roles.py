@@ -45,8 +45,9 @@ class Roles:
         """Treat every line as a street on the ground."""
         return cls(*np.zeros((3, count), np.int8))
 
-    def __getitem__(self, lines: Ints | Bools) -> Roles:
-        return Roles(self.frontage[lines], self.kind[lines], self.level[lines])
+    def __getitem__(self, lines: Ints) -> Roles:
+        lines = np.asarray(lines, np.intp)
+        return Roles(self.frontage.take(lines), self.kind.take(lines), self.level.take(lines))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ Many files cut their roads at every vertex or change of name. Lengths add up exa
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from byroad.network.core import Adjacency, Graph, link_nodes
 from byroad.network.locations import Locations
 from byroad.support.arrays import Floats, Ints, read_only
 from byroad.support.kernels import kernel
+
+_STRIDE_IN_EDGES = 0.8
+_SHORTEST_STRIDE = 10.0  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,11 @@ class Chains:
     @property
     def n_nodes(self) -> int:
         return len(self.node_xy)
+
+    @cached_property
+    def stride(self) -> float:
+        """How far a search advances in each round: less than most edges, so that little needs correcting."""
+        return max(_STRIDE_IN_EDGES * float(np.median(self.edge_length[:: self.n_edges // 1000 + 1])), _SHORTEST_STRIDE)
 
     def place(self, locations: Locations) -> Locations:
         """Give the same locations by chain."""
@@ -73,8 +82,10 @@ def _walk(
     for end in range(len(nodes)):
         degree[nodes[end]] += 1
         paired[nodes[end]] ^= end
-    chains = junctions = 0
+    chains = junctions = walked = 0
     for turn in range(2 * len(nodes)):  # the second round finds the rings that have no junction
+        if walked == len(length):
+            break
         first = end = turn - len(nodes) * (turn >= len(nodes))
         if chain[first >> 1] >= 0 or (degree[nodes[first]] == 2 and turn == first):
             continue
@@ -82,7 +93,7 @@ def _walk(
         degree[nodes[first]] += degree[nodes[first]] == 2
         while True:
             chain[end >> 1], start[end >> 1] = chains, -along - length[end >> 1] if end & 1 else along
-            along += length[end >> 1]
+            along, walked = along + length[end >> 1], walked + 1
             if degree[nodes[end ^ 1]] != 2:
                 break
             end = paired[nodes[end ^ 1]] ^ end ^ 1

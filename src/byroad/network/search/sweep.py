@@ -11,21 +11,18 @@ from byroad.network.search.chains import Chains
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.kernels import in_chunks, kernel
 
-# Each round advances by a little less than a typical edge, so that few labels are passed on too early
-# and need correcting. Within a round, nodes go in memory order, which is three times faster than a heap.
-_STRIDE_IN_EDGES = 0.8
-_SHORTEST_STRIDE = 10.0  # metres
-
 
 def sweep(chains: Chains, labels: Neighbours) -> None:
-    """Complete the labels, which start as the nearest points on each node's own edges."""
+    """Complete the labels, which start as the nearest points on each node's own edges.
+
+    Within a round, nodes go in memory order, which is three times faster than a heap.
+    """
     pending = labels.distances[:, 0].copy()  # a node's labels from this distance on have not been passed on
     is_waiting = np.isfinite(pending)
     waiting, next_waiting = np.flatnonzero(is_waiting), np.empty(2 * chains.n_nodes, np.int64)
-    stride = max(_STRIDE_IN_EDGES * float(np.median(chains.edge_length[::16])), _SHORTEST_STRIDE)
     horizon = 0.0
     while len(waiting):
-        horizon = max(horizon, pending[waiting].min()) + stride
+        horizon = max(horizon, pending[waiting].min()) + chains.stride
         count = _pass_on(chains.adjacency, horizon, waiting, next_waiting, is_waiting, pending, *labels)
         waiting = np.sort(next_waiting[:count])
 
