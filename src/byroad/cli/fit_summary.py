@@ -25,8 +25,8 @@ def summarise(model: RoadRegressor[Any]) -> None:
     if not errors.n_rows:
         log.warning("No row could be held out, so the model's error is unknown and its intervals have no ends.")
         return
-    others = {"at places with other rows": errors.known_place, "with rows of their own": errors.known_home}
-    known = [f"MAE {number(each.mae)} for {each.n_rows:,} {name}" for name, each in others.items() if each]
+    others = {"at known places": errors.known_place, "with their own history": errors.known_home}
+    known = [f"MAE {number(each.mae)} on {each.n_rows:,} {name}" for name, each in others.items() if each]
     log.info(
         f"Held-out error on {errors.n_rows:,} rows{' at new places' * bool(known)}: MAE {number(errors.mae)}, "
         f"RMSE {number(errors.rmse)}{''.join(f'; {each}' for each in known)}. "

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
@@ -15,11 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.exceptions import NotFittedError
 
+from byroad.models.batches import BATCH, along_lines, batches
 from byroad.models.calibration import Calibration, calibrate
 from byroad.models.columns.schema import Schema, Target, TargetKind
 from byroad.models.columns.unlike import mention_other_dates
 from byroad.models.comparables import MOST_COMPARABLES, USUAL_COUNT, Choice, comparables_table, nearest_properties
-from byroad.models.folds import deal_folds
+from byroad.models.holding_out import HoldingOut
 from byroad.models.intervals import Estimate as Estimate
 from byroad.models.own_rows import OwnRowFinder
 from byroad.models.status import Doubts, RowChecks, statuses
@@ -27,18 +27,15 @@ from byroad.models.time.period import Period
 from byroad.models.training import HoldOut, Places, Training, gather_training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
-from byroad.network.segments import Segments, middles_of
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.columns import match_name
 from byroad.support.errors import ByroadError
-from byroad.support.progress import log, quietly, step
+from byroad.support.progress import log, step
 
 if TYPE_CHECKING:
     import geopandas as gpd
 
 SAMPLED_ROWS = 20_000  # enough for tuning and calibration, however many rows there are
-_BATCH = 250_000  # rows estimated at once, which bounds the memory that neighbours and features take
-_REFITTED_GROUPS = 1200, 4000  # each fold costs a fit, so half the groups are held out, within these limits
 _RELEASE = version("byroad")
 _SEEN_ROWS_WORTH_A_WORD = 20
 _SEEN_ROWS = (
@@ -155,7 +152,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         self.training_, self.fitted_, self._calibration = training, fitted, calibration
         self._checks = RowChecks(training, self.attributes_)
         self._own_rows = OwnRowFinder(training, by_attributes=self.abilities.attributes)
-        self._refitted: dict[tuple[HoldOut, int], Estimate] = {}
+        self._holding_out = HoldingOut(training, self._n_folds, self._held_out, self._refit)
         return self
 
     def predict(
@@ -176,9 +173,9 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         if not isinstance(X, Places):
             self._checks.mention_unlike(places)
         values = np.full(len(places), np.nan)
-        for rows, batch in _batches(places):
-            values[rows] = self._answer(batch).value if not places.own_history else _along_lines(self._predict, batch)
-        return values.clip(*self.training_.bounds) if np.isfinite(self.training_.bounds[1]) else values
+        for rows, batch in batches(places):
+            values[rows] = self._answer(batch).value if not places.own_history else along_lines(self._predict, batch)
+        return self._within_shares(values)
 
     def predict_interval(
         self,
@@ -218,28 +215,23 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             places = self._with_own(places)
         value, spread, nearest = np.full((3, len(places)), np.nan)
         has_history = np.zeros(len(places), bool)
-        for rows, batch in _batches(places):
+        for rows, batch in batches(places):
             value[rows], spread[rows] = self._answer(batch)
             nearest[rows] = training.neighbours(batch.locations, 1).distances[:, 0]
             has_history[rows] = batch.own is not None and self._uses_history(batch)
-        estimate = Estimate(value.clip(*training.bounds) if np.isfinite(training.bounds[1]) else value, spread)
+        estimate = Estimate(self._within_shares(value), spread)
         locations = places.locations
         by_road = np.where(locations.on_network & ~training.index.can_reach(locations), np.inf, nearest)
         doubts = self._checks.doubts(places, by_road, calibration.familiar, calibration.mae, self._estimate)
         self._add_doubts(places, estimate, doubts)
         self._mention_seen_rows(places, by_road)
 
-        prediction, lower, upper, chance = np.full((4, len(places)), np.nan)
         apart = self._apart_from_own(places, nearest, has_history)
         is_known_place = (apart == 0) & (places.own_history or self.abilities.history)
-        for rows, intervals in calibration.regimes(is_known_place, has_history):
-            some, widening = (Estimate(*(part[rows] for part in estimate)), apart[rows]), doubts.widening[rows]
-            prediction[rows] = some[0].value if statistic == "median" else intervals.mean(*some)
-            lower[rows], upper[rows] = intervals.bounds(*some, level, widening)
-            if above is not None:
-                chance[rows] = intervals.chance_above(*some, above, widening)
+        regimes = calibration.regimes(is_known_place, has_history, estimate, apart, doubts.widening)
+        lower, upper = regimes.bounds(level)
         columns = {
-            "prediction": prediction,
+            "prediction": estimate.value if statistic == "median" else regimes.mean(),
             "lower": lower,
             "upper": upper,
             "status": statuses(locations, by_road, doubts.flagged),
@@ -247,7 +239,9 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             "access_distance": locations.access,
             "nearest_distance": by_road,
         }
-        table = pd.DataFrame(columns | ({} if above is None else {"chance_above": chance}), index=places.table.index)
+        if above is not None:
+            columns["chance_above"] = regimes.chance_above(above)
+        table = pd.DataFrame(columns, index=places.table.index)
         table.attrs["n_with_history"] = int(has_history.sum())
         return table
 
@@ -297,11 +291,11 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         self._check_fitted()
         values = np.full(len(self.training_), np.nan)
         if sampled:
-            rows, estimate = self._hold_out_some(self.training_.sample(SAMPLED_ROWS), "home")
+            rows, estimate = self._holding_out.some_of(self.training_.sample(SAMPLED_ROWS), "home")
             values[rows] = estimate.value
         else:
-            for rows in np.array_split(np.arange(len(values)), len(values) // _BATCH + 1):
-                values[rows] = self._hold_out(rows, "home").value
+            for rows in np.array_split(np.arange(len(values)), len(values) // BATCH + 1):
+                values[rows] = self._holding_out.all_of(rows, "home").value
         return self.training_.for_caller(values)
 
     @property
@@ -357,48 +351,28 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         self._check_fitted()
         if self._calibration is None:
             with step("Calibrating"):
-                self._calibration = calibrate(self.training_, self.training_.sample(SAMPLED_ROWS), self._hold_out_some)
+                self._calibration = calibrate(
+                    self.training_, self.training_.sample(SAMPLED_ROWS), self._holding_out.some_of
+                )
         return self._calibration
 
-    def _hold_out_some(self, rows: Ints, held: HoldOut) -> tuple[Ints, Estimate]:
-        """Hold out all these rows where that is cheap, and otherwise those of a few folds."""
-        if (estimate := self._held_out(rows, held)) is not None:
-            return rows, estimate
-        groups = self.training_.by(held).groups
-        count = len(np.unique(groups[rows]))
-        n_folds = np.ceil(self._n_folds * np.clip(count / 2, *_REFITTED_GROUPS) / count)
-        rows = rows[deal_folds(groups, self._n_folds)[rows] < n_folds]
-        return rows, self._hold_out(rows, held)
-
-    def _hold_out(self, rows: Ints, held: HoldOut) -> Estimate:
-        """Without a shortcut, a row's value sits in all that was learned, so each fold is fitted anew."""
-        if (estimate := self._held_out(rows, held)) is not None:
-            return estimate
-        training = self.training_
-        held = "home" if training.by(held) is training else held
-        fold = deal_folds(training.by(held).groups, self._n_folds)
-        value, spread = np.full((2, len(training)), np.nan)
-        needed = np.unique(fold[rows]).tolist() if fold.any() else []
-        with step("Fitting without each fold", len(needed)) as advance:
-            for each in needed:
-                unseen = np.flatnonzero(fold == each)
-                if (held, each) not in self._refitted:
-                    model, seen = clone(self).set_params(**self.chosen_params()), np.flatnonzero(fold != each)
-                    with quietly():
-                        model.restore(rest := training.subset(seen), model._fit(rest), None)
-                        self._refitted[held, each] = model._estimate(model._with_own(training.places[unseen]))
-                value[unseen], spread[unseen] = self._refitted[held, each]
-                advance(1)
-        return Estimate(value[rows], spread[rows])
+    def _refit(self, training: Training, places: Places) -> Estimate:
+        model = clone(self).set_params(**self.chosen_params())
+        estimate: Estimate = model.restore(training, model._fit(training), None)._estimate(places)
+        return estimate
 
     def _answer(self, places: Places) -> Estimate:
         """Estimate places that are all on the network, with or without their own history."""
-        estimate = Estimate(*_along_lines(self._estimate, places))
+        estimate = Estimate(*along_lines(self._estimate, places))
         if not places.own_history and not self.abilities.history:
             own = self.own_rows(places)
             if len(rows := np.flatnonzero(own >= 0)):
-                estimate.value[rows], estimate.spread[rows] = self._hold_out(own[rows], "place")
+                estimate.value[rows], estimate.spread[rows] = self._holding_out.all_of(own[rows], "place")
         return estimate
+
+    def _within_shares(self, values: Floats) -> Floats:
+        """A smooth surface can overshoot a target that is a share, or yes or no."""
+        return values.clip(*self.training_.bounds) if np.isfinite(self.training_.bounds[1]) else values
 
     def _apart_from_own(self, places: Places, nearest: Floats, has_history: Bools) -> Floats:
         """Give the distance to the nearest row that informed each estimate, as calibration measured it."""
@@ -454,21 +428,3 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         are_among = seen >= min(_SEEN_ROWS_WORTH_A_WORD, len(self.training_)) and seen >= 0.99 * usable
         if are_among or self.training_.came_from(places):
             log.warning(_SEEN_ROWS)
-
-
-def _along_lines(estimate: Callable[[Places], Floats | Estimate], places: Places) -> Floats:
-    """Estimate places that are all on the network. A line gets the mean over its length."""
-    if not isinstance(lines := places.locations, Segments):
-        return np.asarray(estimate(places))
-    samples = replace(replace(places, locations=middles_of(lines))[lines.sample_rows], locations=lines.samples)
-    return lines.mean(np.concatenate([estimate(batch) for _, batch in _batches(samples)], axis=-1))
-
-
-def _batches(places: Places) -> list[tuple[Ints | slice, Places]]:
-    """Split the places that are on the network into batches, each with its rows."""
-    if 0 < len(places) <= _BATCH and places.locations.on_network.all():
-        return [(slice(None), places)]
-    rows = np.flatnonzero(places.locations.on_network)
-    return [
-        (rows[start : start + _BATCH], places[rows[start : start + _BATCH]]) for start in range(0, len(rows), _BATCH)
-    ]

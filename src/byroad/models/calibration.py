@@ -6,11 +6,12 @@ still. The data say whether that is so. Each such regime is then calibrated apar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from byroad.models import homes
 from byroad.models.intervals import Estimate, Intervals
@@ -53,14 +54,42 @@ class Calibration(Errors):
     known_place: Errors | None  # another home at a place with rows, such as a flat in the same building
     known_home: Errors | None  # a home or site with rows of its own
 
-    def regimes(self, is_known_place: Bools, has_history: Bools) -> Iterator[tuple[Bools, Intervals]]:
-        """Give each regime's rows, with the intervals that hold for them."""
-        rest = np.ones(len(has_history), bool)
-        for rows, errors in (has_history, self.known_home), (is_known_place & ~has_history, self.known_place):
-            if errors is not None:
-                yield rows, errors.intervals
-                rest &= ~rows
-        yield rest, self.intervals
+    def regimes(
+        self, is_known_place: Bools, has_history: Bools, estimate: Estimate, nearest: Floats, widening: Floats
+    ) -> Regimes:
+        """Sort some queries into their regimes. `nearest` is the distance to a row that informed each."""
+        known = [(has_history, self.known_home), (is_known_place & ~has_history, self.known_place)]
+        parts = [(rows, errors.intervals) for rows, errors in known if errors is not None]
+        rest = ~np.any([np.zeros(len(nearest), bool), *(rows for rows, _ in parts)], axis=0)
+        return Regimes([*parts, (rest, self.intervals)], estimate, nearest, widening)
+
+
+@dataclass(frozen=True, eq=False)
+class Regimes:
+    """Queries, each with the intervals that hold for it."""
+
+    parts: list[tuple[Bools, Intervals]]
+    estimate: Estimate
+    nearest: Floats
+    widening: Floats
+
+    def bounds(self, level: float) -> Floats:
+        return self._each(lambda intervals, some, widening: intervals.bounds(*some, level, widening), 2)
+
+    def mean(self) -> Floats:
+        return np.asarray(self._each(lambda intervals, some, _: intervals.mean(*some), 1)[0])
+
+    def chance_above(self, limit: float) -> Floats:
+        return np.asarray(
+            self._each(lambda intervals, some, widening: intervals.chance_above(*some, limit, widening), 1)[0]
+        )
+
+    def _each(self, work: Callable[[Intervals, tuple[Estimate, Floats], Floats], ArrayLike], count: int) -> Floats:
+        results = np.empty((count, len(self.nearest)))
+        for rows, intervals in self.parts:
+            some = Estimate(*(part[rows] for part in self.estimate)), self.nearest[rows]
+            results[:, rows] = work(intervals, some, self.widening[rows])
+        return results
 
 
 def calibrate(
