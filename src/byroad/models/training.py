@@ -224,7 +224,8 @@ class Training:
             return self.neighbours(self.locations[rows], k, self.groups[rows])
         search = homes.numbered(self.place[rows], self.groups[rows])  # a site's readings share one
         asked = rows[homes.first_rows(search)]
-        return Neighbours(*(part[search] for part in self.neighbours(self.locations[asked], k, self.groups[asked])))
+        found = self.neighbours(self.locations[asked], k, self.groups[asked])
+        return Neighbours(found.distances[search], found.rows[search])
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the indexes, which are quicker to rebuild than to send."""

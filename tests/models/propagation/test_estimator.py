@@ -78,7 +78,7 @@ def test_held_out_predictions_never_see_their_own_group(town):
     network, homes, values = town
     groups = np.arange(len(homes)) // 2
     before, after = (
-        RoadLabelPropagation(network, **FIXED).fit(homes, target, groups).held_out_predictions()
+        RoadLabelPropagation(network, **FIXED).fit(homes, target, groups, keep_suspects=True).held_out_predictions()
         for target in (values, np.where(groups == 0, 1e6, values))
     )
     np.testing.assert_array_equal(before[:2], after[:2])

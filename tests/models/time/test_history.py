@@ -37,4 +37,4 @@ def test_a_period_reads_the_sites_own_rows_within_it():
     residuals = rng.normal(size=(50, 2))[sites, months // 12] + rng.normal(0, 0.01, len(sites))
     history = learn(sites, 30.0 * months, residuals, is_price=False)
     own = history.own_rows(np.array([3]), Spans(np.array([0.0]), np.array([330.0])))
-    assert (own.count[0], history.size * own.residual[0]) == (12, pytest.approx(residuals[72:84].mean()))
+    assert (own.n_rows[0], history.size * own.residual[0]) == (12, pytest.approx(residuals[72:84].mean()))

@@ -69,7 +69,7 @@ def _fit(training: Training, inputs: Inputs, roads: bool, trend: Trend) -> Boost
             market = fit_market(training, *known, scale.is_log, trend, inputs.usual_span)
             timed = market.at(training.locations.xy, attributes, Spans(days, days))
 
-    levels = np.arange(len(training), dtype=np.int32)
+    levels: Ints = np.arange(len(training), dtype=np.int32)
     if homes.count(training.groups) < len(training):
         levels = homes.numbered(training.groups, training.place, homes.hash_rows(np.zeros(len(days)), attributes))
     level_values, noise = _level_values(values - timed, levels)

@@ -73,6 +73,9 @@ def fit_market(
 def _effects(attributes: Floats, is_category: Bools, values: Floats, found: Neighbours) -> Floats:
     """Give what a regression on some of the rows makes of each attribute, the last of which is the day."""
     rows, centre, unit = sample_rows(len(values), _REGRESSED_ROWS), np.median(values), usual_size(values)
-    basis, near = Basis.describe(attributes[rows], is_category, True), Neighbours(*(part[rows] for part in found))
+    basis, near = (
+        Basis.describe(attributes[rows], is_category, True),
+        Neighbours(found.distances[rows], found.rows[rows]),
+    )
     hedonic, _ = fit_hedonic(basis, attributes, (values - centre) / unit, rows, near)
     return np.asarray(unit * in_batches(lambda batch: hedonic.effects(attributes[batch]), len(values), 2000))

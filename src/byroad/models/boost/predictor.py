@@ -69,7 +69,7 @@ class Predictor:
     def uses_history(self, places: Places) -> Bools:
         uses = np.zeros(len(places), bool)
         rows, own = self._own_rows(places)
-        uses[rows] = own.count > 0
+        uses[rows] = own.n_rows > 0
         return uses
 
     def as_if_unsold(self, rows: Ints) -> Places:

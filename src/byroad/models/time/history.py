@@ -29,7 +29,7 @@ FEWEST_PAIRS = 50  # to learn the size of the errors from
 class OwnRows(NamedTuple):
     """For each query, its own rows that count."""
 
-    count: Floats
+    n_rows: Floats
     residual: Floats  # their mean, in which the nearer in time weigh more
     scatter: Floats  # their mean distance from it
     gap: Floats  # days to the nearest
@@ -70,7 +70,7 @@ class History:
         """Give what to add to estimates that have this `spread`, and their spread after that."""
         shift = (_shift_terms(own) * self.weights).sum(axis=1)
         after = (_spread_terms(own, spread / self.size) * self.spread_weights).sum(axis=1)
-        return np.where(own.count > 0, self.size * shift, 0), np.where(own.count > 0, self.size * after, spread)
+        return np.where(own.n_rows > 0, self.size * shift, 0), np.where(own.n_rows > 0, self.size * after, spread)
 
     def _position(self, homes: Ints, days: Floats, side: str) -> Ints:
         """Search each query's own home for its day."""
@@ -106,7 +106,7 @@ def fit_history(
     positions = np.flatnonzero(np.isin(order, tested))
     rows = order[positions]
     own = history.own_rows(homes[rows], Spans(days[rows], days[rows]), positions)
-    rows, own = rows[own.count > 0], OwnRows(*(part[own.count > 0] for part in own))
+    rows, own = rows[own.n_rows > 0], OwnRows(*(part[own.n_rows > 0] for part in own))
     terms, aims, weights = _shift_terms(own), residuals[rows] / size, prior
     for _ in range(_ROUNDS if len(rows) else 0):  # least absolute errors, by reweighting
         misses = np.abs(aims - terms @ weights)
@@ -131,13 +131,13 @@ def _spread_weights(signs: Floats, misses: Floats) -> Floats:
 def _shift_terms(own: OwnRows) -> Floats:
     usual = own.residual.clip(-_LARGE, _LARGE)
     large, by_gap = own.residual - usual, np.column_stack([np.interp(own.gap, _GAPS, at) for at in np.eye(len(_GAPS))])
-    shared = usual, np.minimum(large, 0), np.maximum(large, 0), own.residual * (1 - 1 / own.count.clip(1))
+    shared = usual, np.minimum(large, 0), np.maximum(large, 0), own.residual * (1 - 1 / own.n_rows.clip(1))
     return np.column_stack([*shared, by_gap, by_gap * usual[:, None], by_gap * np.minimum(usual, 0)[:, None]])
 
 
 def _spread_terms(own: OwnRows, spread: Floats) -> Floats:
     at_least = [np.interp(own.gap, _GAPS[at : at + 2], [0, 1]) for at in range(len(_GAPS) - 1)]
-    alone = np.abs(own.residual) / own.count.clip(1)
+    alone = np.abs(own.residual) / own.n_rows.clip(1)
     return np.column_stack([spread, own.scatter, alone, np.ones(len(spread)), *at_least])
 
 

@@ -82,4 +82,4 @@ def _deviation(errors: Floats) -> float:
 
 
 def _clipped(errors: Floats, deviation: float) -> Floats:
-    return errors.clip(-_HUBER * deviation, _HUBER * deviation) / _UNCLIPPED
+    return np.asarray(errors.clip(-_HUBER * deviation, _HUBER * deviation) / _UNCLIPPED)
