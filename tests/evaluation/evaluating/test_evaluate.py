@@ -107,6 +107,13 @@ def test_a_roll_without_own_history_does_not_chase_its_sales(model, known):
     assert not byroad.evaluate(model, known[:200], own_history=False).sales_chasing.detected
 
 
+def test_the_notes_tell_of_fits_conditions_and_of_prices_at_other_dates(known, new):
+    model = fitted(known, kind="price", where="area>60")
+    notes = " ".join(byroad.evaluate(model, new[:50], as_of="2020-01-01").notes)
+    assert "only from rows where area>60" in notes
+    assert "as of 2020-01-01, and prices are not adjusted" in notes
+
+
 def test_trimming_takes_outliers_from_the_ratio_study_alone(model, new):
     odd = new.assign(price=new["price"].mask(new.index < 2, new["price"] / 3))
     whole, trimmed = (byroad.evaluate(model, odd, trim=trim) for trim in (False, True))

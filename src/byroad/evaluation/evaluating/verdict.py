@@ -51,9 +51,7 @@ def _is_spoiled(found: Findings) -> bool:
 def _on_accuracy(found: Findings) -> Answer:
     overall, model, unit = found.overall, found.model, found.model.schema_.target.unit
     mae = with_unit(number(overall.mae), unit) + (f" per {per}" if (per := model.schema_.target.per) else "")
-    evidence = f"The mean absolute error (MAE) is {mae}"
-    if np.isfinite(model.calibration_.mae):
-        evidence += f", against {number(model.calibration_.mae)} at new places held out in fitting"
+    evidence = f"The mean absolute error (MAE) is {mae}{_beside_held_out(found)}"
     if _is_spoiled(found):
         rest = "" if found.new_rows is None else f" On the others it is {number(found.new_rows.mae)}."
         return Answer("These rows were trained on, so this is no test.", f"{evidence}.{rest}", is_warning=True)
@@ -65,6 +63,17 @@ def _on_accuracy(found: Findings) -> Answer:
         return Answer(f"It is off by {mae} on average.", evidence)
     within, truth = percent(overall.mdape, 1 if overall.mdape < 0.1 else 0), "price" if found.is_price else "reading"
     return Answer(f"Half of its values are within {within} of the {truth}.", evidence)
+
+
+def _beside_held_out(found: Findings) -> str:
+    """Shares of the mean can be compared where amounts can't, as after a rise in the market."""
+    held_out, training_mean = found.model.calibration_.mae, found.model.training_.values.mean()
+    if np.isnan(held_out):
+        return ""
+    if not found.tested.is_positive or training_mean <= 0:
+        return f", against {number(held_out)} at new places held out in fitting"
+    now, then = percent(found.overall.mae / found.tested.actual.mean(), 1), percent(held_out / training_mean, 1)
+    return f": {now} of the mean value, against {then} at new places held out in fitting"
 
 
 def _on_bias(found: Findings) -> str:
@@ -148,6 +157,12 @@ def _notes(found: Findings) -> list[str]:
                 if found.options["own_history"]
                 else ". Each was predicted without its own value, but the figures say nothing of later dates."
             )
+        )
+    if (where := found.model.schema_.where) and not found.options["where"]:
+        notes.append(f"The model learned only from rows where {' and '.join(where)}. To score only such, give --where.")
+    if found.is_price and found.options["as_of"] and len(found.by_month) > 1:
+        notes.append(
+            f"Values are as of {found.options['as_of']}, and prices are not adjusted to that. See them by month."
         )
     if found.outliers and found.options["trim"]:
         notes.append(f"The ratio study leaves out {counted(found.outliers, 'outlying ratio')}; other measures don't.")
