@@ -25,7 +25,7 @@ from byroad.models.time.summary import as_series, as_table, in_words
 from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
-from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.arrays import Bools, Ints
 from byroad.support.dates import from_days
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
@@ -119,9 +119,6 @@ class RoadBoost(RoadRegressor[Boosted]):
         parts = np.full((len(places), len(names)), np.nan)
         parts[rows] = self.fitted_.scale.back(split_predictions(self._predictor, places[rows]))
         return pd.DataFrame(parts, places.table.index, names)
-
-    def valuation_days(self, places: Places) -> Floats:
-        return self.fitted_.inputs.spans(places).middle
 
     def valuation_period(self, places: Places) -> Period | None:
         spans = self.fitted_.inputs.spans(places)
