@@ -17,8 +17,9 @@ def uneven_grid(side, seed=0):
     return toys.network(*([nodes[a], nodes[b]] for a, b in nx.grid_2d_graph(side, side).edges if rng.random() < 0.9))
 
 
-def every_edge(network, turn_cost):
-    return Sources(np.arange(network.n_edges), network.edge_length, np.full(network.n_edges, float(turn_cost)))
+def exact_trips(network, turn_cost, radius):
+    sources = Sources(np.arange(network.n_edges), network.edge_length, np.full(network.n_edges, float(turn_cost)))
+    return count_trips(network, sources, network.edge_length, radius)
 
 
 def trips_by_networkx(network, turn_cost, radius):
@@ -39,14 +40,14 @@ def trips_by_networkx(network, turn_cost, radius):
 @pytest.mark.parametrize(("turn_cost", "radius"), [(0, 1e9), (150, 1e9), (150, 500)])
 def test_trips_from_every_edge_agree_with_networkx(turn_cost, radius):
     network = uneven_grid(6)
-    trips = count_trips(network, every_edge(network, turn_cost), radius)
+    trips = exact_trips(network, turn_cost, radius)
     assert trips == pytest.approx(trips_by_networkx(network, turn_cost, radius), abs=1e-3)
 
 
 @pytest.mark.parametrize("radius", [2000, 18_000])
 def test_sampled_sources_come_close_to_all_sources(radius):
     network = uneven_grid(30)
-    sampled, exact = betweenness(network, radius), count_trips(network, every_edge(network, 150), radius)
+    sampled, exact = betweenness(network, radius), exact_trips(network, 150, radius)
     assert np.corrcoef(sampled, exact)[0, 1] > 0.9
     assert sampled.mean() == pytest.approx(exact.mean(), rel=0.15)
 
@@ -56,8 +57,19 @@ def test_trips_prefer_a_main_road_to_a_shorter_footway():
     # ----+---footway---+----
     lines = [(0, 0), (500, 0)], [(500, 0), (1500, 0)], [(500, 0), (1000, 200), (1500, 0)], [(1500, 0), (2000, 0)]
     network = byroad.Network.from_lines(toys.roads(*lines, highway=["primary", "footway", "primary", "primary"]))
-    _, footway, main_road, _ = count_trips(network, every_edge(network, 0), 1e9)
+    _, footway, main_road, _ = exact_trips(network, 0, 1e9)
     assert main_road - footway > 0.5 * 0.5
+
+
+@pytest.mark.parametrize("columns", [{"oneway": [None, "yes", "no", None]}, {"flow": ["B", "TF", "B", "FT"]}])
+def test_trips_go_round_a_one_way_street_in_one_direction(columns):
+    #      /-----------\
+    # ----+---one-way---+----
+    lines = [(0, 0), (500, 0)], [(500, 0), (1500, 0)], [(500, 0), (1000, 200), (1500, 0)], [(1500, 0), (2000, 0)]
+    free, ruled = (byroad.Network.from_lines(toys.roads(*lines, **each)) for each in ({}, columns))
+    (_, short, long, _), (_, one_way, detour, _) = exact_trips(free, 0, 1e9), exact_trips(ruled, 0, 1e9)
+    assert detour - long >= 0.99 * 0.5 * 0.5 / 2  # half of the trips between the two ends
+    assert one_way < short
 
 
 def test_betweenness_is_the_same_on_any_number_of_cores(monkeypatch):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from byroad.support.arrays import sample_rows
+from byroad.support.arrays import Ints, sample_rows
 
 if TYPE_CHECKING:
     from byroad.network.graph import Network
@@ -17,6 +17,8 @@ _ROADS_PER_VALUE = 3  # whole numbers or text that repeat less are ids
 _LARGEST_COUNT = 100_000  # whole numbers that are mostly larger are ids, though they repeat
 _JUDGED_ROADS = 50_000
 _MOST_COLUMNS = 20
+_ONEWAY_TAGS = {"yes": 1, "true": 1, "1": 1, "-1": -1}  # OpenStreetMap's
+_FROM_TO = {"ft": 1, "tf": -1}  # as road registers and navigation data have it
 
 
 def road_attributes(network: Network) -> pd.DataFrame:
@@ -28,6 +30,17 @@ def road_attributes(network: Network) -> pd.DataFrame:
     kept = [at for at, cells in judged.items() if _describes_roads(cells, pd.Series(lengths[rows], cells.index))]
     fullest = sorted(sorted(kept, key=lambda at: -judged[at].count())[:_MOST_COLUMNS])
     return pd.DataFrame({f"road_{table.columns[at]}": _as_feature(table.iloc[:, at]) for at in fullest}, table.index)
+
+
+def travel_directions(network: Network) -> Ints:
+    """Give 1 for each edge that is one-way as drawn, -1 for one-way against that, and otherwise 0."""
+    for name, cells in network.attributes.items():
+        codes, values = pd.factorize(cells.map(str, na_action="ignore") if cells.dtype == object else cells)
+        words = [str(value).lower() for value in values] if len(values) <= _MOST_CLASSES else []
+        if set(_FROM_TO) <= set(words) or (words and str(name).lower() == "oneway"):
+            directions = np.array([*((_FROM_TO | _ONEWAY_TAGS).get(word, 0) for word in words), 0])
+            return np.asarray(directions[codes][network.edge_row])
+    return np.zeros(network.n_edges, np.int64)
 
 
 def _as_feature(cells: pd.Series) -> pd.Series:

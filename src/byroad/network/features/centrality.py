@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from byroad.network.classes.roles import Kind
+from byroad.network.features.attributes import travel_directions
 from byroad.network.features.strokes import find_turns
 from byroad.network.search.heap import pop, push
-from byroad.support.arrays import Floats, Ints, starts_of
+from byroad.support.arrays import Floats, Ints, read_only, starts_of
 from byroad.support.kernels import in_chunks, kernel
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ _PACE = {
     Kind.FERRY: 3.0,
 }
 _TURN_COSTS = (50.0, 150.0, 450.0)  # metres that a right angle is worth; travellers differ, so sources take turns
+_WRONG_WAY = 10.0  # times the effort; a ban would cut off the streets behind one wrongly tagged
 _LEAST_EFFORT = 0.01
 _MOST_CHUNKS = 16  # each holds arrays as long as the network
 
@@ -50,13 +52,19 @@ class _Moves(NamedTuple):
     right_angles: Floats
 
 
-def betweenness(network: Network, radius: float) -> Floats:
-    """Estimate the trips along each edge, of those with an effort of at most `radius` metres."""
-    return count_trips(network, _sample_sources(network, radius), radius)
+def betweenness(
+    network: Network, radius: float, ends: Floats | None = None, turn_costs: tuple[float, ...] = _TURN_COSTS
+) -> Floats:
+    """Estimate the trips along each edge, of those with an effort of at most `radius` metres.
+
+    `ends` weighs the trips that start or end on each edge; by default it is the edge's length.
+    """
+    ends = network.edge_length if ends is None else read_only(ends)
+    return count_trips(network, _sample_sources(network, ends, radius, turn_costs), ends, radius)
 
 
-def count_trips(network: Network, sources: Sources, radius: float) -> Floats:
-    """Count the trips along each edge, given one trip between each two kilometres of road.
+def count_trips(network: Network, sources: Sources, ends: Floats, radius: float) -> Floats:
+    """Count the trips along each edge, given one between each two kilometres of `ends`.
 
     A trip counts for more the further it has come (Geisberger's linear scaling), so that the streets
     around a sampled source don't look busy. With every edge as a source, the count is exact.
@@ -67,7 +75,7 @@ def count_trips(network: Network, sources: Sources, radius: float) -> Floats:
         trips, slots = np.zeros(count, np.int64), len(moves.onto) + 2  # whole numbers add up alike on any cores
         tree = np.full(count, np.inf), np.zeros(count), np.empty(count, np.int32), np.empty(count, np.int32)
         heap = np.empty(slots), np.empty(slots, np.int32)
-        _count_trips(moves, network.edge_length, sources, start, stop, float(radius), *tree, *heap, trips)
+        _count_trips(moves, ends, sources, start, stop, float(radius), *tree, *heap, trips)
         return trips
 
     chunks = in_chunks(work, len(sources.edge), smallest=len(sources.edge) // _MOST_CHUNKS + 1)
@@ -79,26 +87,29 @@ def _find_moves(network: Network) -> _Moves:
     effort, turns = np.maximum(pace * network.edge_length, _LEAST_EFFORT), network.cached(find_turns)
     here, onto = turns.arrive >> 1, turns.leave >> 1
     starts = starts_of(np.bincount(here, minlength=network.n_edges))
-    return _Moves(starts, onto, (effort[here] + effort[onto]) / 2, turns.angle / (np.pi / 2))
+    direction = travel_directions(network)
+    closed = np.column_stack([direction < 0, direction > 0]).ravel()  # the edge ends where no one may enter
+    effort = (effort[here] + effort[onto]) / 2 * np.where(closed[turns.arrive ^ 1] | closed[turns.leave], _WRONG_WAY, 1)
+    return _Moves(starts, onto, effort, turns.angle / (np.pi / 2))
 
 
-def _sample_sources(network: Network, radius: float) -> Sources:
+def _sample_sources(network: Network, ends: Floats, radius: float, turn_costs: tuple[float, ...]) -> Sources:
     """Pick one edge in each cell of a grid. Cells scale with the radius, so every radius costs about the same."""
-    xy, length = network.node_xy[network.edge_nodes[:, 0]], network.edge_length
+    xy = network.node_xy[network.edge_nodes[:, 0]]
     cells_per_radius = np.clip(1000 / np.sqrt(network.n_edges), 2.5, 8)
     size = min(radius, np.ptp(xy, axis=0).max() / 2 + 1) / cells_per_radius
     column, row = ((xy - xy.min(axis=0)) / size).astype(np.int64).T
     cell = column * (row.max() + 1) + row
     order = np.argsort(cell, kind="stable")
-    metres = np.add.reduceat(length[order], np.flatnonzero(np.diff(cell[order], prepend=-1)))
-    edges = order[np.searchsorted(np.cumsum(length[order]), np.cumsum(metres) - metres / 2)]
-    return Sources(edges, metres, np.resize(_TURN_COSTS, len(edges)))
+    metres = np.add.reduceat(ends[order], np.flatnonzero(np.diff(cell[order], prepend=-1)))
+    edges = order[np.searchsorted(np.cumsum(ends[order]), np.cumsum(metres) - metres / 2)]
+    return Sources(edges, metres, np.resize(turn_costs, len(edges)))
 
 
 @kernel
 def _count_trips(
     moves: _Moves,
-    length: Floats,
+    ends: Floats,
     sources: Sources,
     start: int,
     stop: int,
@@ -129,7 +140,7 @@ def _count_trips(
                     size = push(keys, heap, size, further, onto)
         for at in range(count - 1, 0, -1):
             edge = reached[at]
-            beyond[edge] += length[edge] / efforts[edge]
+            beyond[edge] += ends[edge] / efforts[edge]
             beyond[parent[edge]] += beyond[edge]
             trips[edge] += int(sources.metres[source] * efforts[edge] * beyond[edge])
             efforts[edge], beyond[edge] = np.inf, 0.0

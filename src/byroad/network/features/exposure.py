@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _SPACING = 20.0  # metres
 _MOST_MARKS = 5_000_000  # past 100,000 km of road, the spacing grows
 _CELLS_PER_RADIUS = 3
+_LEAST = 0.1
 _ROW = 1 << 32  # a cell's key is its row times this, plus its column
 
 
@@ -26,6 +27,7 @@ class Marks:
 
     xy: Floats
     edge: Ints
+    offset: Floats
     length: Floats  # of the road that each stands for
 
 
@@ -34,7 +36,8 @@ def mark_roads(network: Network) -> Marks:
     length = network.edge_length
     counts = (length / max(_SPACING, length.sum() / _MOST_MARKS)).astype(np.int64) + 1
     edge, step = np.repeat(np.arange(network.n_edges), counts), np.repeat(length / counts, counts)
-    return Marks(positions(network, edge, (ranges(np.zeros_like(counts), counts) + 0.5) * step), edge, step)
+    offset = (ranges(np.zeros_like(counts), counts) + 0.5) * step
+    return Marks(positions(network, edge, offset), edge, offset, step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,10 @@ class Exposure:
         sums = np.column_stack([np.bincount(cell, amount) for amount in amounts.T]).astype(float)
         moments = np.column_stack([np.bincount(cell, amounts[:, 0] * axis) for axis in xy.T])
         return cls(radius, keys, moments / sums[:, :1], sums)
+
+    def log_at(self, xy: Floats) -> Floats:
+        """Give the sums as measures: for each metre of the radius, and in logarithms."""
+        return np.log(_LEAST + self.at(xy) / self.radius)
 
     def at(self, xy: Floats) -> Floats:
         """Sum each amount around each point, with the weight (1 − (distance / radius)²)³."""

@@ -28,22 +28,23 @@ if TYPE_CHECKING:
     from byroad.network.locations import Locations, Points
 
 _TRIP_KILOMETRES = (2, 8, 25)
-_QUIET = 0.2  # of the mean betweenness; differences below it are mostly sampling noise
+QUIET = 0.2  # of the mean betweenness; differences below it are mostly sampling noise
 _BUSY = 1.5
 _ROUNDS = 24  # of message passing, which then reaches about four blocks
 _RADII = (60, 200, 600, 1800)
-_EXPOSURES = ("roads", "traffic", "main_roads")
+EXPOSURES = ("roads", "traffic", "main_roads")
 _GRADE_WEIGHTS = np.array([0, 8, 4, 2, 1, 0.1])  # for main_roads
 _NEAR, _FAR = 15.0, 2000.0  # metres; distances tell nothing below the one or past the other
 _BATCH = 2000  # rows whose cells fit in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
-class _Streets:
+class Streets:
     """All that is measured once for a network."""
 
     names: list[str]
     edges: Floats  # edges × measures
+    per_metre: Floats  # edges × what each exposure counts
     exposures: list[Exposure]
     landmarks: list[cKDTree]
 
@@ -63,7 +64,7 @@ def street_features(network: Network, points: Points) -> pd.DataFrame:
 
 def measure_streets(network: Network, locations: Locations) -> pd.DataFrame:
     """Give float32 and category columns for locations that are all on the network."""
-    streets = network.cached(_measure_network)
+    streets = network.cached(measure_network)
     measures = np.empty((len(locations), len(streets.names)), np.float32)
     order = np.lexsort((locations.xy[:, 0], locations.xy[:, 1] // _RADII[1]))
 
@@ -77,19 +78,20 @@ def measure_streets(network: Network, locations: Locations) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(measures, columns=streets.names, copy=False), attributes], axis=1)
 
 
-def _measure_locations(streets: _Streets, locations: Locations) -> Floats:
+def _measure_locations(streets: Streets, locations: Locations) -> Floats:
     xy = locations.xy
-    exposures = [np.log(0.1 + each.at(xy) / each.radius) for each in streets.exposures]
+    exposures = [each.log_at(xy) for each in streets.exposures]
     distances = [locations.access, *(tree.query(xy, distance_upper_bound=_FAR)[0] for tree in streets.landmarks)]
     return np.column_stack([streets.edges[locations.edge], *exposures, *np.log(_NEAR + np.minimum(distances, _FAR))])
 
 
-def _measure_network(network: Network) -> _Streets:
+def measure_network(network: Network) -> Streets:
+    """Do the work that all points share. Call it through `network.cached`."""
     with step("Measuring the streets"):
-        trips = {f"betweenness_{km}km": _relative(network, betweenness(network, 1000 * km)) for km in _TRIP_KILOMETRES}
+        trips = {f"betweenness_{km}km": relative(network, betweenness(network, 1000 * km)) for km in _TRIP_KILOMETRES}
         traffic = np.mean(list(trips.values())[-2:], axis=0)
         grade = grade_roads(network, traffic)
-        edges = {name: np.log(_QUIET + values) for name, values in trips.items()}
+        edges = {name: np.log(QUIET + values) for name, values in trips.items()}
         edges |= {"grade": grade.astype(float)} | _measure_layout(network, traffic)
 
         marks = mark_roads(network)
@@ -102,10 +104,10 @@ def _measure_network(network: Network) -> _Streets:
         landmarks = {f"grade_{worst}": marks.xy[(grade <= worst)[marks.edge]] for worst in range(1, 5)}
         landmarks["main_crossing"] = _crossings(network, grade < 5)
         landmarks["busy_crossing"] = _crossings(network, traffic > _BUSY)
-        names = [*edges, *(f"{name}_{radius}m" for radius in _RADII for name in _EXPOSURES)]
+        names = [*edges, *(f"{name}_{radius}m" for radius in _RADII for name in EXPOSURES)]
         names += [f"to_{name}" for name in ("street", *landmarks)]
         trees = [cKDTree(xy, balanced_tree=False) for xy in landmarks.values()]
-        return _Streets(names, np.column_stack(list(edges.values())), exposures, trees)
+        return Streets(names, np.column_stack(list(edges.values())), per_metre, exposures, trees)
 
 
 def _measure_layout(network: Network, traffic: Floats) -> dict[str, Floats]:
@@ -119,12 +121,12 @@ def _measure_layout(network: Network, traffic: Floats) -> dict[str, Floats]:
         "stroke_length": np.log(_NEAR + stroke_length),
         "block_length": np.log(_NEAR + stroke_length / np.maximum(stroke_junctions, 1)),
         "dead_end": degree.min(axis=1) == 1,
-        "linked_traffic": np.log(_QUIET + around[:, 1] / around[:, 0]),
+        "linked_traffic": np.log(QUIET + around[:, 1] / around[:, 0]),
         "linked_junctions": np.log1p(1000 * around[:, 2] / around[:, 0]),
     }
 
 
-def _relative(network: Network, trips: Floats) -> Floats:
+def relative(network: Network, trips: Floats) -> Floats:
     """Divide by the mean over all the road, so that towns of any size read alike."""
     return trips / (float(np.average(trips, weights=network.edge_length)) or 1.0)
 
