@@ -15,7 +15,7 @@ from byroad.models.training import Training
 from byroad.network.locations import Locations
 from byroad.support.arrays import Bools, Floats, Ints, sample_rows
 
-_LEARNED_CELLS = 6_000_000  # at most 100,000 rows; the rest still serve as neighbours, and in the field
+_LEARNED_CELLS = 6_000_000  # at most 100,000 rows; the rest still serve as neighbours
 _IMPORTANCE = 0.7  # an error in logs costs more on a dear row: this is the power of the value that rows weigh by
 _BLOCK = 20_000  # rows whose evidence is held at once
 
@@ -47,14 +47,14 @@ class Stack:
 
     def anywhere(self, attributes: Floats) -> Floats:
         """Give what the regression makes of rows at a middling location, on the model's scale."""
-        return self.centre + self.unit * (self.first_stage.level + self.first_stage.hedonic.predict(attributes))
+        return self.centre + self.unit * self.first_stage.worth(attributes)
 
     def effects(self, attributes: Floats) -> Floats:
         """Give what the regression makes of each attribute, on the model's scale."""
-        return self.unit * self.first_stage.hedonic.effects(attributes)
+        return self.unit * self.first_stage.effects(attributes)
 
     def check(self, training: Training, n_attributes: int) -> None:
-        self.first_stage.check(training, n_attributes)
+        self.first_stage.check(training)
         self.second_stage.check(n_attributes)
 
 
@@ -65,11 +65,13 @@ def fit_stack(
     centre, unit = float(np.median(scaled)), usual_size(scaled)
     values = (scaled - centre) / unit
     rows = sample_rows(len(training), _LEARNED_CELLS // max(len(is_category), 60))
-    first_stage, evidence = fit_first_stage(training, attributes, is_category, dated, values, rows, roads)
+    first_stage, evidence = fit_first_stage(
+        training, attributes, is_category, dated, values, is_log * unit, rows, roads
+    )
     start = first_stage.estimate(evidence)
     importance = np.exp(_IMPORTANCE * is_log * (unit * start).clip(-2, 2))
     targets = values[rows], importance / importance.mean(), training.groups[rows]
-    second_stage = fit_second_stage(evidence, start, first_stage.hedonic.basis, is_category, *targets)
+    second_stage = fit_second_stage(evidence, start, first_stage.hedonic.basis, is_category[first_stage.used], *targets)
 
     fold = np.full(len(training), -1)
     fold[training.groups[rows]] = second_stage.fold

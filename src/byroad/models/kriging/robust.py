@@ -7,13 +7,12 @@ from byroad.support.arrays import Floats
 STEEPNESS = 1.8  # times the loss, so that on average it curves as much as the squared loss that it replaces
 _LONGEST_REACH = 3.0  # of a Newton step, in residuals
 _TAIL = 0.01
-_FENCE = 2.0
 
 
-def tame(values: Floats) -> Floats:
-    """Pull in values that lie far beyond all the rest, as one slip of the keyboard would swamp the likelihood."""
+def tame(values: Floats, fence: float = 2.0) -> Floats:
+    """Pull in values that lie `fence` ranges beyond the rest, as one typing error would swamp the likelihood."""
     low, high = np.quantile(values, _TAIL, method="higher"), np.quantile(values, 1 - _TAIL, method="lower")
-    return values.clip(low - _FENCE * (high - low), high + _FENCE * (high - low)) if low < high else values
+    return values.clip(low - fence * (high - low), high + fence * (high - low)) if low < high else values
 
 
 def soften(values: Floats, fitted: Floats, noise: Floats) -> Floats:

@@ -13,32 +13,36 @@ import pandas as pd
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import blend, fit_blend
 from byroad.models.boost.numerics import in_batches
+from byroad.models.boost.stage1.attribute_selection import select_attributes
 from byroad.models.boost.stage1.hedonic import Hedonic, fit_hedonic
 from byroad.models.boost.stage1.neighbourhood import NeighbourEstimates, Neighbourhood, fit_neighbourhood, nearest_count
 from byroad.models.boost.stage1.rank_encoding import RankEncoding
-from byroad.models.boost.stage1.residual_kriging import ResidualKriging, fit_residual_kriging
+from byroad.models.boost.stage1.street_kriging import Kriged, StreetKriging, fit_street_kriging, warped
 from byroad.models.training import Training
 from byroad.network.features.measures import measure_streets
+from byroad.network.features.roadside import measure_roadside
 from byroad.network.locations import Locations
 from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.progress import step
 
-_PRIOR = np.array([0.4, 0.15, 0.15])  # of the neighbours' median, the field and like streets, beside their mean
-_FIRMNESS = 20
+# The weights of the neighbours' median and the kriged mean and median, beside the neighbours' mean; and their firmness.
+_PRICE_PRIOR, _MEASUREMENT_PRIOR = (np.array([0.4, 0.2, 0.2]), 20), (np.array([0.0, 0.45, 0.55]), 600)
+_MOST_KRIGED_PRICES = 25_000  # beyond, the trees have enough rows to learn what streets are worth
+_POWER = 0.5  # a measurement is kriged in square roots: logarithms would spend the fit on the quietest streets
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """All that the first stage knows about some rows."""
 
-    attributes: Floats
+    attributes: Floats  # those that it uses
     xy: Floats
     streets: pd.DataFrame
     worth: Floats  # of the attributes and the date
     neighbours: NeighbourEstimates
-    kriged: Floats  # rows × the surfaces' residuals
-    variance: Floats  # of the road field
+    kriged: Floats  # rows × the street Gaussian process's mean and median; no columns without it
+    variance: Floats  # of that process
 
     @property
     def alternatives(self) -> Floats:
@@ -51,37 +55,70 @@ class FirstStage:
     """The fitted first stage."""
 
     roads: bool
+    used: Bools  # marks the attributes that it learned from
     hedonic: Hedonic
     level: float
     loo_correction: Floats  # how far each training row pulled the regression towards itself
     neighbourhood: Neighbourhood
-    kriging: ResidualKriging
+    kriging: StreetKriging | None
     weights: Floats  # of the evidence's alternatives
+
+    def worth(self, attributes: Floats) -> Floats:
+        """Give what the regression makes of rows at a middling location."""
+        return self.level + self.hedonic.predict(attributes[:, self.used])
+
+    def effects(self, attributes: Floats) -> Floats:
+        """Give what the regression makes of each attribute."""
+        effects = np.zeros(attributes.shape)
+        effects[:, self.used] = self.hedonic.effects(attributes[:, self.used])
+        return effects
 
     def evidence(self, training: Training, attributes: Floats, locations: Locations, own: Ints | None) -> Evidence:
         """With `own`, the locations are those training rows', and each one's group is left out."""
-        worth, groups = self.level + self.hedonic.predict(attributes), None if own is None else training.groups[own]
-        worth = worth if own is None else worth - self.loo_correction[own]
+        worth, attributes, groups = self.worth(attributes), attributes[:, self.used], None
+        if own is not None:
+            worth, groups = worth - self.loo_correction[own], training.groups[own]
         nearest = _nearest(training, locations, groups, attributes.shape[1], self.roads)
         compared = _with_worth(attributes, worth)
         neighbours = self.neighbourhood.estimate(compared, locations.xy, nearest, groups, training.groups)
         streets = _streets(training, locations, self.roads)
-        kriged = self.kriging.at(training.network, locations, streets) if own is None else self.kriging.held_out(own)
+        if self.kriging is not None and own is None:
+            kriged = self.kriging.predict(training.network, locations, streets, attributes)
+        else:
+            kriged = _held_out(self.kriging, np.arange(len(locations)) if own is None else own)
         return Evidence(attributes, locations.xy, streets, worth, neighbours, *kriged)
 
     def estimate(self, evidence: Evidence) -> Floats:
         return evidence.worth + evidence.neighbours.mean + blend(evidence.alternatives, self.weights)
 
-    def check(self, training: Training, n_attributes: int) -> None:
-        self.neighbourhood.check(training, n_attributes + (n_attributes > 0))
-        self.kriging.check(training)
+    def check(self, training: Training) -> None:
+        self.neighbourhood.check(training, int(self.used.sum() + self.used.any()))
 
 
 def fit_first_stage(
-    training: Training, attributes: Floats, is_category: Bools, dated: bool, values: Floats, rows: Ints, roads: bool
+    training: Training,
+    attributes: Floats,
+    is_category: Bools,
+    dated: bool,
+    values: Floats,
+    log_unit: float,
+    rows: Ints,
+    roads: bool,
 ) -> tuple[FirstStage, Evidence]:
-    """Fit to `values`, and give the evidence on `rows` with each one's group left out."""
-    locations = training.locations
+    """Fit to `values`, and give the evidence on `rows` with each one's group left out.
+
+    If the values are logarithms, `log_unit` is the unit that they are in, and otherwise 0.
+    """
+    locations, is_price = training.locations, training.schema.target.is_price
+    streets, warp = _streets(training, locations[rows], roads), 0.0 if is_price else _POWER * log_unit
+    # Where prices have attributes, similar neighbours leave nothing for kriging to find.
+    is_kriged = len(rows) == len(training)
+    is_kriged &= not is_price or (len(is_category) == dated and len(rows) <= _MOST_KRIGED_PRICES)
+    used = np.ones(len(is_category), bool)
+    if is_kriged and not is_price:
+        used = select_attributes(training, warped(values, warp), streets, attributes, is_category)
+        attributes, is_category = attributes[:, used], is_category[used]
+
     with step("Weighting the neighbours"):
         nearest = _nearest(training, locations[rows], training.groups[rows], attributes.shape[1], roads)
         basis = Basis.describe(attributes[rows], is_category, dated)
@@ -95,15 +132,20 @@ def fit_first_stage(
             training, encoding, residuals, rows, residuals[rows] + loo_correction, nearest
         )
 
-    streets = _streets(training, locations[rows], roads)
-    kriging = fit_residual_kriging(training, residuals, streets, roads)
-    found = worth[rows] - loo_correction, neighbours, *kriging.held_out(rows)
+    kriging = None
+    if is_kriged:
+        with step("Comparing streets"):
+            regression = hedonic, residuals, loo_correction
+            kriging = fit_street_kriging(training, streets, attributes, is_category, *regression, warp)
+
+    found = worth[rows] - loo_correction, neighbours, *_held_out(kriging, rows)
     evidence = Evidence(attributes[rows], locations.xy[rows], streets, *found)
     errors, alternatives = residuals[rows] + loo_correction - neighbours.mean, evidence.alternatives
-    weights = fit_blend(alternatives, errors, np.ones(len(rows)), _PRIOR[: alternatives.shape[1]], _FIRMNESS)
+    prior, firmness = _MEASUREMENT_PRIOR if is_kriged and not is_price else _PRICE_PRIOR
+    weights = fit_blend(alternatives, errors, np.ones(len(rows)), prior[: alternatives.shape[1]], firmness)
     pulled = np.zeros(len(training))
     pulled[rows] = loo_correction
-    return FirstStage(roads, hedonic, level, pulled, neighbourhood, kriging, weights), evidence
+    return FirstStage(roads, used, hedonic, level, pulled, neighbourhood, kriging, weights), evidence
 
 
 def _nearest(training: Training, queries: Locations, groups: Ints | None, n_attributes: int, roads: bool) -> Neighbours:
@@ -114,7 +156,12 @@ def _nearest(training: Training, queries: Locations, groups: Ints | None, n_attr
 
 
 def _streets(training: Training, locations: Locations, roads: bool) -> pd.DataFrame:
-    return measure_streets(training.network, locations) if roads else pd.DataFrame(index=range(len(locations)))
+    measure = measure_streets if training.schema.target.is_price else measure_roadside
+    return measure(training.network, locations) if roads else pd.DataFrame(index=range(len(locations)))
+
+
+def _held_out(kriging: StreetKriging | None, rows: Ints) -> Kriged:
+    return Kriged(np.empty((len(rows), 0)), np.zeros(len(rows))) if kriging is None else kriging.without_group(rows)
 
 
 def _with_worth(attributes: Floats, worth: Floats) -> Floats:

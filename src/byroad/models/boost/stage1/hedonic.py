@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.numerics import times, usual_size
 from byroad.network.search.nearest import Neighbours
-from byroad.support.arrays import Floats, Ints, Singles
+from byroad.support.arrays import Bools, Floats, Ints, Singles
 
 _NEIGHBOURS = 20
 _CANCELLED = 0.95  # of the neighbours' mean; the rest lets attributes of whole districts count a little
@@ -36,6 +36,10 @@ class Hedonic:
 
     def predict(self, attributes: Floats) -> Floats:
         return times(self.basis.expand(attributes), self.weights[:, None])[:, 0].astype(float)
+
+    def only(self, chosen: Bools) -> Hedonic:
+        """Keep the curves of some attributes."""
+        return Hedonic(self.basis, self.weights * chosen[self.basis.attribute])
 
     def effects(self, attributes: Floats) -> Floats:
         """Give each attribute's part of each prediction."""

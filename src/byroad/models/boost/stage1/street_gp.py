@@ -1,6 +1,9 @@
-"""Kriging on the likeness of streets, for quantities such as traffic and pollution that follow them.
+"""A Gaussian process over similar streets, for quantities such as traffic and pollution that follow them.
 
-The algebra is dense, so many rows are cut into overlapping tiles, each kriged by itself.
+Besides the mean it gives a median, by indicator kriging: the same weights, put on whether each value lies above
+each of many thresholds, give a place's distribution. A road is often either a bypass or a lane, and seldom their mean.
+
+The algebra is dense, so many sites are cut into overlapping tiles, each kriged by itself.
 """
 
 from __future__ import annotations
@@ -9,76 +12,61 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import cKDTree
 
-from byroad.models.boost.stage1.street_covariance import Sites, StreetCovariance, fit_covariance
-from byroad.models.training import Training
-from byroad.network.features.strokes import find_strokes, headings
-from byroad.network.graph import Network
-from byroad.network.locations import Locations
+from byroad.models.boost.numerics import times
+from byroad.models.boost.stage1.street_covariance import StreetCovariance, batches, fit_covariance
+from byroad.models.boost.stage1.street_sites import Sites, half_ranked, split_into_blocks
 from byroad.support.arrays import Floats, Ints, Singles, sample_rows
 from byroad.support.kernels import in_chunks
 
-_CORE, _TILE = 400, 700  # the most sites that a tile answers for, and that it sees
-_TUNING_TILES = 4
-_SAME_SITE = 50.0  # metres along an edge
-_COMMON = 0.02  # a class of road needs this share of the rows to count as a measure
-_FURTHEST = 4.0  # standard deviations
-_SIGHT = 20.0  # metres to either side that give a location's heading
-_BATCH = 64  # rows whose covariances fit in the processor's cache
+_ONE_TILE = 2500  # sites; with more, tiles shrink so that solving them all costs about the same
+_SMALLEST_TILE = 700
+_CORE = 0.6  # the most of a tile's sites that it answers for
+_TUNING_BLOCKS, _TUNING_SITES = 4, 520
+_QUANTILE_STEPS, _EVEN_STEPS = 24, 8  # between the thresholds
+_WINDOW = 0.2, 0.8  # the median is the mean of the quantiles between these, since the distribution is rough
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling:
-    """Turns street measures into standardised numbers, with a column for each common class of road."""
+class Thresholds:
+    """Spells a value out as the share that it has climbed of each step, from the least value to the greatest."""
 
-    column: Ints
-    level: Ints  # the category's code; -1 for a column of numbers
-    centre: Floats
-    spread: Floats
+    values: Floats
+    usual: Floats  # the mean share of each step
 
     @classmethod
-    def describe(cls, table: pd.DataFrame) -> Scaling:
-        found: list[tuple[float, ...]] = []
-        for at, (_, cells) in enumerate(table.items()):
-            if cells.dtype == "category":
-                shares = np.bincount(cells.cat.codes + 1)[1:] / len(cells)
-                found += [(at, code, 0.0, 1.0) for code in np.flatnonzero((shares > _COMMON) & (shares < 1)).tolist()]
-            elif cells.std() > 0.01:
-                found.append((at, -1, cells.mean(), cells.std()))
-        column, level, centre, spread = np.array(found or [(0, -1, 0, 1)], float).T.copy()
-        return cls(column.astype(np.int64), level.astype(np.int64), centre, spread)
+    def describe(cls, values: Floats) -> Thresholds:
+        quantiles = np.quantile(values, np.linspace(0, 1, _QUANTILE_STEPS + 1))
+        thresholds = np.union1d(quantiles, np.linspace(values.min(), values.max(), _EVEN_STEPS + 1))
+        return cls(thresholds, cls(thresholds, np.zeros(1)).indicators(values).mean(axis=0))
 
-    def sites(self, network: Network, locations: Locations, table: pd.DataFrame) -> Sites:
-        """With no measures, only position counts, which gives straight-line kriging."""
-        if table.columns.empty:
-            blank = np.zeros(len(locations))
-            return Sites(blank[:, None], locations.xy, blank.astype(np.int32), blank)
-        raw = np.column_stack([cells.cat.codes if cells.dtype == "category" else cells for _, cells in table.items()])
-        numbers = np.where(self.level < 0, raw[:, self.column], raw[:, self.column] == self.level)
-        measures = np.nan_to_num((numbers - self.centre) / self.spread).clip(-_FURTHEST, _FURTHEST)
-        edge, offset = locations.edge, locations.offset
-        behind, ahead = np.maximum(offset - _SIGHT, 0), np.minimum(offset + _SIGHT, network.edge_length[edge])
-        return Sites(measures, locations.xy, network.cached(find_strokes)[edge], headings(network, edge, behind, ahead))
+    def indicators(self, values: Floats) -> Floats:
+        """Give values × steps, less the usual."""
+        return np.asarray(((values[:, None] - self.values[:-1]) / np.diff(self.values)).clip(0, 1) - self.usual)
+
+    def summaries(self, indicators: Floats) -> Floats:
+        """Give rows × (mean, median, spread) of kriged indicators. No estimate leaves the range that was seen."""
+        above, widths, (low, high) = self.usual + indicators, np.diff(self.values), _WINDOW
+        shares = above, ((above - low) / (high - low)).clip(0, 1), np.maximum(above * (1 - above), 0)
+        mean, median, spread = ((each * widths).sum(axis=1) for each in shares)
+        return np.column_stack([self.values[0] + mean.clip(0, widths.sum()), self.values[0] + median, spread])
 
 
 @dataclass(frozen=True, eq=False)
 class StreetGP:
     """A fitted model. A place is predicted by the tile that answers for its nearest site."""
 
-    scaling: Scaling
     covariance: StreetCovariance
+    thresholds: Thresholds
     sites: Sites
     site_tile: Ints
     members: Ints  # tiles × the sites that each sees
-    alpha: Floats  # K⁻¹ (values − mean), in the same shape
-    mean: float
-    held_out: Floats  # each training row, predicted without its own group
+    alpha: Singles  # K⁻¹ indicators: tiles × sites × steps
 
-    def predict(self, network: Network, locations: Locations, streets: pd.DataFrame) -> Floats:
-        """Predict locations, given their `measure_streets`."""
-        asked, values = self.scaling.sites(network, locations, streets), np.empty(len(locations))
+    def predict(self, asked: Sites) -> Floats:
+        """Give places × (mean, median, spread)."""
+        indicators = np.empty((len(asked), self.alpha.shape[2]))
         tiles = self.site_tile[self._tree.query(asked.xy)[1]]
         order = np.argsort(tiles, kind="stable")
 
@@ -86,77 +74,51 @@ class StreetGP:
             chunk = order[start:stop]
             for tile in np.unique(tiles[chunk]):
                 known, rows = self.sites[self.members[tile]], chunk[tiles[chunk] == tile]
-                for batch in np.array_split(rows, len(rows) // _BATCH + 1):
-                    values[batch] = (self.covariance.between(asked[batch], known) * self.alpha[tile]).sum(axis=1)
+                for batch in batches(rows, known):
+                    indicators[batch] = times(self.covariance.between(asked[batch], known), self.alpha[tile])
 
         in_chunks(work, len(asked))
-        return self.mean + values
-
-    def check(self, training: Training) -> None:
-        """Raise ValueError unless the arrays fit together."""
-        count = len(self.sites)
-        if not (
-            self.held_out.shape == training.values.shape
-            and self.site_tile.shape == (count,)
-            and self.alpha.shape == self.members.shape
-            and self.sites.measures.shape == (count, len(self.scaling.column))
-            and np.isin(self.members, np.arange(count)).all()
-            and np.isin(self.site_tile, np.arange(len(self.members))).all()
-        ):
-            raise ValueError("the street model does not fit its training rows")
+        return self.thresholds.summaries(indicators)
 
     @cached_property
     def _tree(self) -> cKDTree:
         return cKDTree(self.sites.xy)
 
 
-def fit_street_gp(training: Training, values: Floats, streets: pd.DataFrame) -> StreetGP:
-    """Fit to a value for each training row, given the rows' `measure_streets`."""
-    # A group's repeats at one spot are one site, lest their agreement pass for a lack of noise.
-    locations = training.locations
-    keys = np.column_stack([training.groups, locations.edge, locations.offset // _SAME_SITE])
-    _, rows, row_site = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    means, groups = np.bincount(row_site, values) / np.bincount(row_site), training.groups[rows]
-    mean = float(means.mean())
-    scaling, centred = Scaling.describe(streets.iloc[rows]), means - mean
-    sites = scaling.sites(training.network, locations[rows], streets.iloc[rows])
+def fit_street_gp(sites: Sites, values: Floats, groups: Ints, first: StreetCovariance) -> tuple[StreetGP, Floats]:
+    """Fit to a value for each site, and give each one's summaries without its group."""
+    blocks, standard = split_into_blocks(sites.xy, _TUNING_SITES), half_ranked(values)
+    tuning = [blocks[at] for at in sample_rows(len(blocks), _TUNING_BLOCKS)]
+    covariance = fit_covariance([(sites[block], standard[block]) for block in tuning], first)
 
-    cores = _halve(sites.xy, np.arange(len(sites)))
-    tuning = [cores[at] for at in sample_rows(len(cores), _TUNING_TILES)]
-    covariance = fit_covariance([(sites[core], centred[core] / (centred.std() or 1.0)) for core in tuning])
-
-    members = _surround(sites.xy, cores)
-    alpha, errors, site_tile = np.empty(members.shape), np.empty(len(sites)), np.empty(len(sites), np.int64)
+    size = min(len(sites), max(int(np.sqrt(_ONE_TILE**3 / len(sites))), _SMALLEST_TILE))
+    cores = split_into_blocks(sites.xy, size if size == len(sites) else int(_CORE * size))
+    members, thresholds = _surround(sites.xy, cores, size), Thresholds.describe(values)
+    indicators, site_tile = thresholds.indicators(values), np.empty(len(sites), np.int64)
+    alpha, errors = np.empty((*members.shape, indicators.shape[1]), np.float32), np.empty_like(indicators)
 
     def solve(start: int, stop: int) -> None:
         for tile in range(start, stop):
             core, seen = cores[tile], members[tile]
-            inverse, _ = covariance.invert(covariance.between(sites[seen], sites[seen]))
-            alpha[tile], site_tile[core] = inverse @ centred[seen], tile
+            inverse, _ = covariance.invert(covariance.within(sites[seen]))
+            alpha[tile], site_tile[core] = inverse @ indicators[seen].astype(np.float32), tile
             errors[core] = _errors_without_group(inverse, alpha[tile], groups[seen])[: len(core)]
 
     in_chunks(solve, len(cores), smallest=1)
-    return StreetGP(scaling, covariance, sites, site_tile, members, alpha, mean, (means - errors)[row_site])
+    return StreetGP(covariance, thresholds, sites, site_tile, members, alpha), thresholds.summaries(indicators - errors)
 
 
-def _halve(xy: Floats, rows: Ints) -> list[Ints]:
-    """Cut rows across their longer side until each part is small enough for a tile."""
-    if len(rows) <= _CORE:
-        return [rows]
-    ordered = rows[np.argsort(xy[rows, np.ptp(xy[rows], axis=0).argmax()], kind="stable")]
-    return [part for half in np.array_split(ordered, 2) for part in _halve(xy, half)]
-
-
-def _surround(xy: Floats, cores: list[Ints]) -> Ints:
+def _surround(xy: Floats, cores: list[Ints], size: int) -> Ints:
     """Give each core followed by the other sites that lie nearest to its middle."""
-    size = min(_TILE, len(xy))
     _, nearest = cKDTree(xy).query([xy[core].mean(axis=0) for core in cores], k=range(1, size + 1))
-    return np.array([pd.unique(np.concatenate(both))[:size] for both in zip(cores, nearest, strict=True)])
+    return np.array(
+        [np.append(core, near[~np.isin(near, core)])[:size] for core, near in zip(cores, nearest, strict=True)]
+    )
 
 
-def _errors_without_group(inverse: Singles, alpha: Floats, groups: Ints) -> Floats:
+def _errors_without_group(inverse: Singles, alpha: Singles, groups: Ints) -> Singles:
     """For a group g, they are (K⁻¹[g, g])⁻¹ α[g]."""
-    errors = alpha / inverse.diagonal()
+    errors = alpha / inverse.diagonal()[:, None]
     names, counts = np.unique(groups, return_counts=True)
     for group in names[counts > 1]:
         own = np.flatnonzero(groups == group)

@@ -39,7 +39,7 @@ class Learners:
 
     residual_trees: Trees
     mlps: tuple[MLP, ...]
-    plain_trees: Trees | None  # None without attributes, where they add nothing
+    plain_trees: Trees | None  # None without attributes, or beside the street Gaussian process
 
     def predict(self, tables: Tables, fold: Ints | None) -> Floats:
         """Give rows × kinds: the mean over the folds, or for a row with a `fold` from 0 up, that fold's alone."""
@@ -109,7 +109,7 @@ def fit_second_stage(
         *tree_growers(RESIDUAL, categories, tables.full, errors / size, importance, seen),
         *(partial(fit_mlp, tables.smooth, errors / size, importance, rows, seed) for seed, rows in enumerate(seen)),
     ]
-    if len(is_category):
+    if len(is_category) and not evidence.kriged.shape[1]:  # where streets are kriged, trees blind to them only harm
         jobs += tree_growers(PLAIN, np.flatnonzero(is_category).tolist(), tables.plain, values, importance, seen)
     residual, mlps, plain = _run(jobs)
     plain_trees = Trees.of(plain, tables.plain.shape[1]) if plain else None
