@@ -62,7 +62,8 @@ def test_the_page_of_commands_has_every_command_and_option_and_no_others():
         (ROOT / "docs" / "reference" / "commands.md").read_text("utf-8"),
         typer.main.get_command(app).commands,
     )
-    options = {name for command in commands.values() for each in command.params for name in each.opts}
+    params = [each for command in commands.values() for each in command.params]
+    options = {name for each in params for name in each.opts + each.secondary_opts}
     assert set(re.findall(r"^## `(\w+)`", page, re.MULTILINE)) == set(commands)
     assert set(re.findall(r"(?<![\w-])--[a-z][\w-]*", page)) == {name for name in options if name.startswith("--")} | {
         "--help",

@@ -202,6 +202,19 @@ def test_a_date_under_another_name_gets_the_last_word(boost, tmp_path):
     assert "sale_date" not in run("predict", boost, new, "--as-of", "2023-03-15").err
 
 
+def test_a_homes_own_sale_counts_by_its_id_unless_history_is_off(town, tmp_path):
+    network, homes = town
+    homes = homes.assign(parcel=np.arange(200) + 10**7, price=homes["price"].mask(homes.index == 0, 1.5e6))
+    model = byroad.RoadKNN(network, 3, "uniform").fit_training(prepare(homes, "price", id="parcel").gather(network))
+    byroad.save(model, tmp_path / "m.byroad")
+    moved = homes[:1].translate(3, 0).to_crs(4326)  # geocoded anew, so only the id tells which home it is
+    new = saved(pd.DataFrame({"lon": moved.x, "lat": moved.y, "PARCEL": "010000000"}), tmp_path)
+    assert printed(tmp_path / "m.byroad", new, "--no-own-history")["prediction"][0] == pytest.approx(
+        model.held_out_predictions()[0]
+    )
+    assert printed(tmp_path / "m.byroad", new)["prediction"][0] > 1.2 * model.held_out_predictions()[0]
+
+
 def test_chance_above_is_a_half_at_the_prediction(knn, tmp_path):
     new = saved(places(1), tmp_path)
     assert printed(knn, new, "--above", printed(knn, new)["prediction"][0])["chance_above"][0] == pytest.approx(

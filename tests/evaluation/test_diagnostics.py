@@ -9,13 +9,13 @@ NETWORK, HOMES = toys.town(600)
 
 
 def fitted(values, homes=HOMES):
-    return RoadKNN(NETWORK, 10, "uniform").fit(homes[["geometry"]], values)
+    return RoadKNN(NETWORK, 10, "uniform").fit(homes[["geometry"]], values, keep_suspects=True)
 
 
-def test_slipped_digits_are_suspect_and_nothing_else_is():
+def test_gifts_and_slipped_digits_are_suspect_and_nothing_else_is():
     price = HOMES.price.copy()
-    price[[3, 4, 5, 6]] = [np.nan, price[4] / 100, 0, 100 * price[6]]
-    assert suspect_rows(fitted(price)).index.tolist() == [6]
+    price[[3, 4, 5, 6]] = [np.nan, 1, 0, 100 * price[6]]
+    assert suspect_rows(fitted(price)).index.tolist() == [5, 4, 6]
     assert suspect_rows(fitted(HOMES.price)).empty
 
 

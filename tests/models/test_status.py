@@ -51,6 +51,13 @@ def test_a_gap_that_does_not_matter_and_a_lost_zero_change_nothing(model):
     pd.testing.assert_frame_equal(model.predict_table(NEW.assign(use=NEW.use.astype(int))), model.predict_table(NEW))
 
 
+def test_bare_predictions_come_with_a_warning_and_a_lacking_column_is_named(model, caplog):
+    model.predict(NEW[:2].assign(use="barn"))
+    assert "unlike the training rows': use (2)" in caplog.text
+    with pytest.raises(byroad.ByroadError, match=r"lack columns.*'use'"):
+        model.predict(NEW.drop(columns="use"))
+
+
 def test_a_row_is_judged_as_it_would_be_alone(model):
     rows = NEW[:4].assign(area=[np.nan, 80, -1, 90], use=["01", "barn", "barn", "02"])
     alone = pd.concat([model.predict_table(rows.iloc[[at]]) for at in range(4)])

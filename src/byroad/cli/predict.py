@@ -1,7 +1,7 @@
 """`byroad predict`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -34,7 +34,7 @@ def predict(
     from byroad.io.atomic import check_output
     from byroad.io.model_file.archive import load
 
-    request = point_options.keywords() | {
+    request: dict[str, Any] = point_options.keywords() | {
         "level": level,
         "statistic": statistic,
         "as_of": as_of,

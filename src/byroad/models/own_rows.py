@@ -26,7 +26,7 @@ class OwnRowFinder:
         Without own history, an equal home next door counts as the same, so that the two are valued alike.
         """
         training, xy, own = self._training, places.locations.xy, np.full(len(places), -1)
-        if places.groups is not None and training.places.groups is not None:
+        if places.groups is not None and (training.places.groups is not None or training.schema.id):
             own = self._by_label.nearest(xy, _as_text(places.groups), homes.SAME_HOME)
             own[training.in_district[own]] = -1
         if places.own_history and not self._place_tells:
@@ -65,7 +65,9 @@ class OwnRowFinder:
 
     @cached_property
     def _by_label(self) -> _KeyedPoints:
-        return _KeyedPoints(self._training.locations.xy, _as_text(self._training.places.groups))
+        known = self._training.places  # ids that never repeat made no groups, but they name the homes all the same
+        labels = known.table.index.to_series() if known.groups is None else known.groups
+        return _KeyedPoints(known.locations.xy, _as_text(labels))
 
     @cached_property
     def _by_key(self) -> _KeyedPoints:

@@ -30,7 +30,7 @@ _PROBED_ROWS = 300
 _MATTERS = 1.03  # the least widening for which a gap is worth a word
 # Held-out rows can't show the error on what was never seen. benchmarks/unlike.py measures how these cover.
 _UNSEEN_WIDENING = 1.25
-_STREET_WIDENING = {"price": 1.25, "measurement": 3.0}
+_STREET_WIDENING = {True: (1.1, 1.1), False: (1.5, 2.0)}  # for a price or not: an unsampled class, and a dead end
 
 
 class Doubts:
@@ -83,12 +83,12 @@ class Familiar:
         doubts.add(np.isfinite(nearest) & (nearest > self.nearest), "place: far from the known points")
         doubts.add(placed & (locations.access > self.access), "place: far from its road")
         unsampled = ~np.isin(training.network.edge_roles.kind[locations.edge], self.kinds)
-        widening = _STREET_WIDENING["price" if training.schema.target.is_price else "measurement"]
-        doubts.add(placed & unsampled, "street: of a class never sampled", widening)
+        for_class, for_dead_end = _STREET_WIDENING[training.schema.target.is_price]
+        doubts.add(placed & unsampled, "street: of a class never sampled", for_class)
         if not self.dead_ends:
             is_dead_end = training.network.cached(_dead_ends)[locations.edge]
             doubts.add(
-                placed & is_dead_end & ~unsampled, "street: a dead end, of which hardly any were sampled", widening
+                placed & is_dead_end & ~unsampled, "street: a dead end, of which hardly any were sampled", for_dead_end
             )
         return doubts
 
@@ -123,6 +123,8 @@ class RowChecks:
         """Warn of unlike cells, for a caller that gives values with no status."""
         found = []
         for name, usual in self._usual.items():
+            if name not in places.table:  # the estimator names all that are lacking
+                return
             encoded = usual.column.encode(cells := places.table[name])
             is_gap = np.isnan(encoded) & (name in self._telling_gaps)
             if count := np.count_nonzero(usual.unusable(cells, encoded) | is_gap | (usual.excess(encoded) > 0)):
@@ -170,8 +172,8 @@ class RowChecks:
     def _shifts_without(self, names: list[str], mae: float, estimate: Callable[[Places], Estimate]) -> Floats:
         """Give attributes × some training rows: how far emptying the one moves the other, in its usual errors."""
         if new := [name for name in names if name not in self._shifts]:
-            known = self._training.places[sample_rows(len(self._training), _PROBED_ROWS)]
-            known = replace(known, own_history=False)
+            rows = sample_rows(len(self._training), _PROBED_ROWS)
+            known = replace(self._training.places[rows], own=rows, own_history=False)  # or each is its own twin
             with quietly():
                 whole = estimate(known)
                 usual_error = mae * (whole.spread / whole.spread.mean() if whole.spread.all() else 1)

@@ -49,6 +49,7 @@ class Outcome:
     misses: Floats = field(default_factory=lambda: np.empty((0, 2)))
     crs: CRS | None = None
     reasons: Counter[str] = field(default_factory=Counter)  # of the extrapolated rows
+    n_with_history: int = 0
 
     @classmethod
     def of(cls, reader: PlaceReader, cells: pa.Table, places: Places, results: pd.DataFrame) -> Outcome:
@@ -56,7 +57,8 @@ class Outcome:
         locations, place = places.locations, reader.coordinates
         misses = place.xy(cells.filter(locations.has_coordinates & ~locations.on_network))
         reasons = Counter(results["reason"][results["status"] == "extrapolated"].value_counts().to_dict())
-        return cls(Counter(results["status"].value_counts().to_dict()), misses, place.crs, reasons)
+        counts = Counter(results["status"].value_counts().to_dict())
+        return cls(counts, misses, place.crs, reasons, results.attrs["n_with_history"])
 
     def add(self, other: Outcome) -> None:
         """Take in more rows."""
@@ -65,6 +67,7 @@ class Outcome:
             self.misses, self.crs = misses[sample_rows(len(misses), _MISSES_KEPT)], other.crs
         self.statuses += other.statuses
         self.reasons += other.reasons
+        self.n_with_history += other.n_with_history
 
     def check(self, network: Network) -> None:
         """Raise if most of all the points lie off the network."""
@@ -151,6 +154,8 @@ def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> Non
         f"Predicted the {statistic}{target} of {rows:,} row{'s' * (rows != 1)}, "
         f"with {asked.level * 100:g}% intervals: {counts}."
     )
+    if count := outcome.n_with_history:
+        log.info(f"Their own earlier values count for {count:,} of them. To leave those out, add --no-own-history.")
     if outcome.reasons:
         causes: Counter[str] = Counter()
         for reasons, count in outcome.reasons.items():

@@ -46,6 +46,7 @@ def test_just_the_nominal_prices_and_codes_are_set_aside_however_common(values, 
         spoilt(RNG.integers(2, 20, 200), [-1, 0, 1, 1], 4),
         RNG.integers(-1, 2, 200),
         RNG.integers(0, 2, 200),
+        spoilt(NO2.clip(max=40), 99, 1),
         spoilt(RNG.normal(0, 80, 200).round(), [-99, 99], 2),
     ],
 )

@@ -197,9 +197,6 @@ def days(cells: pd.Series) -> Floats:
     return to_days(as_dates(cells))
 
 
-timestamp = from_days
-
-
 def as_numbers(cells: pd.Series, role: str = "column") -> Floats:
     """Give a column that must hold numbers as floats, with NaN for its gaps."""
     numbers = cells if cells.dtype.kind in "fiub" else pd.to_numeric(cells.astype(object), errors="coerce")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from byroad.models.columns.codes import are_codes_beyond, looks_like_code
 from byroad.models.columns.schema import Target
-from byroad.support.arrays import Bools, Floats
+from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
@@ -51,7 +51,9 @@ def missing_codes(values: Floats) -> Bools:
     marked = are_codes_beyond(values, others[0], others[-1])
     top = np.quantile(values[is_other], 0.995)
     for code, count in zip(*np.unique(values[coded], return_counts=True), strict=True):
-        if _is_heap(count, len(values)) and (code > max(top, 100) or count > 3 * counts[others != 0].max()):
+        if count == 1 and 0 < code < _APART * others[-1]:  # a lone 99 may just be the fastest or the busiest
+            marked &= values != code
+        elif _is_heap(count, len(values)) and (code > max(top, 100) or count > 3 * counts[others != 0].max()):
             marked |= values == code
     if others[0] >= 0 and len(others) > 2:
         # Whole degrees of frost may thin out below zero, where a count stops short.
@@ -84,7 +86,7 @@ def absurd_values(values: Floats, marked: Bools) -> Bools:
     return np.asarray(distances >= ladder[1:][ladder[1:] > _APART * ladder[:-1]].min(initial=np.inf))
 
 
-def _is_heap(count: Floats, n_rows: int) -> Bools:
+def _is_heap(count: Ints, n_rows: int) -> Bools:
     return count >= max(_HEAP, n_rows / 100)
 
 

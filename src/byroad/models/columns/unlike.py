@@ -99,6 +99,7 @@ class Usual:
         # Larger homes are a narrow slice of the training rows. The same homes in another unit vary as much as all.
         is_rescaled = (
             converts
+            and len(np.unique(old)) > MANY_ROWS  # a count of rooms has no unit
             and not np.quantile(old, 0.03) <= now <= np.quantile(old, 0.97)
             and (new_high - new_low) / abs(now) > 0.7 * (high - low) / abs(before)
         )
