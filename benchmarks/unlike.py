@@ -57,16 +57,29 @@ def unknown_attributes(name, changes):
 def unsampled_streets(name):
     network, task, _ = split(name)
     is_local = network.edge_roles.kind[network.locate(task.X).edge] == Kind.LOCAL
-    model = byroad.RoadBoost(network).fit_training(task.gather(network).subset(np.flatnonzero(~is_local)))
+    groups = None if task.groups is None else task.groups[~is_local]
+    model = byroad.RoadBoost(network).fit(task.X[~is_local], task.y[~is_local], groups)
     covered(f"{name}, local streets from the others", model, task.X[is_local], task.y[is_local])
 
 
-def run():
+def ordinary():
     for name, entry in json.loads((DATA / "datasets.json").read_text()).items():
         ordinary_rows(name, entry)
+
+
+def attributes():
     sizes = dict.fromkeys(["accommodates", "bedrooms", "beds", "bathrooms"], np.nan)
     unknown_attributes("antwerp", [sizes, {"room_type": "?", "property_type": "?"}])
     areas = dict.fromkeys(["gr_liv_area", "1st_flr_sf", "2nd_flr_sf", "total_bsmt_sf"], -999)
     unknown_attributes("ames", [{"gr_liv_area": np.nan}, {"overall_qual": np.nan}, areas, {"neighborhood": "?"}])
+
+
+def streets():
     for name in ("cambridgeshire_traffic", "southwark_traffic", "southwark_speed", "brussels_no2", "brussels"):
         unsampled_streets(name)
+
+
+def run():
+    ordinary()
+    attributes()
+    streets()

@@ -23,7 +23,9 @@ _LISTED = 5
 def find_suspects(values: Floats, target: Target, names: pd.Index) -> dict[str, Bools]:
     """Mark the rows to set aside, by reason, and name them. A measurement's zeros are never suspect."""
     codes = missing_codes(values)
-    found = {"missing-value code": codes, "nominal price": target.is_price & nominal_prices(values, codes)}
+    found = {"missing-value code": codes} | (
+        {"nominal price": nominal_prices(values, codes)} if target.is_price else {}
+    )
     found["mistyped value"] = absurd_values(values, np.any(list(found.values()), axis=0))
     if np.any(list(found.values()), axis=0).all():
         raise ByroadError(
