@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -11,7 +11,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from byroad.models import homes
-from byroad.models.columns.encoded import EncodedTable
 from byroad.models.columns.schema import Schema, as_dates, as_numbers, days
 from byroad.models.columns.screening import Screening, screen_columns
 from byroad.models.columns.suspects import find_suspects
@@ -30,7 +29,6 @@ from byroad.support.progress import log
 if TYPE_CHECKING:
     from byroad.models.straight import StraightIndex
 
-_NO_TABLE = EncodedTable(pd.DataFrame())
 _LARGEST_TARGET = 1e30  # sums of squares stay finite
 _ROWS_PER_PLACE = 4  # in a sample, or as many as most places have
 _BOUNDS = (1, 100)  # a target that reaches one of these and never passes it is a share
@@ -49,11 +47,6 @@ class Places:
     groups: pd.Series | None = None  # the caller's name for each row's home or site
     own_history: bool = True  # whether a home's own training rows may count
     own: Ints | None = None  # a training row of each row's own home, or -1; None until a model has looked
-    encoded: EncodedTable = field(default=_NO_TABLE, repr=False)  # follows `table` by itself
-
-    def __post_init__(self) -> None:
-        if self.encoded.table is not self.table:
-            object.__setattr__(self, "encoded", EncodedTable(self.table))
 
     @classmethod
     def locate(
@@ -81,8 +74,7 @@ class Places:
     def __getitem__(self, rows: Ints) -> Places:
         groups = None if self.groups is None else self.groups.iloc[rows]
         own = None if self.own is None else self.own[rows]
-        kept = self.encoded.take(rows)
-        return replace(self, locations=self.locations[rows], table=kept.table, groups=groups, own=own, encoded=kept)
+        return replace(self, locations=self.locations[rows], table=self.table.iloc[rows], groups=groups, own=own)
 
 
 @dataclass(frozen=True, eq=False)

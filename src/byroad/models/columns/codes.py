@@ -20,8 +20,7 @@ def looks_like_code(values: Floats) -> Bools:
 def are_codes_beyond(values: Floats, low: float, high: float) -> Bools:
     """Mark the codes that lie far outside the range of the honest values."""
     marked = (values < _APART * min(low, 0)) | (values > _APART * max(high, 0))
-    if marked.any():
-        marked[marked] = looks_like_code(values[marked])
+    marked[marked] = looks_like_code(values[marked])
     return marked
 
 
