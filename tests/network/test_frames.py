@@ -77,3 +77,21 @@ def test_frame_passes_through_a_pipeline_and_a_search():
 def test_frame_that_cannot_be_placed_is_refused_with_the_remedy(frame, message):
     with pytest.raises(byroad.ByroadError, match=rf"{message}.*read_points"):
         ROADS.locate(frame)
+
+
+def test_coordinates_are_no_attributes_and_either_kind_of_table_predicts():
+    model = byroad.RoadBoost(ROADS).fit(FRAME, HOMES["price"])
+    assert list(model.attributes_) == ["area"]
+    np.testing.assert_allclose(model.predict(FRAME[:5]), model.predict(HOMES[:5]))
+    assert byroad.explain(model, FRAME[:1]).result["prediction"] == pytest.approx(model.predict(HOMES[:1])[0])
+
+
+def test_compare_and_evaluate_take_a_frame():
+    tables = FRAME.assign(price=HOMES["price"]), HOMES
+    plain, shaped = (
+        byroad.compare(ROADS, each, "price", features="all", models="RoadKNN", quick=True) for each in tables
+    )
+    pd.testing.assert_frame_equal(plain.table.filter(like="mae"), shaped.table.filter(like="mae"))
+    model = byroad.RoadKNN(ROADS).fit(FRAME[:40], HOMES["price"][:40])
+    plain, shaped = (byroad.evaluate(model, each[40:]).to_json()["overall"] for each in tables)
+    assert plain["mae"] == pytest.approx(shaped["mae"])

@@ -71,8 +71,8 @@ def with_geometry(points: Any, roads_crs: CRS) -> gpd.GeoDataFrame:
         xy, crs = frame_coordinates(points, columns, roads_crs)
         shapes = np.where(np.isnan(xy[:, 0]), None, shapely.points(xy))
     else:
-        shapes, crs = _shapes(cells), getattr(cells.array, "crs", None)
-        crs = crs or _declared_crs(cells) or _crs_of(shapely.bounds(shapes)[:, :2], points, "", roads_crs)
+        shapes = _shapes(cells)
+        crs = _declared_crs(cells) or _crs_of(shapely.bounds(shapes)[:, :2], points, "", roads_crs)
     others = points.drop(columns=columns) if len(columns) == 1 else points
     placed = gpd.GeoDataFrame(others.rename(columns={"geometry": "byroad_geometry"}), geometry=shapes, crs=crs)
     placed.attrs = points.attrs | {"coordinates": columns if len(columns) == 2 else []}
@@ -117,6 +117,6 @@ def _shapes(cells: pd.Series) -> Any:
     return values
 
 
-def _declared_crs(cells: pd.Series) -> str | None:
+def _declared_crs(cells: pd.Series) -> CRS | None:
     named = re.match(SRID, str(next(iter(cells.dropna()), "")))
-    return f"EPSG:{named['code']}" if named and named["code"] != "0" else None
+    return CRS.from_epsg(named["code"]) if named and named["code"] != "0" else getattr(cells.array, "crs", None)

@@ -1,11 +1,14 @@
 import csv
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from byroad import ByroadError, read_points
+from byroad.io.tables.frame import open_frame
+from byroad.io.tables.values import Kind, ValueReader
 
 
 @pytest.fixture(scope="module")
@@ -166,3 +169,10 @@ def test_memory_of_an_earlier_table_yields_to_the_options_and_the_file(read):
     assert read("1,234", remembered=earlier | {"delimiter": ";"}) == [1234]
     assert read("01/02/2024", remembered=earlier) == [pd.Timestamp(2024, 2, 1)]
     assert read("01/02/2024", other="12/25/2023", remembered=earlier) == [pd.Timestamp(2024, 1, 2)]
+
+
+def test_years_and_serials_are_dates_in_a_column_that_must_hold_dates():
+    reader = ValueReader(open_frame(pd.DataFrame({"sold": [0]})))
+    dates, misfits = reader.read("sold", pa.chunked_array([["2021", "41786", "10101"]]), Kind.DATE)
+    assert dates.to_pylist() == [pd.Timestamp(2021, 1, 1), pd.Timestamp(2014, 5, 27), None]
+    assert misfits.to_pylist() == ["10101"]

@@ -93,14 +93,17 @@ def _delimiter(sample: str) -> str:
 
 def _stream(source: Any, delimiter: str, names: list[str], ragged: Callable[[Any], None], skipped: int = 0) -> Any:
     """Give a stream of the rows that have a cell for each name. The others go to `ragged`."""
+
+    def set_aside(row: Any) -> str:
+        ragged(row)
+        return "skip"
+
     block = source.size() + 1 if isinstance(source, pa.BufferReader) else _BLOCK
     return csv.open_csv(
         source,
         # With threads, ragged rows would come without their numbers.
         csv.ReadOptions(use_threads=False, block_size=block, skip_rows=skipped, column_names=names),
-        csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=True, invalid_row_handler=lambda row: ragged(row) or "skip"
-        ),
+        csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=set_aside),
         csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True),
     )
 
