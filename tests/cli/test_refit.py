@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import toys
 from commands import refusal, run
+from sklearn.base import clone
 
 import byroad
 from byroad import ByroadError
@@ -106,11 +107,11 @@ def test_twins_count_once_each_and_the_given_model_stays_as_it_is():
 
 def test_set_aside_rows_stay_counted_and_ids_match_however_they_were_read(folder, tmp_path):
     homes = HOMES.assign(id=["A", *range(1, 120)]).astype({"id": str})
-    homes.loc[[7, 100], "price"] = np.nan
+    homes.loc[[7, 100], "price"] = 1
     first, options = write(homes[:90], tmp_path / "first.csv"), ["--model", "knn", "--target", "price", "--id", "id"]
     run("fit", first, "--roads", folder / "roads.parquet", *options, *READING, "-o", tmp_path / "model")
     training = byroad.refit(tmp_path / "model", write(homes[80:], tmp_path / "later.csv")).training_
-    assert (len(training), sum(training.left_out.values()), training.n_rows) == (118, 2, 120)
+    assert (len(training), training.left_out, training.n_rows) == (118, {"nominal price": 2}, 120)
 
 
 def test_the_first_fits_conditions_choose_among_the_new_rows(folder, tmp_path):
@@ -122,3 +123,12 @@ def test_the_first_fits_conditions_choose_among_the_new_rows(folder, tmp_path):
     assert (
         byroad.refit(tmp_path / "model", folder / "later.csv", where="area>0").training_.places.table.area.min() < 100
     )
+
+
+def test_roadboost_takes_a_plain_table_of_new_rows_but_not_in_other_units():
+    table = pd.DataFrame(HOMES[["area", "price"]]).join(HOMES.get_coordinates())
+    model = byroad.RoadBoost(NETWORK).fit(table[["x", "y", "area"]][:60], table["price"][:60])
+    later, whole = byroad.refit(model, table[50:]), clone(model).fit(table[["x", "y", "area"]], table["price"])
+    np.testing.assert_array_equal(later.predict(HOMES[:5].assign(area=99)), whole.predict(HOMES[:5].assign(area=99)))
+    with pytest.raises(ByroadError, match=r"'area'.*allow_unlike"):
+        byroad.refit(model, table[60:].assign(area=table["area"] * 10.76))

@@ -21,6 +21,7 @@ from byroad.io.model_file.values import Reader, Writer
 from byroad.models.base import RoadRegressor
 from byroad.models.boost.stage1 import first_stage
 from byroad.models.registry import KINDS, estimator_class
+from byroad.models.training import gather_training
 from byroad.support.arrays import Floats
 
 NETWORK, HOMES = toys.town(80, side=5)
@@ -102,6 +103,14 @@ def test_a_file_of_another_revision_is_fitted_again_as_before_and_says_so(saved,
     assert loaded.get_params() | {"network": None} == model.get_params() | {"network": None}
     assert (loaded.settings_, loaded.schema_, path.read_bytes()) == (model.settings_, model.schema_, before)
     np.testing.assert_allclose(loaded.predict(NEW), model.predict(NEW))
+
+
+def test_a_file_that_is_fitted_again_keeps_its_grouping_whatever_would_be_found_now(tmp_path, monkeypatch):
+    twice = pd.concat([HOMES, HOMES.assign(price=HOMES.price * 1.1)])
+    training = gather_training(NETWORK, twice.geometry, twice.price, None).grouped(np.arange(160, dtype=np.int32))
+    byroad.save(model := byroad.RoadKriging(NETWORK).fit_training(training), tmp_path / "model")
+    monkeypatch.setattr(byroad.RoadKriging, "revision", 0)
+    np.testing.assert_allclose(byroad.load(tmp_path / "model").predict(NEW), model.predict(NEW))
 
 
 def test_a_change_to_the_street_measures_does_not_pass_in_silence(saved, monkeypatch, caplog):

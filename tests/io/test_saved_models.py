@@ -24,7 +24,7 @@ KEYS = {
     Roads: "crs source_crs xy edge_first edge_last edge_nodes edge_row attributes max_access "
     "frontage kind level summary",
     BuildSummary: "rows scheme dropped gaps_closed",
-    Rows: "table values groups xy edge offset access numbers n_given left_out",
+    Rows: "table values groups xy edge offset access numbers n_given left_out homes",
     Schema: "columns target date group id reading keep_suspects header where",
     Column: "name kind levels unit range",
     Target: "name kind unit per",

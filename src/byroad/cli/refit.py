@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from byroad.cli.options import ModelFile, PointOptions
+from byroad.cli.options import ModelFile, PointOptions, Where
 from byroad.support.progress import log, step
 
 _NEW_ROWS = "More known rows, with the columns of the first table."
-_WHERE = "Add only the rows that meet this, in place of the first fit's conditions."
+_UNLIKE = "Add the rows even if a whole column is unlike the first table's."
 
 
 def refit(
@@ -17,19 +17,21 @@ def refit(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     point_options: PointOptions,
     new_rows: Annotated[Path | None, typer.Argument(metavar="[NEW_ROWS]", help=_NEW_ROWS)] = None,
-    where: Annotated[list[str] | None, typer.Option(metavar="COLUMN=A,B", help=_WHERE)] = None,
+    where: Where = None,
+    allow_unlike: Annotated[bool, typer.Option("--allow-unlike", help=_UNLIKE)] = False,
 ) -> None:
     """Fit a saved model again: to add new rows, or to upgrade an old file."""
     from byroad.cli.fit_summary import summarise
     from byroad.io.atomic import check_output
     from byroad.io.model_file.archive import open_model_file, save
+    from byroad.predicting.new_rows import NewRows
     from byroad.predicting.refit import refit_opened, typed_columns
 
     check_output(output, [new_rows])  # it may well be the model file itself
     opened = open_model_file(model_file)
     schema = opened.given.schema
     points = None if new_rows is None else point_options.read(new_rows, typed_columns(schema), schema.reading)
-    model = refit_opened(opened, points, where=where)
+    model = refit_opened(opened, None if points is None else NewRows(points, where=where, allow_unlike=allow_unlike))
     summarise(model)
     with step("Saving"):
         save(model, output)

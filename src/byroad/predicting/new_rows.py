@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
 from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, select_rows
-from byroad.evaluation.task import prepare
 from byroad.io.model_file.archive import Opened
 from byroad.io.model_file.given import Rows
 from byroad.models.columns.schema import Schema, as_dates, as_numbers
+from byroad.models.status import RowChecks
 from byroad.models.training import Places, Training, gather_training
 from byroad.network.locations import Locations
 from byroad.support.arrays import Bools, Floats
@@ -23,62 +23,77 @@ from byroad.support.columns import find_column, match_name
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
-if TYPE_CHECKING:
-    import geopandas as gpd
-
 _SAME_PLACE = 0.5  # metres; another export may round the coordinates
 _ROWS_TO_JUDGE = 5
+_LOCATION = ("xy", "edge", "offset", "access")
 
 
-def with_new_rows(
-    opened: Opened, points: gpd.GeoDataFrame, y: ArrayLike | None, groups: ArrayLike | None, where: Where
-) -> Training | None:
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """What `refit` was given, under its arguments' names."""
+
+    table: pd.DataFrame
+    y: ArrayLike | None = None
+    groups: ArrayLike | None = None
+    where: Where = None
+    allow_unlike: bool = False
+
+
+def with_new_rows(opened: Opened, new: NewRows) -> Training | None:
     """Give the old rows and then the new ones; None if no usable row is new."""
-    old, schema = opened.given.rows, opened.given.schema
-    if not isinstance(points, pd.DataFrame):
+    old, schema, count = opened.given.rows, opened.given.schema, len(opened.given.rows.values)
+    if not isinstance(new.table, pd.DataFrame):
         raise ByroadError("new_rows must be a file, a GeoDataFrame or a DataFrame with coordinate columns.")
-    if points.index.name is not None and points.index.name not in points:
-        points = points.reset_index()
-    if where:
-        schema = replace(schema, where=tuple(each.text for each in parse_conditions(where)))
-    selected = select_rows(points, schema.where)
-    y, groups = (None if each is None else _one_each(each, selected) for each in (y, groups))
-    points, count = points[selected], len(old.values)
-    if groups is None and schema.group:
-        groups = _column(points, schema.group, "groups")
-    new = Places.locate(opened.network, points, groups=groups)
+    if new.where:
+        schema = replace(schema, where=tuple(each.text for each in parse_conditions(new.where)))
+    selected = select_rows(new.table, schema.where)
+    y, groups = (None if each is None else _one_each(each, selected) for each in (new.y, new.groups))
+    places, values = _both(opened, replace(new, table=new.table[selected], y=y, groups=groups))
+    training = gather_training(opened.network, places, values, places.groups, schema)
 
-    values = np.append(old.values, _values(points, schema, y))
-    at = Locations(
-        *(np.concatenate([getattr(each, f.name) for each in (old, new.locations)]) for f in fields(Locations))
-    )
-    table, id = _same_columns(opened, new.table, points.attrs.get("units", {})), old.table.index.name
-    has_ids = schema.id is not None or (id not in (None, "row") and match_name(str(id), points.columns))
-    ids = _joined(old.table.index.to_series(), _column(points, str(id), "ids")) if has_ids else None
-    labels = _labels(old, new, ids)
-
-    # Without ids, only its attributes tell a flat from the one next door.
-    facts = [name for name in table if name == schema.date or (ids is None and match_name(str(name), points.columns))]
-    keys = [values.astype(np.float32), *schema.select(facts).encode(table).T, ids, labels if schema.group else None]
-    is_kept = ~_is_repeat(count, at.xy, [key for key in keys if key is not None])
-    rows = np.flatnonzero(is_kept)
-    table = table[is_kept].set_axis(_numbered(old, len(rows)) if ids is None else pd.Index(ids[is_kept], name=id))
-    labels = None if labels is None else labels[is_kept].reset_index(drop=True)
-    training = gather_training(opened.network, Places(at[rows], table, groups=labels), values[rows], labels, schema)
-
-    added, repeats = training.values[training.rows >= count], len(values) - len(rows)
-    _check_values(added, old.values, schema)
+    added, repeats = training.values[training.rows >= count], count + np.count_nonzero(selected) - len(values)
+    if not new.allow_unlike:
+        _refuse_unlike_values(added, old.values, schema)
     again = f" Another {repeats:,} were there already." if repeats else ""
     log.info(f"Added {len(added):,} rows to the model's {count:,}.{again}")
     if not len(added):
         return None
     left_out = Counter({NOT_SELECTED: int(np.count_nonzero(~selected))}) + Counter(training.left_out)
-    if repeats < count:  # or else the whole table came again, with the rows that were left out before
+    numbers = np.append(old.numbers, old.n_given + np.arange(len(values) - count))
+    if repeats < count:
         left_out += Counter(old.left_out)
-        training = replace(
-            training, rows=np.append(old.numbers, old.n_given + np.arange(len(rows) - count))[training.rows]
-        )
-    return replace(training, n_rows=len(training) + left_out.total(), left_out=dict(left_out))
+    else:  # the whole table came again, and with it the rows that were left out before
+        numbers = numbers.argsort().argsort()
+    n_rows = len(training) + left_out.total()
+    return replace(training, rows=numbers[training.rows], n_rows=n_rows, left_out=dict(left_out))
+
+
+def _both(opened: Opened, new: NewRows) -> tuple[Places, Floats]:
+    """Give the old rows, followed by the new ones that repeat none of them."""
+    old, schema, points = opened.given.rows, opened.given.schema, new.table
+    if points.index.name is not None and points.index.name not in points:
+        points = points.reset_index()
+    groups = _column(points, schema.group, "groups") if new.groups is None and schema.group else new.groups
+    located = Places.locate(opened.network, points, groups=groups)
+    at = Locations(*(np.concatenate([getattr(old, name), getattr(located.locations, name)]) for name in _LOCATION))
+    values, table = np.append(old.values, _values(points, schema, new.y)), _same_columns(opened, located.table)
+    if not new.allow_unlike and (attributes := _attributes(opened)):
+        noted = points.attrs.get("units", {})
+        units = {name: noted.get(match_name(name, noted)) for name in attributes}
+        checks = RowChecks(old.training(opened.network, schema), attributes)
+        checks.refuse_unlike(replace(located, table=table[len(old.values) :]), units)
+    id = old.table.index.name
+    has_ids = schema.id is not None or (id not in (None, "row") and match_name(str(id), points.columns))
+    ids = _joined(old.table.index.to_series(), _column(points, str(id), "ids")) if has_ids else None
+    labels = _labels(old, located, ids)
+
+    # Without ids, only its attributes tell a flat from the one next door.
+    facts = [name for name in table if name == schema.date or (ids is None and match_name(str(name), points.columns))]
+    keys = [values.astype(np.float32), *schema.select(facts).encode(table).T, ids, labels if schema.group else None]
+    rows = np.flatnonzero(~_is_repeat(len(old.values), at.xy, [key for key in keys if key is not None]))
+    index = _numbered(old, len(rows)) if ids is None else pd.Index(ids.iloc[rows], name=id)
+    kept = Places(at, table, groups=labels)[rows]
+    return replace(kept, table=kept.table.set_axis(index)), values[rows]
 
 
 def _one_each(given: ArrayLike, selected: Bools) -> pd.Series:
@@ -87,14 +102,14 @@ def _one_each(given: ArrayLike, selected: Bools) -> pd.Series:
     return pd.Series(given)[selected]  # type: ignore[arg-type]
 
 
-def _column(points: gpd.GeoDataFrame, name: str, role: str) -> pd.Series:
+def _column(points: pd.DataFrame, name: str, role: str) -> pd.Series:
     if match_name(name, points.columns) is None:
         raise ByroadError(f"The new rows lack {name!r}, which had the model's {role}. Add or rename that column.")
     cells: pd.Series = points[find_column(name, points.columns)]
     return cells
 
 
-def _values(points: gpd.GeoDataFrame, schema: Schema, y: Any) -> Floats:
+def _values(points: pd.DataFrame, schema: Schema, y: Any) -> Floats:
     name, per = schema.target.name, schema.target.per
     if y is not None:
         return as_numbers(y, "target")
@@ -102,27 +117,33 @@ def _values(points: gpd.GeoDataFrame, schema: Schema, y: Any) -> Floats:
         raise ByroadError("The model's target has no name to find it by. Call byroad.refit with the new values as y.")
     if per is None and " per " in name and match_name(name, points.columns) is None:  # all that format 1 kept of --per
         name, _, per = name.rpartition(" per ")
-    _column(points, name, "target")
-    return prepare(points, name, per=per).y.to_numpy()
+    units = np.ones(1) if per is None else as_numbers(_column(points, per, "units (--per)"))
+    return as_numbers(_column(points, name, "target"), "target") / np.where(
+        (units > 0) & (units < np.inf), units, np.nan
+    )
 
 
-def _check_values(added: Floats, old: Floats, schema: Schema) -> None:
+def _refuse_unlike_values(added: Floats, old: Floats, schema: Schema) -> None:
     """Catch a target that was transformed for the first fit, or is now in other units."""
     low, high = np.quantile(old, [0.001, 0.999])
     if len(added) >= _ROWS_TO_JUDGE and low > 0 and not low / 3 <= np.median(added) <= 3 * high:
         raise ByroadError(
             f"The new rows' {schema.target.label or 'value'} is about {np.median(added):,.6g}, but the model's runs "
-            f"from {low:,.6g} to {high:,.6g}. Give it in the same units."
+            f"from {low:,.6g} to {high:,.6g}. Give it in the same units, or add --allow-unlike (allow_unlike=True)."
         )
 
 
-def _same_columns(opened: Opened, new: pd.DataFrame, units: dict[str, str]) -> pd.DataFrame:
+def _attributes(opened: Opened) -> list[str]:
+    """List the columns that the model learns from, or might if it is of another revision."""
+    if opened.model is not None:
+        return opened.model.attributes_
+    schema, learns = opened.given.schema, opened.estimator.abilities.attributes
+    return [name for name in opened.given.rows.table.columns if learns and name != schema.date]
+
+
+def _same_columns(opened: Opened, new: pd.DataFrame) -> pd.DataFrame:
     """Join the tables. A column that the model doesn't learn from may be missing."""
-    old, schema, model = opened.given.rows.table, opened.given.schema, opened.model
-    used = model.attributes_ if model else list(old) if opened.estimator.abilities.attributes else []
-    for name, unit in [(schema.target.name, schema.target.unit), *((each.name, each.unit) for each in schema.columns)]:
-        if unit and name and (stated := units.get(match_name(name, units) or "", unit)).casefold() != unit.casefold():
-            raise ByroadError(f"The new rows give {name!r} in {stated}, but the model's are in {unit}. Convert them.")
+    old, schema, used = opened.given.rows.table, opened.given.schema, _attributes(opened)
     columns = {}
     for name, cells in old.items():
         is_there = match_name(str(name), new.columns) or name in (*used, schema.date)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from byroad.evaluation.filters import Where
@@ -13,21 +14,19 @@ from byroad.io.model_file.given import Given
 from byroad.io.points import read_points
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Schema
-from byroad.predicting.new_rows import with_new_rows
+from byroad.predicting.new_rows import NewRows, with_new_rows
 from byroad.support.errors import ByroadError
 from byroad.support.progress import step
-
-if TYPE_CHECKING:
-    import geopandas as gpd
 
 
 def refit(
     model: RoadRegressor[Any] | str | Path,
-    new_rows: gpd.GeoDataFrame | str | Path | None = None,
+    new_rows: pd.DataFrame | str | Path | None = None,
     y: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     *,
     where: Where = None,
+    allow_unlike: bool = False,
 ) -> RoadRegressor[Any]:
     """Give a new model with the same roads, columns and options. Neither `model` nor its file is changed.
 
@@ -38,6 +37,7 @@ def refit(
         y: Their values, if those are not in the column that the model's target is named after.
         groups: Their groups, likewise.
         where: Conditions that they must meet, in place of those that chose the first rows.
+        allow_unlike: Take them even if a whole column seems to be in other units, or has other labels.
     """
     if isinstance(model, RoadRegressor):
         model._check_fitted()
@@ -49,7 +49,7 @@ def refit(
     if isinstance(new_rows, str | Path):
         schema = opened.given.schema
         new_rows = read_points(new_rows, needed=typed_columns(schema), remembered=schema.reading)
-    return refit_opened(opened, new_rows, y, groups, where)
+    return refit_opened(opened, None if new_rows is None else NewRows(new_rows, y, groups, where, allow_unlike))
 
 
 def typed_columns(schema: Schema) -> list[str]:
@@ -58,15 +58,9 @@ def typed_columns(schema: Schema) -> list[str]:
     return list(filter(None, names))
 
 
-def refit_opened(
-    opened: Opened,
-    points: gpd.GeoDataFrame | None,
-    y: ArrayLike | None = None,
-    groups: ArrayLike | None = None,
-    where: Where = None,
-) -> RoadRegressor[Any]:
+def refit_opened(opened: Opened, new: NewRows | None) -> RoadRegressor[Any]:
     """Do what `refit` says, once the files are read."""
-    training = None if points is None else with_new_rows(opened, points, y, groups, where)
+    training = None if new is None else with_new_rows(opened, new)
     with step(f"Fitting {opened.estimator.__name__}"):
         if training is None:
             return opened.given.fit(opened.estimator, opened.network)

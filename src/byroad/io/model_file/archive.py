@@ -16,8 +16,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 import numpy as np
 
 from byroad.io.atomic import replacing
-from byroad.io.model_file.checks import check_roads, check_rows, check_training
-from byroad.io.model_file.given import Given
+from byroad.io.model_file.checks import check_roads, check_rows
+from byroad.io.model_file.given import Given, Rows
 from byroad.io.model_file.upgrade import from_format_1
 from byroad.io.model_file.values import OtherFieldsError, Reader, Writer, member
 from byroad.models.base import RoadRegressor
@@ -188,7 +188,7 @@ def _restore(
     stored = json.loads(archive.read(_LEARNED))
     classes = {"training": Training, "fitted": fitted_class, "calibration": Calibration, "trial": Floats}
     training, fitted, calibration, trial = (reader.decode(stored[name], hint) for name, hint in classes.items())
-    check_training(training)
+    check_rows(Rows.of(training), training.network)
     if hasattr(fitted, "check"):  # only what kernels read needs one
         fitted.check(training)
     model.release_, model.fit_date_ = header.release, date.fromisoformat(header.fit_date)

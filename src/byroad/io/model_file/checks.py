@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from byroad.io.model_file.given import Roads, Rows
-from byroad.models.training import Training
 from byroad.network.classes.roles import Frontage, Kind
 from byroad.network.graph import Network
 
@@ -39,6 +38,8 @@ def check_rows(rows: Rows, network: Network) -> None:
     count = len(rows.values)
     _require(0 < count == len(rows.table) and count <= rows.n_given < 2**31, "row counts")
     _require(rows.groups is None or len(rows.groups) == count, "groups")
+    if rows.homes is not None:
+        _check_array("groups", rows.homes, np.int32, (count,), 0, count - 1)
     _check_array("targets", rows.values, np.float64, (count,), -_LARGEST_VALUE, _LARGEST_VALUE)
     _check_array("row numbers", rows.numbers, np.signedinteger, (count,), 0, rows.n_given - 1)
     _check_array("points", rows.xy, np.float64, (count, 2), -_FURTHEST, _FURTHEST)
@@ -46,12 +47,6 @@ def check_rows(rows: Rows, network: Network) -> None:
     _check_array("access distances", rows.access, np.float64, (count,), 0, _FURTHEST)
     _check_array("offsets", rows.offset, np.float64, (count,), 0, _FURTHEST)
     _require((rows.offset <= network.edge_length[rows.edge] + _ROUNDING).all(), "offsets")
-
-
-def check_training(training: Training) -> None:
-    """Raise ValueError unless the rows as the estimator holds them are sound too."""
-    check_rows(Rows.of(training), training.network)
-    _check_array("groups", training.groups, np.int32, (len(training),), 0, len(training) - 1)
 
 
 def _check_array(what: str, array: NDArray[Any], dtype: type, shape: tuple[int, ...], low: float, high: float) -> None:

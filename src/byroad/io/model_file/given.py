@@ -9,7 +9,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pyproj import CRS
 
@@ -67,18 +66,20 @@ class Rows:
     numbers: Ints  # each row's place in the user's table
     n_given: int
     left_out: dict[str, int]
+    homes: Ints | None = None  # the groups as the fit numbered them, with any that it found among the rows
 
     @classmethod
     def of(cls, training: Training) -> Rows:
         places, at = training.places, training.locations
         rows = places.table, training.values, places.groups, at.xy, at.edge, at.offset, at.access
-        return cls(*rows, training.rows, training.n_rows, training.left_out)
+        return cls(*rows, training.rows, training.n_rows, training.left_out, training.groups)
 
     def training(self, network: Network, schema: Schema) -> Training:
-        """Give these very rows in this very order, on which ties between neighbours depend."""
+        """Give these very rows in the same groups, and in this order, on which ties between neighbours depend."""
         places = Places(Locations(self.xy, self.edge, self.offset, self.access), self.table, groups=self.groups)
         training = gather_training(network, places, self.values, self.groups, replace(schema, keep_suspects=True))
-        training = training.subset(np.argsort(training.rows))
+        training = training.subset(training.positions)
+        training = training if self.homes is None else training.grouped(self.homes)
         schema = replace(training.schema, keep_suspects=schema.keep_suspects)
         return replace(training, rows=self.numbers, n_rows=self.n_given, left_out=self.left_out, schema=schema)
 

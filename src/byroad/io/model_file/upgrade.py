@@ -18,6 +18,8 @@ def from_format_1(archive: ZipFile, reader: Reader, kind: str) -> dict[str, Any]
     ids = reader.decode(places["table"], pd.DataFrame).index
     reader.refer(_labels(reader.decode(training["groups"], np.ndarray), ids), "groups")
     rows = {"table": places["table"], "values": training["values"], "groups": {"given": "groups"}}
+    if kind != "boost":  # which is not to predict as before, and does better with the homes that it now finds
+        rows["homes"] = training["groups"]
     counts = {"numbers": training["rows"], "n_given": training["n_rows"], "left_out": training["left_out"]}
     schema = {
         "target": _target(training["target"], reader.decode(places["table"], pd.DataFrame).columns),
