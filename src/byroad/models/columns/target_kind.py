@@ -59,7 +59,7 @@ def _signs(target: Target, locations: Locations, values: Floats) -> dict[str, in
     low, middle, high = np.quantile(amounts, [0.1, 0.5, 0.9])
     spread, is_heaped = np.log(high / low) / 2.56, _is_heaped(amounts)
     is_set_back = np.median(locations.access) > _KERB
-    n_places = len(pd.unique(locations.xy[:, 0] + 1j * locations.xy[:, 1]))
+    n_places = len(np.unique(locations.xy[:, 0] + np.pi * locations.xy[:, 1]))
     is_plain = middle < _BUSY_ROAD and not is_heaped
     # Nightly rents set by software hardly heap either, but they are whole, and vary more than pollution or speed.
     is_reading = is_plain and middle < _SMALL and (spread < 2 * _NARROW or low < _LEAST_RENT or (amounts % 1).any())
