@@ -9,6 +9,7 @@ from byroad.network.build.edges import label_pieces
 from byroad.network.locations import SAME_PLACE, Locations
 from byroad.network.search.candidates import order_along_edges
 from byroad.support.arrays import Bools, Floats, Ints
+from byroad.support.kernels import in_chunks
 
 NEXT_DOOR = 50.0  # metres
 SAME_HOME = 250.0  # metres; a home's coordinates may differ between its rows
@@ -21,9 +22,14 @@ APART = 1e4  # between keys, in a search for points that share one
 def order_by_place(locations: Locations) -> tuple[Ints, Ints]:
     """Give an order that doesn't depend on the rows' own but within a place, and number the places in it."""
     order = order_along_edges(locations, locations.xy[:, 0] + np.pi * locations.xy[:, 1])
-    x, y = locations.xy.take(order, axis=0).T
-    moves = (np.abs(x[1:] - x[:-1]) > SAME_PLACE) | (np.abs(y[1:] - y[:-1]) > SAME_PLACE)
-    return order, np.cumsum(np.append(False, moves), dtype=np.int32)
+    moves = np.zeros(len(order), np.int32)
+
+    def mark(start: int, stop: int) -> None:
+        east, north = (np.abs(np.diff(locations.xy.take(order[start : stop + 1], axis=0), axis=0)) > SAME_PLACE).T
+        moves[start + 1 : stop + 1] = east | north
+
+    in_chunks(mark, len(order), smallest=20_000)
+    return order.astype(np.intp), np.cumsum(moves, out=moves)
 
 
 def hash_rows(*columns: Floats | Ints | pd.DataFrame | pd.Series) -> Ints:

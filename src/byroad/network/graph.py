@@ -24,6 +24,7 @@ from byroad.network.search.chains import find_chains
 from byroad.network.search.matrix import distance_matrix
 from byroad.network.search.nearest import Neighbours
 from byroad.network.search.routes import distances_between, routes_between
+from byroad.network.search.snap import segment_handicaps
 from byroad.network.segments import locate_shapes
 from byroad.network.shapes import edge_shapes, locations_along
 from byroad.network.thumbnail import thumbnail_html
@@ -72,18 +73,18 @@ class Network(Graph):
             node_ids: One whole number for each vertex, in the order of `shapely.get_coordinates`.
                 Lines then join at equal ids and nowhere else, as in OpenStreetMap.
         """
-        if not hasattr(lines, "geometry"):
+        if not hasattr(type(lines), "geometry"):
             raise ByroadError("The roads must be a GeoDataFrame of lines. To read a file, use byroad.read_network.")
         built = build(lines, node_ids, mode, tolerance, simplify, join_crossings, class_column, classes)
         edges, flat = built.edges, built.joined.lines
         network = cls(
             crs=built.crs,
-            source_crs=lines.crs,
+            source_crs=built.source_crs,
             xy=flat.xy,
             edge_first=edges.first,
             edge_last=edges.last,
             edge_nodes=edges.nodes,
-            edge_row=flat.row[edges.line].astype(np.int32),
+            edge_row=flat.row.astype(np.int32).take(edges.line),
             attributes=built.attributes,
             roles=built.roles,
             summary=built.summary,
@@ -92,7 +93,7 @@ class Network(Graph):
         if 2 * len(edges.line) > len(flat):  # or else the grid is full of copies, which would slow every search
             network._derived[index_edges] = built.joined.grid
         # Nearly every use needs these, and here they can be worked out side by side.
-        in_parallel([lambda: network.cached(find_chains), lambda: (network.edge_piece, network.edge_roles)])
+        in_parallel([lambda: network.cached(find_chains), lambda: network.cached(segment_handicaps)])
         return network
 
     def distance(self, origins: Points, destinations: Points) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -14,11 +15,13 @@ from pyproj import CRS
 from byroad.network.frames import frame_coordinates, place_columns, with_geometry
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.errors import ByroadError
+from byroad.support.kernels import in_parallel
 
 if TYPE_CHECKING:
     import geopandas as gpd
 
 SAME_PLACE = 0.01  # metres; points this close are one place, at distance 0
+_WORTH_THREADS = 50_000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +37,11 @@ class Locations:
         return len(self.edge)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Locations:
-        # Taking is four times as fast as indexing in two dimensions.
-        xy = self.xy.take(rows, 0) if isinstance(rows, np.ndarray) and rows.dtype.kind == "i" else self.xy[rows]
-        return Locations(xy, self.edge[rows], self.offset[rows], self.access[rows])
+        parts = self.xy, self.edge, self.offset, self.access
+        if not isinstance(rows, np.ndarray) or rows.dtype.kind != "i":
+            return Locations(*(part[rows] for part in parts))
+        jobs = [partial(part.take, rows, 0) for part in parts]  # four times as fast as indexing in two dimensions
+        return Locations(*(in_parallel(jobs) if len(rows) > _WORTH_THREADS else [job() for job in jobs]))
 
     @property
     def on_network(self) -> Bools:
@@ -79,7 +84,8 @@ def shapes_of(points: Any, array_crs: CRS) -> Any:
 def other_columns(table: Any, count: int) -> pd.DataFrame:
     """Give a GeoDataFrame's other columns, with text for names; for bare geometry or an array, just an index."""
     if isinstance(table, pd.DataFrame):
-        return pd.DataFrame(table).select_dtypes(exclude="geometry").rename(columns=str)
+        kept = [at for at, dtype in enumerate(table.dtypes) if dtype.name != "geometry"]
+        return pd.DataFrame(table).take(kept, axis=1).rename(columns=str) if kept else pd.DataFrame(index=table.index)
     return pd.DataFrame(index=table.index if isinstance(table, pd.Series) else pd.RangeIndex(count))
 
 

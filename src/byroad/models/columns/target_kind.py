@@ -15,7 +15,7 @@ import pandas as pd
 from byroad.models.columns.schema import Schema, Target, TargetKind
 from byroad.models.columns.suspects import missing_codes, nominal_prices
 from byroad.network.locations import Locations
-from byroad.support.arrays import Floats, sample_rows
+from byroad.support.arrays import Floats
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
@@ -29,7 +29,7 @@ _CURRENCY = re.compile(r"\b(?:usd|eur|gbp|chf|cad|aud|jpy|cny|inr|[sdn][eko]k|pl
 
 
 def with_kind(schema: Schema, table: pd.DataFrame, locations: Locations, values: Floats) -> Schema:
-    """Guess the target's kind and say so, unless it is stated."""
+    """Guess the target's kind and say so, unless it is stated. The rows are in order of place."""
     if schema.target.kind in get_args(TargetKind):
         return schema
     if schema.target.kind is not None:
@@ -49,7 +49,7 @@ def _signs(target: Target, locations: Locations, values: Floats) -> dict[str, in
     """Give each sign that the data shows, with its weight for a price (or, negative, against one)."""
     if _CURRENCY.search(unit := target.unit or "") or "Sc" in map(unicodedata.category, unit):
         return {"its unit is money": 1}
-    n_rows, values = len(values), np.sort(values)[sample_rows(len(values), _SAMPLED_ROWS)]
+    n_rows, values = len(values), values[:: len(values) // _SAMPLED_ROWS + 1]
     codes = missing_codes(values)
     if len(np.unique(values[(values < 0) & ~codes])) > max(1, len(values) / 100):
         return {"negative values": -1}
@@ -59,7 +59,7 @@ def _signs(target: Target, locations: Locations, values: Floats) -> dict[str, in
     low, middle, high = np.quantile(amounts, [0.1, 0.5, 0.9])
     spread, is_heaped = np.log(high / low) / 2.56, _is_heaped(amounts)
     is_set_back = np.median(locations.access) > _KERB
-    n_places = len(np.unique(locations.xy[:, 0] + np.pi * locations.xy[:, 1]))
+    n_places = 1 + np.count_nonzero(np.diff(locations.xy[:, 0] + np.pi * locations.xy[:, 1]))
     is_plain = middle < _BUSY_ROAD and not is_heaped
     # Nightly rents set by software hardly heap either, but they are whole, and vary more than pollution or speed.
     is_reading = is_plain and middle < _SMALL and (spread < 2 * _NARROW or low < _LEAST_RENT or (amounts % 1).any())
@@ -88,7 +88,8 @@ def _is_heaped(amounts: Floats) -> bool:
     if len(np.unique(amounts)) < 10:
         return False
     for step in 10.0 ** np.arange(6, -3, -1):
-        if (is_whole := np.isclose(amounts / step, np.round(amounts / step), 0, 1e-6) & (amounts >= step)).mean() > 0.9:
-            share = (np.round(amounts[is_whole] / step) % 5 == 0).mean()
+        steps = amounts / step
+        if (is_whole := (np.abs(steps - np.round(steps)) <= 1e-6) & (steps >= 1)).mean() > 0.9:
+            share = (np.round(steps[is_whole]) % 5 == 0).mean()
             return bool(share > 0.2 + max(0.04, 3 * 0.4 / np.sqrt(is_whole.sum())))
     return False

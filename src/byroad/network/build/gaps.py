@@ -30,12 +30,15 @@ def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, 
     is_wanted[joined.crowded[joined.lengths[joined.crowded] >= _COARSELY_DRAWN]] = True
     vertices: Ints = np.flatnonzero(is_wanted)
     # A second round joins the clusters that the first one formed, as where four ends all miss each other.
-    for again in (False, True):
-        vertices, segments = _find_gaps(joined, vertices, _ends(joined) if again else is_end, levels, tolerance)
+    for _ in range(2):
+        vertices, segments = _find_gaps(joined, vertices, is_end, levels, tolerance)
         if not len(vertices):
             break
+        were_ends = is_end[vertices]
         joined, moved, vertices = _move_across(joined, vertices, segments, tolerance)
         closed += moved
+        is_end = np.zeros(len(joined.twin), bool)
+        is_end[joined.twin[vertices[were_ends]]] = True
         vertices = np.unique(joined.twin[vertices]).astype(np.int64)
     return joined, closed
 
@@ -43,7 +46,8 @@ def close_gaps(joined: Joined, levels: Ints, tolerance: float) -> tuple[Joined, 
 def _ends(joined: Joined) -> Bools:
     """Mark the vertices that stand for the end of some line."""
     is_end, starts = np.zeros(len(joined.twin), bool), joined.lines.starts
-    is_end[joined.twin.take(np.concatenate([starts[:-1], starts[1:] - 1])).astype(np.intp)] = True
+    is_end.put(joined.twin.take(starts[:-1]), True)
+    is_end.put(joined.twin.take(starts[1:] - 1), True)
     return is_end
 
 
@@ -127,7 +131,7 @@ def _nearest_foreign_segments(
 ) -> None:
     cells, starts, segments = grid
     for i in range(len(vertices)):
-        vertex = vertices[i]
+        vertex = np.uint32(vertices[i])
         x, y = xy[vertex, 0], xy[vertex, 1]
         best = reach * reach
         for row in range(row_at(cells, y - reach), row_at(cells, y + reach) + 1):
@@ -151,7 +155,7 @@ def _nearest_foreign_segments(
                         continue
                     # The vertex's own line, a few fine steps on, is no other road.
                     step = 1 if end > vertex else -1
-                    walked, at = 0.0, vertex
+                    walked, at = 0.0, np.int64(vertex)
                     while at != end and walked <= 3 * reach:
                         length = lengths[at if step > 0 else at - 1]
                         walked += length if length > 0 else math.inf

@@ -14,7 +14,7 @@ from pyproj import CRS
 
 from byroad.network.build.junctions import Joined
 from byroad.network.build.lines import Lines
-from byroad.support.arrays import Floats, sample_rows
+from byroad.support.arrays import Floats
 from byroad.support.progress import log
 
 _CLEARANCE = 3.0  # metres, under which no vehicle passes
@@ -36,7 +36,7 @@ def with_heights(lines: Lines, geometry: NDArray[Any], attributes: pd.DataFrame,
         heights = np.repeat(np.where(first == last, first, np.nan), np.diff(lines.starts))
         heights[lines.starts[:-1]], heights[lines.starts[1:] - 1] = first, last
         return replace(lines, heights=heights)
-    if not shapely.has_z(geometry[sample_rows(len(geometry), _JUDGED_LINES)]).any():
+    if not shapely.has_z(geometry[:: len(geometry) // _JUDGED_LINES + 1]).any():
         return lines
     heights = Lines.from_geometry(geometry, with_heights=True).heights
     assert heights is not None

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from byroad.support.arrays import Bools, Floats, Ints, inserted, ranges, starts_of
+from byroad.support.arrays import Bools, Floats, Ints, inserted, ranges, shifts, starts_of
 from byroad.support.kernels import in_parallel
 
 _LINE_TYPES = (shapely.GeometryType.LINESTRING, shapely.GeometryType.LINEARRING)
@@ -71,7 +71,7 @@ class Lines:
         along = np.hypot(*(xy - self.xy[segments]).T)
         order = np.lexsort((along, segments))
         after = segments[order] + 1
-        starts = self.starts + np.searchsorted(after, self.starts)
+        starts = self.starts + shifts(self.line_of(after) + 1, len(self.starts))
         if (heights := self.heights) is not None:
             slopes = (heights[segments + 1] - heights[segments]) / np.hypot(
                 *(self.xy[segments + 1] - self.xy[segments]).T

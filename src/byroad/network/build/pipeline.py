@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 MOST_VERTICES = 500_000_000  # indexes are 32 bits wide
 _CROSSINGS_THAT_ARE_NO_BRIDGES = 10
 _SHARE_OF_A_MESH = 0.4  # of the length that crosses several roads; a file of nothing but motorways has 0.16
-_JUDGED_EDGES = 300
+_JUDGED_EDGES = 200
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Built:
     """Everything that a Network is made from."""
 
     crs: CRS
+    source_crs: CRS
     joined: Joined
     edges: Edges
     attributes: pd.DataFrame
@@ -71,19 +72,20 @@ def build(
         raise ByroadError(f"tolerance ({tolerance}) must be 0 to 100 metres, and simplify ({simplify}) 0 or more.")
     attributes = other_columns(roads, len(roads)).reset_index(drop=True)
     classified = classify(attributes, mode, class_column, classes)
-    geometry = np.asarray(roads.geometry.values)
+    shapes = roads.geometry.values
+    geometry, source_crs = np.asarray(shapes), shapes.crs
     lines = Lines.from_geometry(geometry, node_ids)
-    _check_lines(lines, roads)
+    _check_lines(lines, shapes)
     if node_ids is None or join_crossings:
-        lines = with_heights(lines, geometry, attributes, roads.crs)
+        lines = with_heights(lines, geometry, attributes, source_crs)
     lines = lines.only(classified.keep[lines.row])
     if not len(lines):
         raise ByroadError(f"None of the {len(roads):,} lines is a road in use for mode {mode!r}. Try --mode all.")
-    xy, crs = to_metres(lines.xy, roads.crs)
+    xy, crs = to_metres(lines.xy, source_crs)
     levels = classified.roles.level
 
     joined, gaps = join_shared_vertices(replace(lines, xy=xy), tolerance), 0
-    _check_scale(joined, roads.crs)
+    _check_scale(joined, source_crs)
     if join_crossings:
         joined = join_at_crossings(_without_copies(joined, cut_edges(joined)), levels, tolerance)
     if tolerance and node_ids is None:
@@ -97,19 +99,19 @@ def build(
         edges = cut_edges(joined)
 
     with_lines, with_edges = np.zeros((2, len(roads)), bool)
-    with_lines[lines.row] = with_edges[joined.lines.row[edges.line]] = True
+    with_lines[lines.row] = with_edges[joined.lines.row.take(edges.line)] = True
     dropped = {
         **classified.dropped,
         "not lines": int(np.sum(classified.keep & ~with_lines)),
         "duplicate or without length": int(np.sum(with_lines & ~with_edges)),
     }
     summary = BuildSummary(len(roads), classified.scheme, {why: n for why, n in dropped.items() if n}, gaps)
-    return Built(crs, joined, edges, attributes, classified.roles, summary)
+    return Built(crs, source_crs, joined, edges, attributes, classified.roles, summary)
 
 
-def _check_lines(lines: Lines, roads: gpd.GeoDataFrame | gpd.GeoSeries) -> None:
+def _check_lines(lines: Lines, roads: gpd.array.GeometryArray) -> None:
     if not len(lines):
-        found = ", ".join(sorted(roads.geometry.geom_type.dropna().unique())) or "no geometry"
+        found = ", ".join(sorted(pd.Series(roads.geom_type).dropna().unique())) or "no geometry"
         raise ByroadError(f"The roads hold no lines (found: {found}). Give a file of road centre lines.")
     if roads.crs is None:
         raise ByroadError(

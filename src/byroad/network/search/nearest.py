@@ -36,9 +36,8 @@ class RoadIndex:
         points = sort_along_edges(self._chains.place(known), self._chains.n_edges)
         self._search = partial(search, self._chains, points, known.xy)
         self._labels: Neighbours | None = None
-        self._piece_has_points = np.ones(1, bool)
-        if network.n_pieces > 1:
-            self._piece_has_points = np.bincount(network.edge_piece.take(known.edge), minlength=network.n_pieces) > 0
+        self._piece_has_points = np.zeros(network.n_pieces, bool)
+        self._piece_has_points.put(network.edge_piece.take(known.edge), True)
 
     def nearest(
         self, queries: Locations, k: int, query_groups: Ints | None = None, known_groups: Ints | None = None
@@ -59,7 +58,7 @@ class RoadIndex:
         """Mark the queries that have a route to some known point."""
         if self._piece_has_points.all():
             return queries.on_network
-        return queries.on_network & self._piece_has_points[self.network.edge_piece[queries.edge]]
+        return queries.on_network & self._piece_has_points.take(self.network.edge_piece.take(queries.edge))
 
     def _fill(self, queries: Locations, order: Ints, found: Neighbours) -> None:
         """Choose among the three ways."""

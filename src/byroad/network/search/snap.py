@@ -32,7 +32,8 @@ def edge_handicaps(network: Graph) -> Ints:
     return flags
 
 
-def _segment_handicaps(network: Graph) -> Ints:
+def segment_handicaps(network: Graph) -> Ints:
+    """Give each segment the flags of its edge, or one that says that it is in none."""
     return np.append(network.cached(edge_handicaps), np.int8(_NO_EDGE)).take(network.measures[0])
 
 
@@ -40,7 +41,7 @@ def snap(network: Graph, xy: Floats) -> Locations:
     """Locate points that are given in the network's own CRS."""
     found = Locations(xy, np.empty(len(xy), np.int32), np.empty(len(xy)), np.empty(len(xy)))
     segment_edge, vertex_offset, edge_length = network.measures
-    roads = network.grid, network.xy, segment_edge, vertex_offset, edge_length, network.cached(_segment_handicaps)
+    roads = network.grid, network.xy, segment_edge, vertex_offset, edge_length, network.cached(segment_handicaps)
     order = network.grid.cells.order(xy)
 
     def work(start: int, stop: int) -> None:
