@@ -32,7 +32,7 @@ class OwnRowFinder:
         if places.own_history and not self._place_tells:
             return own
         has_twins = not places.own_history and self._tells_homes_apart
-        found = self._by_key.nearest(xy, self._keys(places.table), homes.NEXT_DOOR if has_twins else _SAME_ADDRESS)
+        found = self._by_key.nearest(xy, self._keys(places), homes.NEXT_DOOR if has_twins else _SAME_ADDRESS)
         if places.own_history:
             found[training.in_district[found]] = -1
         return np.where((own >= 0) & places.locations.on_network, own, np.where(places.locations.on_network, found, -1))
@@ -43,21 +43,21 @@ class OwnRowFinder:
         training = self._training
         if not self._tells_homes_apart:
             return training.groups
-        return homes.with_twins(training.locations.xy, self._keys(training.places.table), training.groups)
+        return homes.with_twins(training.locations.xy, self._keys(training.places), training.groups)
 
     @property
     def _tells_homes_apart(self) -> bool:
         training = self._training
         return self._by_attributes and training.schema.target.is_price and bool(training.screening.kept)
 
-    def _keys(self, table: pd.DataFrame) -> Ints:
-        return self._training.home_keys(table) if self._tells_homes_apart else np.zeros(len(table), int)
+    def _keys(self, places: Places) -> Ints:
+        return self._training.home_keys(places) if self._tells_homes_apart else np.zeros(len(places), int)
 
     @cached_property
     def _place_tells(self) -> bool:
         """Whether two training rows with the same place and key are mostly of one home. If not, they are neighbours."""
         training = self._training
-        alike = homes.numbered(training.place, self._keys(training.places.table))
+        alike = homes.numbered(training.place, self._keys(training.places))
         pairs, own_pairs = (
             np.bincount(each)[each].sum() - len(each) for each in (alike, homes.numbered(alike, training.groups))
         )
@@ -71,7 +71,7 @@ class OwnRowFinder:
 
     @cached_property
     def _by_key(self) -> _KeyedPoints:
-        return _KeyedPoints(self._training.locations.xy, self._keys(self._training.places.table))
+        return _KeyedPoints(self._training.locations.xy, self._keys(self._training.places))
 
 
 class _KeyedPoints:

@@ -125,7 +125,7 @@ class RowChecks:
         for name, usual in self._usual.items():
             if name not in places.table:  # the estimator names all that are lacking
                 return
-            encoded = usual.column.encode(cells := places.table[name])
+            cells, encoded = places.table[name], places.encoded.column(usual.column)
             is_gap = np.isnan(encoded) & (name in self._telling_gaps)
             if count := np.count_nonzero(usual.unusable(cells, encoded) | is_gap | (usual.excess(encoded) > 0)):
                 found.append(f"{name} ({count:,})")
@@ -141,7 +141,7 @@ class RowChecks:
             return doubts
         unknown, gaps = {}, {}
         for name, usual in self._usual.items():
-            encoded = usual.column.encode(cells := places.table[name])
+            cells, encoded = places.table[name], places.encoded.column(usual.column)
             unusable, excess = placed & usual.unusable(cells, encoded), usual.excess(encoded)
             problem = "category never seen" if usual.column.kind == "category" else "impossible value"
             doubts.add(unusable, f"{name}: {problem}", _UNSEEN_WIDENING)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from byroad.models import homes
+from byroad.models.columns.encoded import EncodedTable
 from byroad.models.columns.schema import Schema, as_dates, as_numbers, days
 from byroad.models.columns.screening import Screening, screen_columns
 from byroad.models.columns.suspects import find_suspects
@@ -29,6 +30,7 @@ from byroad.support.progress import log
 if TYPE_CHECKING:
     from byroad.models.straight import StraightIndex
 
+_NO_TABLE = EncodedTable(pd.DataFrame())
 _LARGEST_TARGET = 1e30  # sums of squares stay finite
 _ROWS_PER_PLACE = 4  # in a sample, or as many as most places have
 _BOUNDS = (1, 100)  # a target that reaches one of these and never passes it is a share
@@ -47,6 +49,13 @@ class Places:
     groups: pd.Series | None = None  # the caller's name for each row's home or site
     own_history: bool = True  # whether a home's own training rows may count
     own: Ints | None = None  # a training row of each row's own home, or -1; None until a model has looked
+    encoded: EncodedTable = field(
+        default=_NO_TABLE, repr=False, metadata={"derived": True}
+    )  # follows `table` by itself
+
+    def __post_init__(self) -> None:
+        if self.encoded.table is not self.table:
+            object.__setattr__(self, "encoded", EncodedTable(self.table))
 
     @classmethod
     def locate(
@@ -74,7 +83,8 @@ class Places:
     def __getitem__(self, rows: Ints) -> Places:
         groups = None if self.groups is None else self.groups.iloc[rows]
         own = None if self.own is None else self.own[rows]
-        return replace(self, locations=self.locations[rows], table=self.table.iloc[rows], groups=groups, own=own)
+        kept = self.encoded.take(rows)
+        return replace(self, locations=self.locations[rows], table=kept.table, groups=groups, own=own, encoded=kept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,10 +174,12 @@ class Training:
         is_share = low >= 0 and high in _BOUNDS and (high == 1 or np.mean(self.values == high) > 0.02)
         return 0.0 if low >= 0 else -np.inf, high if is_share else np.inf
 
-    def home_keys(self, table: pd.DataFrame) -> Ints:
+    def home_keys(self, places: Places) -> Ints:
         """Give what tells the homes at one place apart: their attributes. A site is all that stands at its place."""
         names = self.screening.kept if self.schema.target.is_price else ()
-        return homes.hash_rows(self.schema.select(list(names)).encode(table) if names else np.zeros(len(table)))
+        return homes.hash_rows(
+            places.encoded.matrix(self.schema.select(list(names))) if names else np.zeros(len(places))
+        )
 
     def sample(self, most: int) -> Ints:
         """Pick rows to tune or calibrate on. No crowded place may outweigh the rest."""
@@ -296,7 +308,7 @@ def _with_homes(training: Training) -> Training:
         return training
     is_labelled, groups = training.places.groups is not None, training.groups
     if not (is_labelled and training.schema.target.is_price and not training.screening.kept):
-        groups = homes.numbered(training.place, training.home_keys(training.places.table))
+        groups = homes.numbered(training.place, training.home_keys(training.places))
     if not is_labelled or training.schema.date is not None:  # a register may list one sale on several rows
         groups = homes.joined(groups, homes.numbered(training.place, training.values, training.days))
     found = replace(training, groups=groups)

@@ -137,9 +137,9 @@ class Reader:
 
 
 def _field_names(record: Any) -> tuple[str, ...]:
-    """Give the arguments of a dataclass or a named tuple; none for any other type."""
+    """Give the arguments of a dataclass or a named tuple, but those that it derives; none for any other type."""
     if is_dataclass(record):
-        return tuple(each.name for each in fields(record) if each.init)
+        return tuple(each.name for each in fields(record) if each.init and not each.metadata.get("derived"))
     return getattr(record, "_fields", ())
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from byroad.models.columns.schema import Columns, days
+from byroad.models.columns.schema import Column, Columns
 from byroad.models.time.period import Spans
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Bools, Floats
@@ -47,7 +47,7 @@ class Inputs:
         return Spans(np.array([self.last_day if self.is_price else self.first_day]), np.array([self.last_day]))
 
     def encode(self, places: Places) -> Floats:
-        attributes = self.columns.encode(places.table)
+        attributes = places.encoded.matrix(self.columns)
         return self.numbers(attributes, self.spans(places).middle) if self.has_day else attributes
 
     def numbers(self, attributes: Floats, days: Floats) -> Floats:
@@ -58,7 +58,8 @@ class Inputs:
         """Give each row the period of `as_of`, or else its own day, or else the usual period."""
         if places.as_of is not None and self.date is not None:
             return Spans(*np.repeat(places.as_of.days[:, None], len(places), axis=1))
-        own = days(places.table[self.date]) if self.date in places.table else np.full(len(places), np.nan)
+        is_dated = self.date is not None and self.date in places.table
+        own = places.encoded.column(Column(str(self.date), "date")) if is_dated else np.full(len(places), np.nan)
         return Spans(*(np.where(np.isnan(own), usual, own) for usual in self.usual_span))
 
 

@@ -20,7 +20,8 @@ def looks_like_code(values: Floats) -> Bools:
 def are_codes_beyond(values: Floats, low: float, high: float) -> Bools:
     """Mark the codes that lie far outside the range of the honest values."""
     marked = (values < _APART * min(low, 0)) | (values > _APART * max(high, 0))
-    marked[marked] = looks_like_code(values[marked])
+    if marked.any():
+        marked[marked] = looks_like_code(values[marked])
     return marked
 
 

@@ -57,7 +57,9 @@ class Usual:
 
     def unusable(self, cells: pd.Series, encoded: Floats) -> Bools:
         """Mark the filled cells that count as gaps: impossible numbers, and labels that no training row has."""
-        marked: Bools = np.isnan(encoded) & cells.notna().to_numpy() & (not self.is_open)
+        marked: Bools = np.isnan(encoded) & (not self.is_open)
+        if marked.any():
+            marked &= cells.notna().to_numpy()
         if self.column.kind == "category" and marked.any():
             labels = labels_of(cells[marked])
             seen = labels_of(self.cells).unique() if self.column.has_more_levels else []
