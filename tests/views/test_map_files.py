@@ -1,5 +1,4 @@
 import re
-import warnings
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -17,7 +16,7 @@ from byroad.models.training import Places
 from byroad.predicting.map_options import MapOptions
 from byroad.predicting.street_pieces import as_on_map
 from byroad.predicting.street_values import value_streets
-from byroad.views.drawing import styled_figure
+from byroad.views.drawing import save_figure, styled_figure
 from byroad.views.map.colours import Scale
 from byroad.views.map.street_map import compose_map
 
@@ -109,16 +108,24 @@ def test_a_map_of_one_district_carries_no_rows_of_the_others(town_knn):
     assert 0 < (shown.xy - toys.ORIGIN).max() < 250
 
 
-def test_long_and_chinese_names_stay_inside_the_picture(tmp_path):
+def test_long_and_chinese_names_stay_inside_the_picture(tmp_path, caplog):
     with styled_figure(1, 1):
         if not any("CJK" in name for name in matplotlib.rcParams["font.family"]):
             pytest.skip("no Noto CJK font is installed")
     name = "二酸化窒素の年平均濃度" * 9
     model = byroad.RoadKNN(toys.network([(0, 0), (90, 0)])).fit(toys.points((5, 5)), pd.Series([3], name=name))
-    with warnings.catch_warnings(action="error"):  # Matplotlib warns of each letter that it draws as a box
-        shown = byroad.write_map(model, tmp_path / "map.png", credit="W" * 300)
+    shown = byroad.write_map(model, tmp_path / "map.png", credit="W" * 300)
+    assert "No installed font" not in caplog.text
     assert pixels_of(tmp_path / "map.png")[:, -40:].min() == 255
     assert shown._repr_html_().startswith(f'<img alt="{name}')
+
+
+def test_letters_that_no_font_has_get_one_warning(tmp_path, caplog, recwarn):
+    with styled_figure(1, 1) as figure:
+        figure.text(0, 0, "\U000f0001\U000f0002")
+        save_figure(figure, tmp_path / "boxes.pdf", 50)
+    assert caplog.text.count("No installed font") == 1
+    assert not recwarn
 
 
 @pytest.mark.parametrize("size", [1e-5, 0.13, 7, 1234.5, 3e9])

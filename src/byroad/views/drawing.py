@@ -5,20 +5,24 @@ from __future__ import annotations
 import base64
 import io
 import math
+import re
 import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path as FilePath
 from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.typing import ColorType
 
@@ -26,6 +30,7 @@ from byroad.network.graph import Network
 from byroad.predicting.street_pieces import edges_near
 from byroad.support.arrays import Floats, Ints, ranges, starts_of
 from byroad.support.formatting import metres
+from byroad.support.progress import log
 
 # The pages' colours (templates/base.css). Blue against orange is safe for colour-blind readers.
 INK, MUTED, RULE, ACCENT, WARM = "#1c2430", "#626c7a", "#e1e4e8", "#1f5fa8", "#c4500f"
@@ -56,7 +61,6 @@ _STYLE: dict[str, Any] = {
     "ytick.labelcolor": MUTED,
     "grid.color": RULE,
     "legend.frameon": False,
-    "pdf.fonttype": 42,
     "svg.hashsalt": "byroad",
 }
 
@@ -64,8 +68,22 @@ _STYLE: dict[str, Any] = {
 @contextmanager
 def styled_figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
     """Give a figure of this many inches in byroad's style, whatever the user's own. Save it inside the block."""
-    with matplotlib.style.context(["default", _STYLE, {"font.family": _font_families()}]):
+    style = matplotlib.style.context(["default", _STYLE, {"font.family": _font_families()}])
+    with style, warnings.catch_warnings(record=True) as caught:
         yield Figure((width, height), **options)
+    others = [each for each in caught if not re.match("Glyph .* missing|Matplotlib .* natively", str(each.message))]
+    if len(others) < len(caught):
+        log.warning("No installed font has some of the picture's letters. Install the Noto font of their script.")
+    for each in others:
+        warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+
+
+def save_figure(figure: Figure, path: FilePath, dpi: int) -> None:
+    """Save inside `styled_figure`. A PDF's text stays editable (Type 42), which only TrueType fonts allow."""
+    letters = {ord(letter) for text in figure.findobj(Text) for letter in text.get_text()}
+    is_own_font = letters <= get_font(findfont(FontProperties(family=["DejaVu Sans"]))).get_charmap().keys()
+    with matplotlib.rc_context({"pdf.fonttype": 42 if is_own_font else 3}):
+        figure.savefig(path, dpi=dpi)
 
 
 @cache

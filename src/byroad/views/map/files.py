@@ -112,7 +112,8 @@ def _write(model: RoadRegressor[Any], values: StreetValues, path: str | Path, su
         if suffix == _PAGE:
             draft.write_text(map_page(compose_map(model, values)), encoding="utf-8")
         else:
+            from byroad.views.drawing import save_figure
             from byroad.views.map.picture import DPI, draw_picture
 
             with draw_picture(compose_map(model, values)) as figure:
-                figure.savefig(draft, dpi=DPI)
+                save_figure(figure, draft, DPI)
