@@ -5,7 +5,19 @@ from importlib import import_module
 
 from benchmarks.timing import DATA, report
 
-USUAL = ("knn", "distances", "reading", "streets", "models", "comparing", "maps", "valuations", "everything")
+USUAL = (
+    "knn",
+    "distances",
+    "reading",
+    "streets",
+    "models",
+    "comparing",
+    "maps",
+    "map_command",
+    "segments",
+    "valuations",
+    "everything",
+)
 
 for name in sys.argv[1:] or USUAL:
     print(f"\n### {name}\n\n| What | Measured | Target |\n|---|---|---|", flush=True)
