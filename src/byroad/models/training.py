@@ -303,14 +303,15 @@ def _in_order(places: Places, values: Floats, usable: Bools) -> tuple[Ints, Ints
 
 
 def _with_homes(training: Training) -> Training:
-    """Find the rows of one home or site where the caller's groups, if any, never name one twice."""
-    if homes.count(training.place) == len(training) or homes.count(training.groups) < len(training):
-        return training
+    """Find the rows of one home or site, unless the caller's groups do. Dated ones that never repeat name sales."""
     is_labelled, groups = training.places.groups is not None, training.groups
+    are_homes = homes.count(groups) < len(training) or (is_labelled and training.schema.date is None)
+    if are_homes or homes.count(training.place) == len(training):
+        return training
     if not (is_labelled and training.schema.target.is_price and not training.screening.kept):
         groups = homes.numbered(training.place, training.home_keys(training.places))
-    if not is_labelled or training.schema.date is not None:  # a register may list one sale on several rows
-        groups = homes.joined(groups, homes.numbered(training.place, training.values, training.days))
+    # A register may list one sale on several rows.
+    groups = homes.joined(groups, homes.numbered(training.place, training.values, training.days))
     found = replace(training, groups=groups)
     vars(found).update({name: each for name, each in vars(training).items() if name == "screening"})
     return found
