@@ -7,7 +7,7 @@ import pytest
 import toys
 
 import byroad
-from byroad.network.features.centrality import Sources, betweenness, count_trips
+from byroad.network.features.centrality import RouteChoice, Sources, betweenness, count_trips
 
 
 def uneven_grid(side, seed=0):
@@ -19,7 +19,7 @@ def uneven_grid(side, seed=0):
 
 def exact_trips(network, turn_cost, radius):
     sources = Sources(np.arange(network.n_edges), network.edge_length, np.full(network.n_edges, float(turn_cost)))
-    return count_trips(network, sources, network.edge_length, radius)
+    return count_trips(network, RouteChoice(radius, network.edge_length), sources)
 
 
 def trips_by_networkx(network, turn_cost, radius):
@@ -47,7 +47,7 @@ def test_trips_from_every_edge_agree_with_networkx(turn_cost, radius):
 @pytest.mark.parametrize("radius", [2000, 18_000])
 def test_sampled_sources_come_close_to_all_sources(radius):
     network = uneven_grid(30)
-    sampled, exact = betweenness(network, radius), exact_trips(network, 150, radius)
+    sampled, exact = betweenness(network, RouteChoice(radius, network.edge_length)), exact_trips(network, 150, radius)
     assert np.corrcoef(sampled, exact)[0, 1] > 0.9
     assert sampled.mean() == pytest.approx(exact.mean(), rel=0.15)
 
@@ -74,6 +74,6 @@ def test_trips_go_round_a_one_way_street_in_one_direction(columns):
 
 def test_betweenness_is_the_same_on_any_number_of_cores(monkeypatch):
     network = uneven_grid(12)
-    usual = betweenness(network, 2000)
+    usual = betweenness(network, RouteChoice(2000, network.edge_length))
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1 if numba.config.NUMBA_NUM_THREADS > 1 else 4)
-    assert np.array_equal(betweenness(network, 2000), usual)
+    assert np.array_equal(betweenness(network, RouteChoice(2000, network.edge_length)), usual)

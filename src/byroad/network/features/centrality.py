@@ -13,7 +13,7 @@ from byroad.network.classes.roles import Kind
 from byroad.network.features.attributes import travel_directions
 from byroad.network.features.strokes import find_turns
 from byroad.network.search.heap import pop, push
-from byroad.support.arrays import Floats, Ints, read_only, starts_of
+from byroad.support.arrays import Floats, Ints, starts_of
 from byroad.support.kernels import in_chunks, kernel
 
 if TYPE_CHECKING:
@@ -52,58 +52,61 @@ class _Moves(NamedTuple):
     right_angles: Floats
 
 
-def betweenness(
-    network: Network, radius: float, ends: Floats | None = None, turn_costs: tuple[float, ...] = _TURN_COSTS
-) -> Floats:
-    """Estimate the trips along each edge, of those with an effort of at most `radius` metres.
+class RouteChoice(NamedTuple):
+    """Which trips people make, and by which routes."""
 
-    `ends` weighs the trips that start or end on each edge; by default it is the edge's length.
-    """
-    ends = network.edge_length if ends is None else read_only(ends)
-    return count_trips(network, _sample_sources(network, ends, radius, turn_costs), ends, radius)
+    radius: float  # the most effort that a trip takes, in metres
+    ends: Floats  # for each edge: how many trips start or end there, as metres of ordinary road
+    pace: Floats | float = 1.0  # for each edge: a factor on the effort that its class takes
+    turn_costs: tuple[float, ...] = _TURN_COSTS
 
 
-def count_trips(network: Network, sources: Sources, ends: Floats, radius: float) -> Floats:
-    """Count the trips along each edge, given one between each two kilometres of `ends`.
+def betweenness(network: Network, choice: RouteChoice) -> Floats:
+    """Estimate the trips along each edge."""
+    return count_trips(network, choice, _sample_sources(network, choice))
+
+
+def count_trips(network: Network, choice: RouteChoice, sources: Sources) -> Floats:
+    """Count the trips along each edge, given one between each two kilometres of trip ends.
 
     A trip counts for more the further it has come (Geisberger's linear scaling), so that the streets
     around a sampled source don't look busy. With every edge as a source, the count is exact.
     """
-    moves, count = network.cached(_find_moves), network.n_edges
+    moves, ends, count = _find_moves(network, choice.pace), np.array(choice.ends), network.n_edges
 
     def work(start: int, stop: int) -> Ints:
         trips, slots = np.zeros(count, np.int64), len(moves.onto) + 2  # whole numbers add up alike on any cores
         tree = np.full(count, np.inf), np.zeros(count), np.empty(count, np.int32), np.empty(count, np.int32)
         heap = np.empty(slots), np.empty(slots, np.int32)
-        _count_trips(moves, ends, sources, start, stop, float(radius), *tree, *heap, trips)
+        _count_trips(moves, ends, sources, start, stop, float(choice.radius), *tree, *heap, trips)
         return trips
 
     chunks = in_chunks(work, len(sources.edge), smallest=len(sources.edge) // _MOST_CHUNKS + 1)
     return np.asarray(sum(chunks) / 1e6)
 
 
-def _find_moves(network: Network) -> _Moves:
-    pace = np.array([_PACE.get(kind, 1.0) for kind in Kind])[network.edge_roles.kind]
+def _find_moves(network: Network, pace: Floats | float) -> _Moves:
+    pace = pace * np.array([_PACE.get(kind, 1.0) for kind in Kind])[network.edge_roles.kind]
     effort, turns = np.maximum(pace * network.edge_length, _LEAST_EFFORT), network.cached(find_turns)
     here, onto = turns.arrive >> 1, turns.leave >> 1
     starts = starts_of(np.bincount(here, minlength=network.n_edges))
-    direction = travel_directions(network)
+    direction = network.cached(travel_directions)
     closed = np.column_stack([direction < 0, direction > 0]).ravel()  # the edge ends where no one may enter
     effort = (effort[here] + effort[onto]) / 2 * np.where(closed[turns.arrive ^ 1] | closed[turns.leave], _WRONG_WAY, 1)
     return _Moves(starts, onto, effort, turns.angle / (np.pi / 2))
 
 
-def _sample_sources(network: Network, ends: Floats, radius: float, turn_costs: tuple[float, ...]) -> Sources:
+def _sample_sources(network: Network, choice: RouteChoice) -> Sources:
     """Pick one edge in each cell of a grid. Cells scale with the radius, so every radius costs about the same."""
-    xy = network.node_xy[network.edge_nodes[:, 0]]
+    xy, ends = network.node_xy[network.edge_nodes[:, 0]], choice.ends
     cells_per_radius = np.clip(1000 / np.sqrt(network.n_edges), 2.5, 8)
-    size = min(radius, np.ptp(xy, axis=0).max() / 2 + 1) / cells_per_radius
+    size = min(choice.radius, np.ptp(xy, axis=0).max() / 2 + 1) / cells_per_radius
     column, row = ((xy - xy.min(axis=0)) / size).astype(np.int64).T
     cell = column * (row.max() + 1) + row
     order = np.argsort(cell, kind="stable")
     metres = np.add.reduceat(ends[order], np.flatnonzero(np.diff(cell[order], prepend=-1)))
     edges = order[np.searchsorted(np.cumsum(ends[order]), np.cumsum(metres) - metres / 2)]
-    return Sources(edges, metres, np.resize(turn_costs, len(edges)))
+    return Sources(edges, metres, np.resize(choice.turn_costs, len(edges)))
 
 
 @kernel

@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from byroad.network.diagnose import check_on_network
 from byroad.network.features.attributes import road_attributes
-from byroad.network.features.centrality import betweenness
+from byroad.network.features.centrality import RouteChoice, betweenness
 from byroad.network.features.diffusion import diffuse
 from byroad.network.features.exposure import Exposure, mark_roads
 from byroad.network.features.grades import grade_roads
@@ -88,7 +88,8 @@ def _measure_locations(streets: Streets, locations: Locations) -> Floats:
 def measure_network(network: Network) -> Streets:
     """Do the work that all points share. Call it through `network.cached`."""
     with step("Measuring the streets"):
-        trips = {f"betweenness_{km}km": relative(network, betweenness(network, 1000 * km)) for km in _TRIP_KILOMETRES}
+        choices = {f"betweenness_{km}km": RouteChoice(1000 * km, network.edge_length) for km in _TRIP_KILOMETRES}
+        trips = {name: relative_betweenness(network, choice) for name, choice in choices.items()}
         traffic = np.mean(list(trips.values())[-2:], axis=0)
         grade = grade_roads(network, traffic)
         edges = {name: np.log(QUIET + values) for name, values in trips.items()}
@@ -126,8 +127,9 @@ def _measure_layout(network: Network, traffic: Floats) -> dict[str, Floats]:
     }
 
 
-def relative(network: Network, trips: Floats) -> Floats:
+def relative_betweenness(network: Network, choice: RouteChoice) -> Floats:
     """Divide by the mean over all the road, so that towns of any size read alike."""
+    trips = betweenness(network, choice)
     return trips / (float(np.average(trips, weights=network.edge_length)) or 1.0)
 
 

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
-from byroad.network.features.centrality import betweenness
+from byroad.network.features.centrality import RouteChoice
 from byroad.network.features.exposure import Exposure, Marks, mark_roads
-from byroad.network.features.measures import EXPOSURES, QUIET, Streets, measure_network, measure_streets, relative
+from byroad.network.features.measures import EXPOSURES, QUIET, Streets, measure_network, measure_streets, relative_betweenness
 from byroad.network.features.strokes import headings
 from byroad.network.shapes import positions
 from byroad.support.arrays import Floats, Ints
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _MAIN_GRADE = 2
 _OUTSIDE = 0.5  # the trip ends beyond the road file, over those inside it
 _DIRECT = (600.0, 1500.0)  # turn costs, in metres, of drivers who keep to the road that they are on
+_HURRIED = np.array([0.3, 0.4, 0.52, 0.72, 1.0])  # by grade, which stands in for speed where the classes are unknown
 _ACROSS, _AROUND = 30, 60  # metres: both carriageways, and the junction
 _CANDIDATES = 8  # marks
 _SLACK, _MOST_SLACK = 4.0, 5.0  # a position's error: this many times its distance from the line, up to these metres
@@ -76,7 +77,7 @@ def _candidate_edges(network: Network, roadside: _Roadside, locations: Locations
 def _measure_network(network: Network) -> _Roadside:
     streets, marks = network.cached(measure_network), mark_roads(network)
     with step("Following the traffic"):
-        trips = {name: relative(network, counts) for name, counts in _count_trips(network, streets).items()}
+        trips = {name: relative_betweenness(network, each) for name, each in _route_choices(network, streets).items()}
     per_edge, length = np.column_stack(list(trips.values())), marks.length[:, None]
     names = [*streets.names[: streets.edges.shape[1]], *trips]
     names += [*(f"{name}_{_ACROSS}m" for name in EXPOSURES), *(f"{name}_{_AROUND}m" for name in trips)]
@@ -91,16 +92,19 @@ def _measure_network(network: Network) -> _Roadside:
     )
 
 
-def _count_trips(network: Network, streets: Streets) -> dict[str, Floats]:
+def _route_choices(network: Network, streets: Streets) -> dict[str, RouteChoice]:
     """Trips from beyond the file enter where a main road is cut off. Most others start where junctions are dense."""
     length, of_edge = network.edge_length, dict(zip(streets.names, streets.edges.T, strict=False))
     is_gateway = (of_edge["grade"] <= _MAIN_GRADE) & (of_edge["dead_end"] > 0)
     outside = is_gateway * _OUTSIDE * length.sum() / max(is_gateway.sum(), 1)
     density = np.exp(of_edge["linked_junctions"])
     built_up = length * density / np.average(density, weights=length)
+    hurried = _HURRIED[of_edge["grade"].astype(int) - 1]
     return {
-        "through_trips": betweenness(network, 100_000, length + outside),
-        "direct_trips": betweenness(network, 10_000, length, _DIRECT),
-        "short_town_trips": betweenness(network, 4000, built_up),
-        "long_town_trips": betweenness(network, 25_000, built_up),
+        "through_trips": RouteChoice(100_000, length + outside),
+        "direct_trips": RouteChoice(10_000, length, turn_costs=_DIRECT),
+        "short_town_trips": RouteChoice(4000, built_up),
+        "long_town_trips": RouteChoice(25_000, built_up),
+        "short_hurried_trips": RouteChoice(3000, length, hurried),
+        "long_hurried_trips": RouteChoice(15_000, length, hurried),
     }
