@@ -37,3 +37,10 @@ def test_through_trips_stay_high_where_a_main_road_leaves_the_file(network):
     table = measured(network, (50, 0), (2000, -950))
     assert abs(np.diff(table["betweenness_25km"])[0]) < 0.3
     assert -np.diff(table["through_trips"])[0] > 0.3
+
+
+def test_brief_measures_are_some_of_the_full_ones(network):
+    locations = network.locate(toys.points((1003, 4), (500, 80)))
+    brief, full = measure_streets(network, locations, brief=True), measure_streets(network, locations)
+    assert brief.shape[1] < full.shape[1]
+    assert brief.equals(full[brief.columns])

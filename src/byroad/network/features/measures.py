@@ -32,6 +32,7 @@ QUIET = 0.2  # of the mean betweenness; differences below it are mostly sampling
 _BUSY = 1.5
 _ROUNDS = 24  # of message passing, which then reaches about four blocks
 _RADII = (60, 200, 600, 1800)
+_BRIEF_RADII = 2
 EXPOSURES = ("roads", "traffic", "main_roads")
 _GRADE_WEIGHTS = np.array([0, 8, 4, 2, 1, 0.1])  # for main_roads
 _NEAR, _FAR = 15.0, 2000.0  # metres; distances tell nothing below the one or past the other
@@ -40,13 +41,16 @@ _BATCH = 2000  # rows whose cells fit in the processor's cache
 
 @dataclass(frozen=True, eq=False)
 class Streets:
-    """All that is measured once for a network."""
+    """What is measured once for a network."""
 
-    names: list[str]
-    edges: Floats  # edges × measures
+    of_edge: dict[str, Floats]
+    edges: Floats  # the same, as edges × measures
     per_metre: Floats  # edges × what each exposure counts
     exposures: list[Exposure]
-    landmarks: list[cKDTree]
+
+    @property
+    def traffic(self) -> Floats:
+        return self.per_metre[:, EXPOSURES.index("traffic")]
 
 
 def street_features(network: Network, points: Points) -> pd.DataFrame:
@@ -62,27 +66,31 @@ def street_features(network: Network, points: Points) -> pd.DataFrame:
     return table.set_axis(points.index) if isinstance(points, pd.DataFrame | pd.Series) else table
 
 
-def measure_streets(network: Network, locations: Locations) -> pd.DataFrame:
-    """Give float32 and category columns for locations that are all on the network."""
-    streets = network.cached(measure_network)
-    measures = np.empty((len(locations), len(streets.names)), np.float32)
+def measure_streets(network: Network, locations: Locations, brief: bool = False) -> pd.DataFrame:
+    """Give float32 and category columns for locations that are all on the network.
+
+    `brief` keeps to the street itself and the nearest radii, which takes a quarter of the time.
+    """
+    streets, landmarks = network.cached(measure_network), {} if brief else network.cached(_find_landmarks)
+    exposures = streets.exposures[: _BRIEF_RADII if brief else None]
+    names = [*streets.of_edge, *(f"{name}_{each.radius}m" for each in exposures for name in EXPOSURES)]
+    names += [f"to_{name}" for name in ("street", *landmarks)]
+    measures = np.empty((len(locations), len(names)), np.float32)
     order = np.lexsort((locations.xy[:, 0], locations.xy[:, 1] // _RADII[1]))
 
     def work(start: int, stop: int) -> None:
         for first in range(start, stop, _BATCH):
-            rows = order[first : min(first + _BATCH, stop)]
-            measures[rows] = _measure_locations(streets, locations[rows])
+            some = locations[rows := order[first : min(first + _BATCH, stop)]]
+            distances = [
+                some.access,
+                *(tree.query(some.xy, distance_upper_bound=_FAR)[0] for tree in landmarks.values()),
+            ]
+            around = [*(each.log_at(some.xy) for each in exposures), *np.log(_NEAR + np.minimum(distances, _FAR))]
+            measures[rows] = np.column_stack([streets.edges[some.edge], *around])
 
     in_chunks(work, len(locations))
     attributes = network.cached(road_attributes).take(network.edge_row[locations.edge]).reset_index(drop=True)
-    return pd.concat([pd.DataFrame(measures, columns=streets.names, copy=False), attributes], axis=1)
-
-
-def _measure_locations(streets: Streets, locations: Locations) -> Floats:
-    xy = locations.xy
-    exposures = [each.log_at(xy) for each in streets.exposures]
-    distances = [locations.access, *(tree.query(xy, distance_upper_bound=_FAR)[0] for tree in streets.landmarks)]
-    return np.column_stack([streets.edges[locations.edge], *exposures, *np.log(_NEAR + np.minimum(distances, _FAR))])
+    return pd.concat([pd.DataFrame(measures, columns=names, copy=False), attributes], axis=1)
 
 
 def measure_network(network: Network) -> Streets:
@@ -92,8 +100,8 @@ def measure_network(network: Network) -> Streets:
         trips = {name: relative_betweenness(network, choice) for name, choice in choices.items()}
         traffic = np.mean(list(trips.values())[-2:], axis=0)
         grade = grade_roads(network, traffic)
-        edges = {name: np.log(QUIET + values) for name, values in trips.items()}
-        edges |= {"grade": grade.astype(float)} | _measure_layout(network, traffic)
+        of_edge = {name: np.log(QUIET + values) for name, values in trips.items()}
+        of_edge |= {"grade": grade.astype(float)} | _measure_layout(network, traffic)
 
         marks = mark_roads(network)
         per_metre = np.column_stack([np.ones(network.n_edges), traffic, _GRADE_WEIGHTS[grade]])
@@ -101,14 +109,16 @@ def measure_network(network: Network) -> Streets:
         for radius in _RADII:
             exposures.append(Exposure.gather(xy, amounts, radius))
             xy, amounts = exposures[-1].xy, exposures[-1].amounts
+        return Streets(of_edge, np.column_stack(list(of_edge.values())), per_metre, exposures)
 
-        landmarks = {f"grade_{worst}": marks.xy[(grade <= worst)[marks.edge]] for worst in range(1, 5)}
-        landmarks["main_crossing"] = _crossings(network, grade < 5)
-        landmarks["busy_crossing"] = _crossings(network, traffic > _BUSY)
-        names = [*edges, *(f"{name}_{radius}m" for radius in _RADII for name in EXPOSURES)]
-        names += [f"to_{name}" for name in ("street", *landmarks)]
-        trees = [cKDTree(xy, balanced_tree=False) for xy in landmarks.values()]
-        return Streets(names, np.column_stack(list(edges.values())), per_metre, exposures, trees)
+
+def _find_landmarks(network: Network) -> dict[str, cKDTree]:
+    streets, marks = network.cached(measure_network), mark_roads(network)
+    grade = streets.of_edge["grade"]
+    landmarks = {f"grade_{worst}": marks.xy[(grade <= worst)[marks.edge]] for worst in range(1, 5)}
+    landmarks["main_crossing"] = _crossings(network, grade < 5)
+    landmarks["busy_crossing"] = _crossings(network, streets.traffic > _BUSY)
+    return {name: cKDTree(xy, balanced_tree=False) for name, xy in landmarks.items()}
 
 
 def _measure_layout(network: Network, traffic: Floats) -> dict[str, Floats]:

@@ -16,7 +16,14 @@ from scipy.spatial import cKDTree
 
 from byroad.network.features.centrality import RouteChoice
 from byroad.network.features.exposure import Exposure, Marks, mark_roads
-from byroad.network.features.measures import EXPOSURES, QUIET, Streets, measure_network, measure_streets, relative_betweenness
+from byroad.network.features.measures import (
+    EXPOSURES,
+    QUIET,
+    Streets,
+    measure_network,
+    measure_streets,
+    relative_betweenness,
+)
 from byroad.network.features.strokes import headings
 from byroad.network.shapes import positions
 from byroad.support.arrays import Floats, Ints
@@ -79,14 +86,14 @@ def _measure_network(network: Network) -> _Roadside:
     with step("Following the traffic"):
         trips = {name: relative_betweenness(network, each) for name, each in _route_choices(network, streets).items()}
     per_edge, length = np.column_stack(list(trips.values())), marks.length[:, None]
-    names = [*streets.names[: streets.edges.shape[1]], *trips]
+    names = [*streets.of_edge, *trips]
     names += [*(f"{name}_{_ACROSS}m" for name in EXPOSURES), *(f"{name}_{_AROUND}m" for name in trips)]
     return _Roadside(
         names=names,
         marks=marks,
         tree=cKDTree(marks.xy, balanced_tree=False),
         edges=np.column_stack([streets.edges, np.log(QUIET + per_edge)]),
-        odds=np.sqrt(QUIET + streets.per_metre[:, EXPOSURES.index("traffic")]),  # counters favour busy roads
+        odds=np.sqrt(QUIET + streets.traffic),  # counters favour busy roads
         across=Exposure.gather(marks.xy, streets.per_metre[marks.edge] * length, _ACROSS),
         trips=Exposure.gather(marks.xy, np.hstack([length, per_edge[marks.edge] * length]), _AROUND),
     )
@@ -94,7 +101,7 @@ def _measure_network(network: Network) -> _Roadside:
 
 def _route_choices(network: Network, streets: Streets) -> dict[str, RouteChoice]:
     """Trips from beyond the file enter where a main road is cut off. Most others start where junctions are dense."""
-    length, of_edge = network.edge_length, dict(zip(streets.names, streets.edges.T, strict=False))
+    length, of_edge = network.edge_length, streets.of_edge
     is_gateway = (of_edge["grade"] <= _MAIN_GRADE) & (of_edge["dead_end"] > 0)
     outside = is_gateway * _OUTSIDE * length.sum() / max(is_gateway.sum(), 1)
     density = np.exp(of_edge["linked_junctions"])

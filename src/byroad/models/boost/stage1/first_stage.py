@@ -81,7 +81,7 @@ class FirstStage:
         nearest = _nearest(training, locations, groups, attributes.shape[1], self.roads)
         compared = _with_worth(attributes, worth)
         neighbours = self.neighbourhood.estimate(compared, locations.xy, nearest, groups, training.groups)
-        streets = _streets(training, locations, self.roads)
+        streets = _streets(training, locations, self.roads, self.kriging is not None)
         if self.kriging is not None and own is None:
             kriged = self.kriging.predict(training.network, locations, streets, attributes)
         else:
@@ -110,10 +110,10 @@ def fit_first_stage(
     If the values are logarithms, `log_unit` is the unit that they are in, and otherwise 0.
     """
     locations, is_price = training.locations, training.schema.target.is_price
-    streets, warp = _streets(training, locations[rows], roads), 0.0 if is_price else _POWER * log_unit
     # Where prices have attributes, similar neighbours leave nothing for kriging to find.
     is_kriged = len(rows) == len(training)
     is_kriged &= not is_price or (len(is_category) == dated and len(rows) <= _MOST_KRIGED_PRICES)
+    streets, warp = _streets(training, locations[rows], roads, is_kriged), 0.0 if is_price else _POWER * log_unit
     used = np.ones(len(is_category), bool)
     if is_kriged and not is_price:
         used = select_attributes(training, warped(values, warp), streets, attributes, is_category)
@@ -155,9 +155,12 @@ def _nearest(training: Training, queries: Locations, groups: Ints | None, n_attr
     return training.straight_index.nearest(queries.xy, count, groups)
 
 
-def _streets(training: Training, locations: Locations, roads: bool) -> pd.DataFrame:
-    measure = measure_streets if training.schema.target.is_price else measure_roadside
-    return measure(training.network, locations) if roads else pd.DataFrame(index=range(len(locations)))
+def _streets(training: Training, locations: Locations, roads: bool, is_kriged: bool) -> pd.DataFrame:
+    if not roads:
+        return pd.DataFrame(index=range(len(locations)))
+    if training.schema.target.is_price:
+        return measure_streets(training.network, locations, brief=not is_kriged)
+    return measure_roadside(training.network, locations)
 
 
 def _held_out(kriging: StreetKriging | None, rows: Ints) -> Kriged:
