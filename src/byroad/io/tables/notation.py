@@ -23,6 +23,7 @@ _MISSING = ["", "-", "--", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "i
 _SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 _YES_AND_NO = {"true": "false", "t": "f", "yes": "no", "y": "n"}
 
+_LIKE_A_DATE = r"\d{8}|\d-\d|\d\D+\d+\D+\d|\d.?\pL{3,9}.?\d\d"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)"
 _UNIT = rf"(?:{_CURRENCY}|m[2²]|㎡|sqm|[µμu]g/m[3³]|pp[bm]|dB|km/h|ft[2²]|sq ?ft|%)"
 _MARKS = {"point": (r"\.", "[, '’]"), "comma": (",", "[. '’]")}  # before the decimals, and between thousands
@@ -137,7 +138,7 @@ def units(cells: Cells) -> set[str]:
 
 def read_dates(cells: Cells, order: str) -> Cells:
     """Read what can only be a date: not 2014 or 41786, which may be numbers."""
-    if not pc.any(pc.match_substring_regex(cells, r"\d{8}|\d-\d|\d\D+\d+\D+\d|\pL{3}.*\d")).as_py():  # far quicker
+    if not pc.any(pc.match_substring_regex(cells, _LIKE_A_DATE)).as_py():  # far quicker
         return pa.nulls(len(cells), MOMENT)
     return pa.array(parse_dates(cells.to_pandas(), order, numbers=False), MOMENT)
 
