@@ -1,3 +1,5 @@
+import json
+
 import geopandas as gpd
 import numpy as np
 import pytest
@@ -154,3 +156,23 @@ def test_per_line_in_a_box_keeps_its_lines_whole(register):
     lines = byroad.street_values(model, per_line=True, bbox=toys.points((1, -5), (9, 5)).to_crs(4326).total_bounds)
     assert lines["link"].tolist() == [roads["link"][0]]
     assert lines.length.tolist() == pytest.approx([100])
+
+
+OVERPASS_WAY = {"type": "way", "id": 501, "nodes": [1, 2], "tags": {"highway": "residential"}}
+OSM_NODES = [{"type": "node", "id": 1, "lon": 3, "lat": 50.5}, {"type": "node", "id": 2, "lon": 3.001, "lat": 50.5}]
+OSM_XML = """<osm version="0.6"><node id="1" lon="3" lat="50.5"/><node id="2" lon="3.001" lat="50.5"/>
+<way id="501"><nd ref="1"/><nd ref="2"/><tag k="highway" v="residential"/></way></osm>"""
+WRITERS = {
+    "key.gpkg": lambda roads, path: roads.to_file(path, layer_options={"FID": "osm_id"}),
+    "index.parquet": lambda roads, path: roads.set_index("osm_id").to_parquet(path),
+    "ways.osm": lambda _, path: path.write_text(OSM_XML),
+    "ways.json": lambda _, path: path.write_text(json.dumps({"elements": [OVERPASS_WAY, *OSM_NODES]})),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_ids_that_a_road_file_keeps_apart_from_its_columns_come_back_too(tmp_path, name):
+    WRITERS[name](toys.roads([(0, 0), (70, 0)], osm_id=[501]), tmp_path / name)
+    network = byroad.read_network(tmp_path / name)
+    model = nearest_of(network, network.locations_along(np.array([0]), np.array([5.0])), [1])
+    assert byroad.street_values(model, per_line=True)["osm_id"].tolist() == [501]

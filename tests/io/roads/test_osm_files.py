@@ -53,7 +53,7 @@ def test_tags_stay_on_the_roads_and_other_ways_are_passed_over(name, tmp_path):
     tags = {"highway": "primary", "name": "Rue d'Été, 100% = 東京\n", "lanes": "2"}
     city = City.toy({1: (0, 0), 2: (1, 0), 3: (1, 1)}, ([1, 2], tags | {"note": "x"}), ([2, 3], {"waterway": "river"}))
     network = byroad.read_network(city.write(tmp_path / name))
-    assert network.attributes.to_dict("records") == [tags]
+    assert network.attributes.drop(columns="osm_id").to_dict("records") == [tags]
     assert network.summary.scheme == "OpenStreetMap"
 
 

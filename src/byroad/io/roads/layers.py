@@ -13,6 +13,7 @@ import pyogrio
 
 from byroad.io.roads.lines import check_size
 from byroad.io.tables.datasets import Layer, gdal, list_layers, shapefile_encoding
+from byroad.io.tables.layer import key_column
 from byroad.io.tables.source import check_width, choose_layer, unused_name
 from byroad.support.columns import match_name
 from byroad.support.errors import ByroadError
@@ -40,14 +41,16 @@ def read_layer(path: Path, name: str | None) -> gpd.GeoDataFrame:
 
 
 def _read_checked(path: Path, layer: Layer) -> gpd.GeoDataFrame:
+    key = None
     if layer.name is not None:
         about = pyogrio.read_info(layer.dataset, layer=layer.name)
         check_size(path, lines=about["features"])
         check_width(path, len(about["fields"]))
-    roads = _read(layer, shapefile_encoding(path, layer))
+        key = key_column(layer, about)
+    roads = _read(layer, shapefile_encoding(path, layer), with_keys=bool(key))
     if not isinstance(roads, gpd.GeoDataFrame):
         raise ByroadError(f"{path} holds a table without shapes. Give a layer of road centre lines.")
-    return roads
+    return roads.rename_axis(key).reset_index() if key else roads
 
 
 def _stacked(path: Path, parts: dict[str, gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
@@ -60,9 +63,10 @@ def _stacked(path: Path, parts: dict[str, gpd.GeoDataFrame]) -> gpd.GeoDataFrame
     return pd.concat(named, ignore_index=True)
 
 
-def _read(layer: Layer, encoding: str | None) -> gpd.GeoDataFrame:
+def _read(layer: Layer, encoding: str | None, with_keys: bool) -> gpd.GeoDataFrame:
     """Arrow is twice as fast, but neither decodes a Shapefile's old encodings nor turns arcs into lines."""
-    read = partial(pyogrio.read_dataframe, layer.dataset, layer=layer.name, encoding=encoding, on_invalid="ignore")
+    options = {"layer": layer.name, "encoding": encoding, "fid_as_index": with_keys, "on_invalid": "ignore"}
+    read = partial(pyogrio.read_dataframe, layer.dataset, **options)
     with suppress(NotImplementedError):
         return read(use_arrow=layer.dataset.lower().endswith((".gpkg", ".fgb")))
     return read(use_arrow=False)

@@ -119,7 +119,9 @@ def _collect(ways: Iterable[Any]) -> Ways:
     is_node = pc.equal(pc.list_value_length(fields), 3)  # a way may have none
     ids, lon, lat = (pc.list_element(fields.filter(is_node), place) for place in range(3))
     return Ways(
-        _tags(table["tags"].combine_chunks()),
+        _tags(table["tags"].combine_chunks()).assign(
+            osm_id=pc.utf8_ltrim(table["id"], "w").cast(pa.int64()).to_numpy()
+        ),
         pc.list_parent_indices(nodes).filter(is_node).to_numpy(),
         ids.cast(pa.int64()).to_numpy(),
         np.column_stack([pc.if_else(pc.equal(each, ""), "nan", each).cast(pa.float64()) for each in (lon, lat)]),

@@ -31,7 +31,7 @@ def incomplete(name: str, remark: str) -> ByroadError:
 
 @dataclass(frozen=True, eq=False)
 class Ways:
-    """A row of `tags` for each way. The arrays have an entry for each node of each way, in order."""
+    """A row of `tags` for each way, with its `osm_id`. The arrays have an entry for each node of each way, in order."""
 
     tags: pd.DataFrame
     way: Ints

@@ -97,6 +97,7 @@ def _ways(elements: pa.StructArray) -> Ways:
     node_ids = members.flatten().fill_null(0).to_numpy()
     lon_lat = _positions(drawn) if len(drawn) == len(node_ids) else np.full((len(node_ids), 2), np.nan)
     tags = pa.table(ways.field("tags").flatten(), names=TAGS).to_pandas()
+    tags["osm_id"] = ways.field("id").to_pandas()
     found = Ways(tags, pc.list_parent_indices(members).to_numpy(), node_ids, lon_lat)
     return found.located(nodes.field("id").fill_null(0).to_numpy(), _positions(nodes))
 

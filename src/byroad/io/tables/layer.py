@@ -28,7 +28,7 @@ def open_layer(path: Path, name: str | None, encoding: str | None, remembered: s
         recoded = shapefile_encoding(path, layer, encoding, remembered)
         about = pyogrio.read_info(layer.dataset, layer=layer.name, encoding=recoded or encoding)
         check_width(path, len(about["fields"]))
-        key = _key(layer, about)
+        key = key_column(layer, about)
     names = [key, *about["fields"]] if key else list(about["fields"])
     geometry = None
     if about["geometry_type"]:
@@ -57,7 +57,7 @@ def open_layer(path: Path, name: str | None, encoding: str | None, remembered: s
     return Table(path, read, n_rows, geometry=geometry, encoding=recoded or encoding)
 
 
-def _key(layer: Layer, about: dict[str, Any]) -> str | None:
+def key_column(layer: Layer, about: dict[str, Any]) -> str | None:
     """GDAL keeps a GeoPackage's key and GeoJSON's ids apart from the fields. They are data, unless they count rows."""
     key: str = about["fid_column"] or "id" * (about["driver"] == "GeoJSON")
     if not key or key.lower() in map(str.lower, about["fields"]):

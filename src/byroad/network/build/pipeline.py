@@ -70,7 +70,9 @@ def build(
     """Select, project, join and cut the lines."""
     if not (0 <= tolerance <= 100 and 0 <= simplify < np.inf):
         raise ByroadError(f"tolerance ({tolerance}) must be 0 to 100 metres, and simplify ({simplify}) 0 or more.")
-    attributes = other_columns(roads, len(roads)).reset_index(drop=True)
+    attributes = other_columns(roads, len(roads))
+    ids = [name for name in attributes.index.names if isinstance(name, str) and name not in attributes]
+    attributes = attributes.reset_index(ids).reset_index(drop=True)  # a named index holds the user's ids
     classified = classify(attributes, mode, class_column, classes)
     shapes = roads.geometry.values
     geometry, source_crs = np.asarray(shapes), shapes.crs
