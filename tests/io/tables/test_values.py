@@ -69,6 +69,10 @@ def test_money_is_read_back_in_either_convention(read, cents, european):
         "27 May 2014",
         "27-May-14",
         "May 27, 2014",
+        "Tuesday, May 27th, 2014",
+        "27th May 2014",
+        "27MAY2014",
+        "27. 5. 2014",
         "2014-05-27T02:00:00+02:00",
     ],
 )

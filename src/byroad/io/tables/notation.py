@@ -23,7 +23,7 @@ _MISSING = ["", "-", "--", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "i
 _SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 _YES_AND_NO = {"true": "false", "t": "f", "yes": "no", "y": "n"}
 
-_LIKE_A_DATE = r"\d{8}|\d-\d|\d\D+\d+\D+\d|\d.?\pL{3,9}.?\d\d"
+_LIKE_A_DATE = r"\d{8}|\d-\d|\d\D+\d+\D+\d|\d\D{3,16}\d\d|\pL\.? +\d\d?\D+\d{4}"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)"
 _UNIT = rf"(?:{_CURRENCY}|m[2²]|㎡|sqm|[µμu]g/m[3³]|pp[bm]|dB|km/h|ft[2²]|sq ?ft|%)"
 _MARKS = {"point": (r"\.", "[, '’]"), "comma": (",", "[. '’]")}  # before the decimals, and between thousands
