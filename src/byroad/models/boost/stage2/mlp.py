@@ -10,9 +10,10 @@ import numpy as np
 from byroad.models.boost.numerics import Adam, times
 from byroad.support.arrays import Floats, Ints, Singles
 
-_HIDDEN = (96, 48)
-_EPOCHS, _BATCH = 12, 128
-_RATE, _DECAY, _DROPOUT = 2e-3, 2.0, 0.25
+_HIDDEN = (64, 32)
+_EPOCHS, _BATCH = 8, 128
+_RATE, _DROPOUT = 3e-3, 0.25
+_DECAY, _ROWS_FOR_FULL_DECAY = 2.0, 6000  # of the weights; like any prior, it counts for less beside more rows
 _SMOOTHING = 0.4  # the loss is absolute for errors much over this
 
 
@@ -42,6 +43,7 @@ def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seen: Ints, see
     batches = np.concatenate([rng.permutation(seen) for _ in range(_EPOCHS)])
     batches = batches[: len(batches) // _BATCH * _BATCH].reshape(-1, _BATCH)
     adam, ones = Adam(parameters, _RATE, len(batches)), np.ones(_BATCH, np.float32)
+    decay = _DECAY * min(1, _ROWS_FOR_FULL_DECAY / len(seen))
     for rows, firsts in zip(batches, rng.integers(15 * _BATCH, size=(len(batches), len(_HIDDEN))), strict=True):
         signals, gates = [inputs.take(rows, axis=0)], []
         for layer, masks, first in zip(layers, kept, firsts, strict=False):
@@ -58,7 +60,7 @@ def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seen: Ints, see
                 delta = np.dot(delta, layers[depth][:-1].T)
                 delta *= gates[depth - 1]
         parameters -= adam.step(gradient)
-        parameters *= 1 - adam.rate * _DECAY
+        parameters *= 1 - adam.rate * decay
     return MLP(tuple(layer.copy() for layer in layers))
 
 

@@ -26,7 +26,7 @@ from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.kernels import in_parallel
 from byroad.support.progress import step
 
-_FOLDS = 4
+_FOLDS = 3
 # The first stage flatters itself on the rows that tuned it, so the data move these weights only slowly.
 _PRIOR, _FIRMNESS = np.array([0.55, 0.55, 0.35]), 1500
 _WILDEST = 5.0  # usual errors

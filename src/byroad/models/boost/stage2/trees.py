@@ -21,7 +21,7 @@ from byroad.support.arrays import Bools, Floats, Ints, Singles, starts_of
 from byroad.support.kernels import kernel
 from byroad.support.libraries import import_lightgbm
 
-_ROWS_PER_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 400, 31, 95
+_ROWS_PER_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 600, 31, 95
 _ROWS_FOR_ALL_ROUNDS, _LEAST_SHARE_OF_ROUNDS = 600, 0.3
 _IS_CATEGORY, _GAPS_LEFT, _KNOWS_GAPS = 1, 2, 8  # bits of LightGBM's decision_type
 _GAP = 255  # the bin of a missing value
@@ -40,10 +40,10 @@ class TreeSettings:
 
 
 RESIDUAL = TreeSettings(
-    num_iterations=120, learning_rate=0.1, min_data_in_leaf=15, feature_fraction=0.3, max_bin=63, alpha=0.5
+    num_iterations=90, learning_rate=0.15, min_data_in_leaf=15, feature_fraction=0.3, max_bin=63, alpha=0.5
 )
 PLAIN = TreeSettings(
-    num_iterations=320, learning_rate=0.22, min_data_in_leaf=3, feature_fraction=0.4, max_bin=127, alpha=0.6
+    num_iterations=160, learning_rate=0.3, min_data_in_leaf=3, feature_fraction=0.5, max_bin=127, alpha=0.6
 )
 
 
