@@ -19,7 +19,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 _ALL_CORES = int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}  # a wrapper less to compile
+# All but the first only save compiling: of a wrapper, of reference counts, and of array expressions.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False, "no_rewrites": True}
 _CHUNKS_PER_CORE = 4
 _LARGEST_CHUNK = 100_000  # keeps Ctrl-C prompt: a running kernel can't be interrupted
 
@@ -29,7 +30,7 @@ mention_compiling()
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function of arrays that Python calls.
+    """Compile a function of arrays that Python calls, and that allocates nothing.
 
     It releases the GIL and is run by `in_chunks`, since Numba's own thread pool aborts when
     several threads enter it. Each new mix of argument types compiles again, so keep them fixed.
@@ -42,8 +43,8 @@ def kernel(function: Function) -> Function:
 
 
 def subkernel(function: Function) -> Function:
-    """Compile a small function that only kernels call, and that allocates nothing."""
-    options: dict[str, Any] = _OPTIONS | {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+    """Compile a small function that only kernels call."""
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 

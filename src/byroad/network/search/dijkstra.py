@@ -17,6 +17,7 @@ from byroad.support.kernels import in_chunks, kernel, subkernel
 
 _NOBODY = np.empty(0, np.int32)  # as groups: pass over no one
 _UNREACHED = 1e30
+_SAME_SQUARED = SAME_PLACE**2
 
 
 def search(
@@ -126,8 +127,8 @@ def _search(
         query, edge, offset, access, stamp = np.uint32(queries[i]), edges[i], offsets[i], accesses[i], i + 1
         group = query_groups[query] if len(groups) else -1
         count = last + 1 if rows[query, 0] >= 0 else 0
-        low, high = points.starts[edge], points.starts[edge + 1]
-        middle, above = low, high
+        middle, high = points.starts[edge], points.starts[edge + 1]
+        above = high
         while middle < above:
             half = (middle + above) >> 1
             middle, above = (half + 1, above) if points.offset[half] < offset - SAME_PLACE else (middle, half)
@@ -138,8 +139,8 @@ def _search(
             if abs(points.access[at] - access) <= SAME_PLACE:
                 for member in range(at, at + points.run[at]):
                     row = points.rows[member]
-                    gap = math.hypot(known_xy[row, 0] - query_xy[query, 0], known_xy[row, 1] - query_xy[query, 1])
-                    if gap <= SAME_PLACE and (len(groups) == 0 or groups[row] != group):
+                    east, north = known_xy[row, 0] - query_xy[query, 0], known_xy[row, 1] - query_xy[query, 1]
+                    if east * east + north * north <= _SAME_SQUARED and (len(groups) == 0 or groups[row] != group):
                         longer = offer(distances, rows, query, count, 0.0, row, 0.0)
                         if longer < 0:
                             break
@@ -147,20 +148,34 @@ def _search(
             middle += points.run[at] if points.offset[at] < offset else 0
             at += points.run[at]
 
-        size, least, since = 0, math.inf, 0.0 if count else math.inf
-        to_ends = access + offset, access + edge_length[edge] - offset
+        size, least, to_ends = 0, math.inf, (access + offset, access + edge_length[edge] - offset)
         for side in range(2):
-            at, stop, step = (middle, high, 1) if side else (middle - 1, low - 1, -1)
-            base = access - step * offset
-            count = _offer_along(
-                points, at, stop, step, base, math.inf, since, groups, group, distances, rows, query, count
-            )
-            node = np.uint32(edge_nodes[edge, side])
-            if stamps[node] != stamp or to_ends[side] < reached[node]:
-                stamps[node], reached[node], keys[size], waiting[size] = stamp, to_ends[side], to_ends[side], node
-                size, least = size + 1, to_ends[side] if to_ends[side] < least else least
+            node, key, entered[side] = np.uint32(edge_nodes[edge, side]), to_ends[side], 2 * edge + side
+            if stamps[node] != stamp or key < reached[node]:
+                stamps[node], reached[node], keys[size], waiting[size] = stamp, key, key, node
+                size, least = size + 1, key if key < least else least
 
-        while size and least <= distances[query, last] and least <= radius:
+        n_entered, is_first, has_some = 2, True, count > 0
+        while True:
+            for turn in range(n_entered):
+                along, side = entered[turn] >> 1, entered[turn] & 1
+                base, low, high = reached[edge_nodes[along, side]], points.starts[along], points.starts[along + 1]
+                since, offered[along] = base if offered[along] == stamp else math.inf, stamp
+                at, stop, step = (high - 1, low - 1, -1) if side else (low, high, 1)
+                halfway = (base + edge_length[along] + reached[edge_nodes[along, 1 - side]]) / 2
+                if is_first:  # from the query itself, both ways along its edge
+                    at, base, halfway = middle - side, access - step * offset, math.inf
+                    since = 0.0 if has_some else math.inf
+                elif along == edge and base >= to_ends[side]:
+                    continue
+                else:
+                    base, since = base + side * edge_length[along], 0.0 if along == edge else since
+                count = _offer_along(
+                    points, at, stop, step, base, halfway, since, groups, group, distances, rows, query, count
+                )
+            if not size or least > distances[query, last] or least > radius:
+                break
+
             horizon, n_waiting, n_due, size = least + stride if radius else 0.0, size, 0, 0
             least = math.inf
             for at in range(n_waiting):
@@ -170,7 +185,7 @@ def _search(
                 n_due, size = n_due + (is_live & (key <= horizon)), size + (is_live & (key > horizon))
                 key += _UNREACHED * (key <= horizon)
                 least = key if key < least else least
-            spent, n_entered = spent + n_due, 0
+            spent, n_entered, is_first = spent + n_due, 0, False
             for turn in range(n_due):
                 node = due[turn]
                 distance = reached[node]
@@ -183,18 +198,6 @@ def _search(
                     least = key if key < least else least
                     entered[np.uint64(n_entered)] = end
                     n_entered += points.starts[end >> 1] != points.starts[(end >> 1) + 1]
-            for turn in range(n_entered):
-                along, side = entered[turn] >> 1, entered[turn] & 1
-                distance, low, high = reached[edge_nodes[along, side]], points.starts[along], points.starts[along + 1]
-                if along != edge or distance < to_ends[side]:
-                    onward = distance + edge_length[along]
-                    at, stop, step, base = (high - 1, low - 1, -1, onward) if side else (low, high, 1, distance)
-                    halfway = (reached[edge_nodes[along, 1 - side]] + onward) / 2
-                    since = 0.0 if along == edge else distance if offered[along] == stamp else math.inf
-                    offered[along] = stamp
-                    count = _offer_along(
-                        points, at, stop, step, base, halfway, since, groups, group, distances, rows, query, count
-                    )
 
         # Threads share the budget without a lock: a lost update changes only which search runs.
         if spent > 1000:

@@ -136,7 +136,7 @@ def _a_star(
         origin, goal, stamp = from_edge[i], to_edge[i], rows[i] + 1
         best, sides[i] = abs(from_offset[i] - to_offset[i]) if origin == goal else math.inf, -1
         onward = (to_offset[i], edge_length[goal] - to_offset[i])
-        size, node, first, last = 0, -1, 0, 2
+        size, node, first, last = int(np.int64(0)), -1, 0, 2  # for a plain 0, Numba would compile the heap twice
         while True:
             for slot in range(first, last):
                 if node < 0:

@@ -100,7 +100,7 @@ def _snap(
                             gap = math.sqrt(score)
                             is_barred = (flags & _NO_FRONTAGE != 0) | ((flags & _MOTORWAY != 0) & (gap > ON_MOTORWAY))
                             extra = max_access * is_barred + FRAGMENT_DETOUR * (flags & _FRAGMENT != 0)
-                            score = (gap + extra) ** 2 if extra else score
+                            score = (gap + extra) * (gap + extra) if extra else score
                             if score < next_best or (score == next_best and other < road):
                                 road, next_best = other, score
                     column += count

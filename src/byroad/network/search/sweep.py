@@ -96,7 +96,7 @@ def _pass_on(
                     pending[node] = distances[node, label]
                     break
                 for slot in range(starts[node], starts[node + 1]):
-                    other, distance = neighbours[slot], distances[node, label] + lengths[slot]
+                    other, distance = np.uint32(neighbours[slot]), distances[node, label] + lengths[slot]
                     row = rows[node, label]
                     if offer(distances, rows, other, k, distance, row, 0.0) > 0 and distance < pending[other]:
                         pending[other] = distance
