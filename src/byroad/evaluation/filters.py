@@ -58,7 +58,7 @@ class Condition:
         if self.sign[0] in "<>":
             under, equal, over = self._compare(cells, self.values[0])
             return (under if self.sign[0] == "<" else over) | (equal & self.sign.endswith("="))
-        equal = np.any([self._equals(cells, value) for value in self.values], axis=0)
+        equal: Bools = np.logical_or.reduce([self._equals(cells, value) for value in self.values])
         return ~equal if self.sign == "!=" else equal
 
     def _equals(self, cells: pd.Series, value: str) -> Bools:

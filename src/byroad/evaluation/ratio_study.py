@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
@@ -60,7 +61,7 @@ class RatioStudy:
         """Give the median ratio, COD (uniformity), and PRD and PRB (how cheap homes fare against dear ones)."""
         if not len(self.prices):
             return dict.fromkeys(NAMES, np.nan)
-        values = np.median(self.ratios), *_cod_and_prd(self.ratios, self.prices), self._prb().value
+        values: tuple[Any, ...] = np.median(self.ratios), *_cod_and_prd(self.ratios, self.prices), self._prb().value
         return dict(zip(NAMES, map(float, values), strict=True))
 
     @np.errstate(divide="ignore", invalid="ignore")

@@ -90,7 +90,7 @@ def choose_entrants(
 
 def _registered(network: Network, kind: type[RoadRegressor[Any]], options: Settings) -> Entrant:
     """Enter an estimator as `fit` makes it, with those `options` that it takes."""
-    estimator, sees_attributes = kind(network), kind.abilities.attributes  # type: ignore[call-arg]
+    estimator, sees_attributes = kind(network), kind.abilities.attributes
     has = estimator.get_params()
     estimator.set_params(**{name: value for name, value in options.items() if name in has})
     grid = {"smoothness": (1, 2)[: 1 + (network.n_edges <= _MOST_EDGES_FOR_SMOOTH)]} if "smoothness" in has else {}

@@ -65,7 +65,8 @@ class SameWeights:
     name: str = "kNN"
 
     def both_ways(self, rows: FoldRows, predictions: Floats) -> Floats:
-        ways, fixed = (self.knn, replace(self.knn, estimator=StraightKNN)), self.knn.fixed | {"decay": None}
+        ways = self.knn, replace(self.knn, estimator=StraightKNN)
+        fixed: Settings = self.knn.fixed | {"decay": None}
         by_road, straight = (
             way.estimator(rows.inner.network, **fixed).validation_errors(rows.inner, rows.validation) for way in ways
         )

@@ -57,8 +57,9 @@ class Experiment:
 
     def tested(self, trials: list[Trial]) -> Tested:
         """Put one model's answers on every fold beside the true values."""
-        rows, answers = self.plan.tested, np.hstack([(each.predictions, each.lower, each.upper) for each in trials])
-        return Tested(self.training.locations.xy[rows], self.training.values[rows], *answers, self.units[rows])
+        rows, training = self.plan.tested, self.training
+        predicted, lower, upper = np.hstack([(each.predictions, each.lower, each.upper) for each in trials])
+        return Tested(training.locations.xy[rows], training.values[rows], predicted, lower, upper, self.units[rows])
 
 
 def run_trials(experiment: Experiment) -> list[list[Trial | Failure]]:
@@ -88,6 +89,7 @@ def _attempt(experiment: Experiment, job: Job, share_of_cores: int) -> tuple[Job
 
 def _trial(rows: FoldRows, entrant: Entrant, level: float) -> Trial:
     start = time.perf_counter()
+    settings: Settings
     if isinstance(entrant.method, AnyEstimator) and entrant.by_road and not entrant.method.grid:
         settings, answers = {}, _as_fitted(rows, entrant.method.estimator, level)
     else:

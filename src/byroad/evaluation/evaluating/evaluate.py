@@ -84,8 +84,8 @@ def evaluate(
     _announce(len(rows), len(points), left_out)
 
     units = np.ones(len(rows)) if task.units is None else task.units[rows]
-    answers = table[["prediction", "lower", "upper"]].to_numpy().T
-    tested = Tested(training.network.locate(asked).xy, task.y.to_numpy()[rows], *answers, units)
+    predicted, lower, upper = table[["prediction", "lower", "upper"]].to_numpy().T
+    tested = Tested(training.network.locate(asked).xy, task.y.to_numpy()[rows], predicted, lower, upper, units)
     dates, is_price = _dates(schema, asked), schema.target.is_price
     seen, outlying = trained_on(training, tested, dates), outliers(tested) & is_price
     scorer = _Scorer(tested, ~(outlying & trim) if is_price else None)
