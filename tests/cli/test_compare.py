@@ -27,7 +27,7 @@ def job(tmp_path_factory):
 
 
 def test_the_table_ranks_the_chosen_models_and_ends_with_the_verdict(job, tmp_path):
-    shown = run(*job, "--models", "median,knn-power, K-means", "-o", tmp_path / "report.html")
+    shown = run(*job, "--models", "median,knn-power, K-means", "--repeats", 1, "-o", tmp_path / "report.html")
     head, first, second, last = shown.out.strip().splitlines()[:4]
     assert head.split()[:2] == ["Model", "MAE"]
     assert {first.split()[0], second.split()[0]} == {"KNN-Power", "K-means"}
@@ -39,13 +39,13 @@ def test_the_table_ranks_the_chosen_models_and_ends_with_the_verdict(job, tmp_pa
 
 
 def test_json_is_all_that_goes_to_standard_output(job):
-    answer = json.loads(run(*job, "--models", "paper", "--quick", "--json").out)
-    assert len(answer["models"]) == 12
+    answer = json.loads(run(*job, "--models", "GWR,KNN-Power", "--quick", "--json").out)
+    assert len(answer["models"]) == 2
     assert all(0 < model["mae"] <= model["rmse"] for model in answer["models"].values())
     assert answer["split"] == {"kind": "single", "folds": 1, "repeats": 1, "seed": 0}
 
 
-@pytest.mark.parametrize("name", ["KNN-Power", "KNN-SoftmaxDecay", "Label Propagation", "RoadKriging"])
+@pytest.mark.parametrize("name", ["KNN-Power", "KNN-SoftmaxDecay", "Label Propagation"])
 def test_the_recommended_command_gives_the_winners_predictions(job, name, tmp_path, monkeypatch):
     network, homes = toys.town(200)
     tested = byroad.compare(network, homes, "price", per="area", models=name, quick=True).predictions[name]

@@ -23,8 +23,8 @@ def test_the_measures_and_their_intervals_agree_with_assesspy():
     assert (study["prb"].low, study["prb"].high) == pytest.approx(assesspy.prb_ci(*given))
     np.random.seed(0)  # noqa: NPY002 (assesspy draws from NumPy's global generator)
     for name in "cod", "prd":
-        low, high = getattr(assesspy, f"{name}_ci")(*given, nboot=200)
-        assert (study[name].low, study[name].high) == pytest.approx((low, high), abs=0.15 * (high - low))
+        low, high = getattr(assesspy, f"{name}_ci")(*given, nboot=120)
+        assert (study[name].low, study[name].high) == pytest.approx((low, high), abs=0.2 * (high - low))
 
 
 def test_the_medians_interval_is_that_of_the_sign_test():

@@ -38,7 +38,7 @@ class Broken(RegressorMixin, BaseEstimator):
 
 @pytest.fixture(scope="module")
 def town():
-    return toys.town(300)
+    return toys.town(200, side=6)
 
 
 @pytest.fixture(scope="module")
@@ -97,9 +97,9 @@ def test_road_knn_predicts_as_the_estimator_does_with_the_chosen_settings(everyt
 
 
 def test_results_are_the_same_on_one_thread(town):
-    together = byroad.compare(*town, "price", models=CHEAP)
+    together = byroad.compare(*town, "price", models=CHEAP, folds=3, repeats=1)
     with limited_cores(1):
-        alone = byroad.compare(*town, "price", models=CHEAP)
+        alone = byroad.compare(*town, "price", models=CHEAP, folds=3, repeats=1)
     pd.testing.assert_frame_equal(alone.table.drop(columns="seconds"), together.table.drop(columns="seconds"))
 
 
@@ -161,6 +161,10 @@ def test_forward_in_time_roadboost_carries_a_rising_market_on():
     found = byroad.compare(network, homes, "price", features="area", date="sold", split="time", quick=True, **boost)
     assert found.best.measures["median_ratio"] == pytest.approx(1, abs=0.04)
     assert found.best.measures["coverage"] > 0.8
+
+
+def test_paper_stands_for_its_twelve_models(town):
+    assert [entrant.name for entrant in choose_entrants(town[0], "paper", {}, {})] == NAMES[:12]
 
 
 def test_a_trend_reaches_roadboost_and_its_command_alone(town):

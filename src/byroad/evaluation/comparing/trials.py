@@ -82,25 +82,25 @@ def _attempt(experiment: Experiment, job: Job, share_of_cores: int) -> tuple[Job
     entrant, fold = experiment.entrants[job[0]], experiment.plan.folds[job[1]]
     try:
         with quietly(), limited_cores(share_of_cores):
-            return job, _trial(fold.rows_of(experiment.training), entrant, experiment.level)
+            return job, _trial(fold.rows_of(experiment.training), entrant, experiment)
     except Exception as error:  # a user's estimator may raise anything, and the others must still run
         return job, Failure(" ".join(f"{type(error).__name__}: {error}".split())[:300])
 
 
-def _trial(rows: FoldRows, entrant: Entrant, level: float) -> Trial:
-    start = time.perf_counter()
+def _trial(rows: FoldRows, entrant: Entrant, experiment: Experiment) -> Trial:
+    start, method, level = time.perf_counter(), entrant.method, experiment.level
     settings: Settings
-    if isinstance(entrant.method, AnyEstimator) and entrant.by_road and not entrant.method.grid:
-        settings, answers = {}, _as_fitted(rows, entrant.method.estimator, level)
+    if experiment.plan.split == "time" and entrant.by_road and isinstance(method, AnyEstimator) and not method.grid:
+        settings, answers = {}, _as_fitted(rows, method.estimator, level)
     else:
-        settings, answers = _tuned(rows, entrant.method, level)
+        settings, answers = _tuned(rows, method, level)
     seconds, (predictions, lower, upper) = time.perf_counter() - start, answers
     both_ways = _finite(entrant.control.both_ways(rows, predictions)) if entrant.control else np.empty((2, 0))
     return Trial(settings, _finite(predictions), lower, upper, seconds, both_ways)
 
 
 def _as_fitted(rows: FoldRows, estimator: RoadRegressor[Any], level: float) -> Floats:
-    """One of byroad's own that has nothing to be tuned answers as it would for a user, with its own intervals."""
+    """Answer as for a user, with the model's own intervals: only they know how far ahead each row lies."""
     table = clone(estimator).fit_training(rows.train).predict_table(rows.test, level)
     answers: Floats = table[["prediction", "lower", "upper"]].to_numpy().T
     return answers
