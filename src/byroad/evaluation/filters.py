@@ -27,6 +27,7 @@ Where: TypeAlias = Sequence[str] | str | None
 NOT_SELECTED = "filtered out"
 
 _CONDITION = re.compile(r'\s*(?:"(?P<quoted>[^"]+)"|(?P<column>[^<>=]+?))\s*(?P<sign>[<>!=]=|[<>=])(?P<values>.*)')
+_SPANS = {"Y": r"\d{4}", "Q": r".*q[1-4].*", "M": r"\d{4}[-/m]?\d\d|(\d\d?|[a-z]+)[-/ ]\d{4}"}
 _FLAGS = {"yes": 1, "true": 1, "y": 1, "t": 1, "1": 1, "no": 0, "false": 0, "n": 0, "f": 0, "0": 0}
 _LEVELS_LISTED = 10
 
@@ -72,9 +73,9 @@ class Condition:
         return equal
 
     def _compare(self, cells: pd.Series, value: str) -> tuple[Bools, Bools, Bools]:
-        """Mark the cells under, at and over a value. A year, month or day stands for the whole of it."""
+        """Mark the cells under, at and over a value. A year, quarter, month or day stands for the whole of it."""
         if (kind := column_kind(cells)) == "date":
-            span = "Y" if len(value) == 4 else "M" if re.fullmatch(r"\d{4}-\d\d", value) else "D"
+            span = next((span for span, shape in _SPANS.items() if re.fullmatch(shape, value, re.IGNORECASE)), "D")
             period = require_dates([value], f"The condition {self.text!r}").iloc[0].to_period(span)
             known, first, last = as_dates(cells).to_numpy(), period.start_time, period.end_time
         else:

@@ -17,7 +17,7 @@ METHODS = [GWR(), OrdinaryKriging(), KMeans(), RegressionTree(), RandomForest(),
 
 def halves(network, points, values, first):
     training = gather_training(network, points, values, None)
-    return training.subset(np.arange(first)), training.subset(np.arange(first, len(training)))
+    return training.subset(training.positions[:first]), training.subset(training.positions[first:])
 
 
 @pytest.fixture(scope="module")

@@ -122,14 +122,14 @@ def test_it_finds_nothing_in_shuffled_targets(river_town, split):
     assert found.verdict.command is None
 
 
-def test_rows_given_twice_score_as_they_do_once(town):
-    network, homes = town
+def test_rows_given_twice_score_as_they_do_once():
+    network, homes = toys.town(800)
     once, twice = (
         byroad.compare(network, rows, "price", models="KNN-Power", repeats=1).table.iloc[0]
         for rows in (homes, pd.concat([homes] * 2, ignore_index=True))
     )
     assert twice["mae"] == pytest.approx(once["mae"], rel=0.05)
-    assert 0.84 < twice["coverage"] < 0.96
+    assert 0.86 < twice["coverage"] < 0.94
 
 
 def crowded(count, each):
@@ -186,7 +186,7 @@ def test_the_ratio_study_is_on_whole_prices_when_the_target_is_per_area(town):
 def test_a_users_own_estimators_take_part_and_can_be_tuned(town):
     estimators = {
         "Ridge": Ridge(),
-        "Neighbours": (KNeighborsRegressor(), {"n_neighbors": np.array([150, 5])}),
+        "Neighbours": (KNeighborsRegressor(), {"n_neighbors": np.array([100, 5])}),
         "Mine by road": byroad.RoadKNN(town[0], 5, "uniform"),
     }
     found = byroad.compare(*town, "price", features=["area"], models=[], estimators=estimators, quick=True)
