@@ -117,7 +117,7 @@ def test_a_change_to_the_street_measures_does_not_pass_in_silence(saved, monkeyp
     byroad.load(saved["boost"][1])
     assert "byroad refit" not in caplog.text
     measure = first_stage.measure_streets
-    monkeypatch.setattr(first_stage, "measure_streets", lambda *given: measure(*given).iloc[:, ::-1])
+    monkeypatch.setattr(first_stage, "measure_streets", lambda *given, brief: measure(*given, brief).iloc[:, ::-1])
     assert open_model_file(saved["boost"][1]).model is None
 
 

@@ -77,9 +77,10 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         cls.subclasses.append(cls)
 
     def __dir__(self) -> list[str]:
-        """Jupyter shows a model by reading every attribute listed, which must not start its calibration."""
+        """Jupyter shows a model by reading every attribute listed, which must not start long work."""
         is_pending = vars(self).get("_calibration") is None
-        return [name for name in object.__dir__(self) if not (is_pending and name in ("calibration_", "back_test_"))]
+        slow = "feature_importances_", *(("calibration_", "back_test_") if is_pending else ())
+        return [name for name in object.__dir__(self) if name not in slow]
 
     @abstractmethod
     def _fit(self, training: Training) -> Fitted:

@@ -14,6 +14,7 @@ from byroad.models.base import Abilities, Estimate, RoadRegressor
 from byroad.models.boost.comparables import valuers_choice
 from byroad.models.boost.contributions import part_names, split_predictions
 from byroad.models.boost.fitting import Boosted, fit_boosted
+from byroad.models.boost.importance import feature_importances
 from byroad.models.boost.inputs import choose_inputs, far_off_dates
 from byroad.models.boost.market import Trend
 from byroad.models.boost.predictor import Predictor
@@ -25,7 +26,7 @@ from byroad.models.time.summary import as_series, as_table, in_words
 from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
-from byroad.support.arrays import Bools, Ints
+from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.dates import from_days
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
@@ -36,7 +37,7 @@ _HOMES_FOR_OWN_FOLDS = 4000  # with fewer, the first stage's settings flatter th
 
 
 class RoadBoost(RoadRegressor[Boosted]):
-    """The most accurate model: like neighbours by road and road kriging, corrected by trees and neural networks.
+    """The most accurate model: similar neighbours by road and similar streets, corrected by trees and neural networks.
 
     A GeoDataFrame's other columns are the attributes. The target itself, ids, free text and columns
     that give the target away are left out, with a warning. Predictions are medians.
@@ -63,6 +64,12 @@ class RoadBoost(RoadRegressor[Boosted]):
     @property
     def attributes_(self) -> list[str]:
         return self.fitted_.inputs.columns.names
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share in moving the predictions, in the order of `feature_names_in_`. They add up to 1."""
+        self._check_fitted()
+        return feature_importances(self._predictor)
 
     @property
     def multiplies_(self) -> bool:

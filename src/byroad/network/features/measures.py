@@ -81,11 +81,9 @@ def measure_streets(network: Network, locations: Locations, brief: bool = False)
     def work(start: int, stop: int) -> None:
         for first in range(start, stop, _BATCH):
             some = locations[rows := order[first : min(first + _BATCH, stop)]]
-            distances = [
-                some.access,
-                *(tree.query(some.xy, distance_upper_bound=_FAR)[0] for tree in landmarks.values()),
-            ]
-            around = [*(each.log_at(some.xy) for each in exposures), *np.log(_NEAR + np.minimum(distances, _FAR))]
+            found = [tree.query(some.xy, distance_upper_bound=_FAR)[0] for tree in landmarks.values()]
+            distances = np.log(_NEAR + np.minimum([some.access, *found], _FAR))
+            around = [*(each.log_at(some.xy) for each in exposures), *distances]
             measures[rows] = np.column_stack([streets.edges[some.edge], *around])
 
     in_chunks(work, len(locations))
