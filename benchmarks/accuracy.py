@@ -1,9 +1,10 @@
-"""RoadBoost on the real data sets: its error, what each part adds, its intervals, leaks and the future.
+"""RoadBoost on the real data sets: its error, what roads add, its intervals and leaks.
 
-`python -m benchmarks.accuracy` prints the figures of docs/methods/accuracy.md, in about half an hour of processor time.
+`python -m benchmarks.accuracy [SET ...]` prints figures for docs/methods/accuracy.md.
 """
 
 import json
+import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -16,8 +17,6 @@ import pandas as pd
 import byroad
 from benchmarks.coverage import FOLDS, coverage, deal_rows
 from benchmarks.timing import DATA, real_city
-from byroad.models.boost.blending import blend
-from byroad.models.training import Places
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,14 @@ class Case:
     def fit(self, rows, **settings):
         return byroad.RoadBoost(self.network, **settings).fit(self.points[rows], self.target[rows], self.groups[rows])
 
+    def mae(self, folds=range(FOLDS), **settings):
+        """Fit anew without each of the folds."""
+        errors = []
+        for fold in folds:
+            asked = self.folds == fold
+            errors += [*np.abs(self.fit(~asked, **settings).predict(self.points[asked]) - self.target[asked])]
+        return np.mean(errors)
+
 
 @cache
 def cases(name):
@@ -57,9 +64,14 @@ def cases(name):
     ]
 
 
-def every_case():
+def chosen_sets(*kinds):
+    """Give the sets named on the command line, or else all of these kinds."""
     catalogue = json.loads((DATA / "datasets.json").read_text())
-    return [case for name in sorted(catalogue, key=lambda name: catalogue[name]["kind"]) for case in cases(name)]
+    return sys.argv[1:] or [name for kind in kinds for name in catalogue if catalogue[name]["kind"] == kind]
+
+
+def every_case():
+    return [case for name in chosen_sets("rent", "sale", "street") for case in cases(name)]
 
 
 def row(*cells):
@@ -72,59 +84,37 @@ def heading(*names):
     print("|---" * len(names) + "|")
 
 
-def stages(model, points):
-    """Give the predictions as each part is added; the last is the model's own."""
-    training, inputs, stack = model.training_, model.fitted_.inputs, model.fitted_.stack
-    places = Places.locate(model.network, points)
-    evidence = stack.first_stage.evidence(training, inputs.encode(places), places.locations, None)
-    neighbours, start = evidence.neighbours, stack.first_stage.estimate(evidence)
-    corrections = stack.second_stage.corrections(evidence, start, stack.first_stage.hedonic.basis)
-    scaled = {
-        "Regression and road field": evidence.worth + evidence.kriged[:, 0],
-        "Like neighbours instead": evidence.worth + (neighbours.mean + neighbours.median) / 2,
-        "Both, and like streets": start,
-        "Trees and networks": start + blend(corrections[:, :2], stack.second_stage.weights[:2]),
-        "Plain trees (all)": start + blend(corrections, stack.second_stage.weights),
-    }
-    return pd.DataFrame({name: stack.scale.back(stack.centre + stack.unit * each) for name, each in scaled.items()})
-
-
 @cache
-def errors_by_stage(name, task, fold):
-    """Also give the fold's intervals, where they are judged."""
+def held_out(name, task, fold):
+    """Give the fold's absolute errors, and its intervals where they are judged."""
     case = next(case for case in cases(name) if case.task == task)
     asked = case.folds == fold
     model = case.fit(~asked)
     intervals = None
     if case is cases(name)[-1] and fold in case.some_folds:
         intervals = model.predict_table(case.points[asked]).assign(truth=case.target[asked])
-    return stages(model, case.points[asked]).sub(case.target[asked], axis=0).abs(), intervals
+    return np.abs(model.predict(case.points[asked]) - case.target[asked]), intervals
 
 
-def mean_errors(case, folds):
-    return pd.concat(errors_by_stage(case.name, case.task, fold)[0] for fold in folds).mean()
+def mean_error(case, folds):
+    return np.concatenate([held_out(case.name, case.task, fold)[0] for fold in folds]).mean()
 
 
 def errors():
+    heading("Set", "Task", "MAE", "Over the best peer's")
     groups = defaultdict(list)
     for case in every_case():
-        by_stage = mean_errors(case, range(FOLDS))
-        if not groups:
-            heading("Set", "Task", *by_stage.index, "MAE")
-        row(case.name, case.task, *(f"{each / case.best_peer:.3f}" for each in by_stage), f"{by_stage.iloc[-1]:.5g}")
-        groups[f"{case.kind}/{case.task}"].append(by_stage / case.best_peer)
+        error = mean_error(case, range(FOLDS))
+        row(case.name, case.task, f"{error:.5g}", f"{error / case.best_peer:.3f}")
+        groups[f"{case.kind}/{case.task}"].append(error / case.best_peer)
     for group, ratios in sorted(groups.items()):
-        row("all", group, *(f"{geometric_mean(each):.3f}" for each in np.transpose(ratios)), "")
+        row("all", group, "", f"{geometric_mean(ratios):.3f}")
 
 
 def roads():
     heading("Set", "Task", "Folds", "MAE by road, over that by straight lines")
     for case in every_case():
-        straight = []
-        for fold in case.some_folds:
-            asked = case.folds == fold
-            straight += [*np.abs(case.fit(~asked, roads=False).predict(case.points[asked]) - case.target[asked])]
-        ratio = mean_errors(case, case.some_folds).iloc[-1] / np.mean(straight)
+        ratio = mean_error(case, case.some_folds) / case.mae(case.some_folds, roads=False)
         row(case.name, case.task, len(case.some_folds), f"{ratio:.3f}")
 
 
@@ -137,7 +127,7 @@ def intervals():
     heading("Set", "Rows judged", "Covered", "Worst fifth")
     for case in every_case():
         if case is cases(case.name)[-1]:
-            table = pd.concat(errors_by_stage(case.name, case.task, fold)[1] for fold in case.some_folds)
+            table = pd.concat(held_out(case.name, case.task, fold)[1] for fold in case.some_folds)
             row(case.name, f"{len(table):,}", *covered(table))
 
 
@@ -148,7 +138,7 @@ def leaks():
     for name in "seattle", "porto", "nyc", "barcelona":
         case = cases(name)[-1]
         reported[name] = case.fit(slice(None)).calibration_.mae
-        row("Reported, over five folds'", name, f"{reported[name] / mean_errors(case, range(FOLDS)).iloc[-1]:.3f}")
+        row("Reported, over five folds'", name, f"{reported[name] / mean_error(case, range(FOLDS)):.3f}")
     case = cases("seattle")[-1]
     twice = np.repeat(np.arange(len(case.target)), 2)
     doubled = byroad.RoadBoost(case.network).fit(case.points.iloc[twice], case.target[twice], case.groups[twice])
@@ -161,27 +151,6 @@ def leaks():
         row("Shuffled, over the median's", case.name, f"{model.calibration_.mae / model.calibration_.median_mae:.3f}")
 
 
-def future():
-    """The latest fifth is held out, with every sale on the day that it starts."""
-    heading("Set", "Rows", "MAE", "Of the same rows in random folds", "Median ratio", "Covered", "Worst fifth")
-    for name in "ames", "seattle", "barcelona":
-        case = cases(name)[-1]
-        late = (case.points["date"] >= case.points["date"].quantile(0.8, interpolation="lower")).to_numpy()
-        table = case.fit(~late).predict_table(case.points[late]).assign(truth=case.target[late])
-        usual = np.empty(len(late))
-        for fold in range(FOLDS):
-            usual[case.folds == fold] = errors_by_stage(name, case.task, fold)[0].iloc[:, -1]
-        mae, ratio = (table["prediction"] - table["truth"]).abs().mean(), table["prediction"] / table["truth"]
-        row(
-            name,
-            f"{late.sum():,}",
-            f"{mae:,.0f}",
-            f"{usual[late].mean():,.0f}",
-            f"{ratio.median():.3f}",
-            *covered(table),
-        )
-
-
 if __name__ == "__main__":
-    for table in errors, roads, intervals, leaks, future:
+    for table in errors, roads, intervals, leaks:
         table()
