@@ -97,10 +97,10 @@ def test_blend_takes_the_useful_correction_unless_held_to_its_prior():
 
 
 def test_mlp_learns_an_interaction():
-    inputs = np.random.default_rng(0).normal(size=(4000, 2)).astype(np.float32)
+    inputs = np.random.default_rng(0).normal(size=(7000, 2)).astype(np.float32)
     target = inputs.prod(axis=1).astype(float)
-    mlp = fit_mlp(inputs, target, np.ones(4000), np.arange(3000), seed=0)
-    assert np.abs(mlp.predict(inputs[3000:]) - target[3000:]).mean() < 0.3 * np.abs(target).mean()
+    mlp = fit_mlp(inputs, target, np.ones(7000), np.arange(6000), seed=0)
+    assert np.abs(mlp.predict(inputs[6000:]) - target[6000:]).mean() < 0.3 * np.abs(target).mean()
 
 
 def test_mlp_gives_a_row_the_same_number_wherever_it_stands():

@@ -66,12 +66,18 @@ class Basis:
         return self._expand(attributes) if len(first) == len(run) else self._expand(attributes[first]).take(run, axis=0)
 
     def _expand(self, attributes: Floats) -> Singles:
-        gaps = np.isnan(attributes)
-        filled = np.where(gaps, self.fill, attributes)
-        low, high, width = self.bounds.T
-        ramps = np.hstack([filled, _log(filled - self.origin)]).take(self.source, axis=1).clip(low, high)
-        indicators = np.where(gaps, _GAP, attributes).take(self.indicated, axis=1) == self.level
-        return np.hstack([(ramps - (low + high) / 2) / width, indicators], dtype=np.float32)
+        """Work on whole columns, in single precision once each is measured from its middle."""
+        cells, (low, high, width) = np.ascontiguousarray(attributes.T), self.bounds.T[:, :, None]
+        gaps, fill, origin = np.isnan(cells), self.fill[:, None], self.origin[:, None]
+        filled, middle = np.where(gaps, fill, cells), np.vstack([fill, _log(fill - origin)])
+        sources = (np.vstack([filled, _log(filled - origin)]) - middle).astype(np.float32)
+        terms = np.empty((len(self.source) + len(self.indicated), len(attributes)), np.float32)
+        ramps, half = terms[: len(self.source)], ((high - low) / 2).astype(np.float32)
+        np.subtract(sources[self.source], ((low + high) / 2 - middle[self.source]).astype(np.float32), out=ramps)
+        np.minimum(np.maximum(ramps, -half, out=ramps), half, out=ramps)
+        ramps /= width.astype(np.float32)
+        terms[len(self.source) :] = np.where(gaps, _GAP, cells)[self.indicated] == self.level[:, None]
+        return np.ascontiguousarray(terms.T)
 
 
 def _knots(known: Floats, distinct: Floats) -> Floats:

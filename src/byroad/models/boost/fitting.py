@@ -43,7 +43,7 @@ class Boosted:
 
     def check(self, training: Training) -> None:
         """Raise ValueError unless the parts fit the training rows and are safe to run."""
-        self.stack.check(level_rows(training, self.levels), self.inputs.n_numbers)
+        self.stack.check(level_rows(training, self.levels))
 
 
 def level_rows(training: Training, levels: Ints) -> Training:

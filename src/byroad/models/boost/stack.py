@@ -53,9 +53,9 @@ class Stack:
         """Give what the regression makes of each attribute, on the model's scale."""
         return self.unit * self.first_stage.effects(attributes)
 
-    def check(self, training: Training, n_attributes: int) -> None:
+    def check(self, training: Training) -> None:
         self.first_stage.check(training)
-        self.second_stage.check(n_attributes)
+        self.second_stage.check()
 
 
 def fit_stack(

@@ -12,7 +12,6 @@ import pandas as pd
 
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import blend, fit_blend
-from byroad.models.boost.numerics import in_batches
 from byroad.models.boost.stage1.attribute_selection import select_attributes
 from byroad.models.boost.stage1.hedonic import Hedonic, fit_hedonic
 from byroad.models.boost.stage1.neighbourhood import NeighbourEstimates, Neighbourhood, fit_neighbourhood, nearest_count
@@ -123,7 +122,7 @@ def fit_first_stage(
         nearest = _nearest(training, locations[rows], training.groups[rows], attributes.shape[1], roads)
         basis = Basis.describe(attributes[rows], is_category, dated)
         hedonic, loo_correction = fit_hedonic(basis, attributes, values, rows, nearest)
-        worth = in_batches(lambda batch: hedonic.predict(attributes[batch]), len(values))
+        worth = hedonic.predict(attributes)
         level = float(np.median(values - worth))
         worth = level + worth
         residuals, compared = values - worth, _with_worth(attributes, worth)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from byroad.models.boost.basis import Basis
-from byroad.models.boost.numerics import times, usual_size
+from byroad.models.boost.numerics import in_batches, times, usual_size
 from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Bools, Floats, Ints, Singles
 
@@ -35,7 +35,10 @@ class Hedonic:
     weights: Singles
 
     def predict(self, attributes: Floats) -> Floats:
-        return times(self.basis.expand(attributes), self.weights[:, None])[:, 0].astype(float)
+        def predict(rows: slice) -> Floats:
+            return np.asarray(np.vecdot(self.basis.expand(attributes[rows]), self.weights), float)
+
+        return in_batches(predict, len(attributes), 1024) if len(attributes) else np.empty(0)
 
     def only(self, chosen: Bools) -> Hedonic:
         """Keep the curves of some attributes."""

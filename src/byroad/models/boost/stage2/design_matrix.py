@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.stage1.first_stage import Evidence
 from byroad.support.arrays import Bools, Floats, Singles
 
 _ANGLES = np.arange(4) * np.pi / 4  # trees cut the map along these directions
-PLAIN_COLUMNS = len(_ANGLES) + 1
+_PLAIN_COLUMNS = len(_ANGLES) + 1
 _STREET_WEIGHT = 0.4  # the street measures are many and mostly weak, so the networks take them scaled down
 _FURTHEST = 4.0  # standard deviations
 
@@ -34,20 +36,24 @@ class DesignMatrix:
 
     @classmethod
     def describe(cls, evidence: Evidence, start: Floats) -> DesignMatrix:
-        columns, is_class = np.ma.masked_invalid(_gather(evidence, start)), _is_road_class(evidence)
+        columns, is_class = np.ma.masked_invalid(np.column_stack(_gather(evidence, start))), _is_road_class(evidence)
         weight = np.pad(_STREET_WEIGHT * ~is_class, (columns.shape[1] - len(is_class), 0), constant_values=1)
         spread = columns.std(axis=0).filled(0)
         return cls(columns.mean(axis=0).filled(0), weight / np.where(spread > 1e-6, spread, np.inf))
 
-    def tables(self, evidence: Evidence, start: Floats, basis: Basis) -> Tables:
-        """`start` is the first stage's estimate."""
-        columns = _gather(evidence, start)
-        standard = np.nan_to_num((columns - self.centre) * self.stretch).clip(-_FURTHEST, _FURTHEST)
-        return Tables(
-            full=np.hstack([evidence.attributes, columns], dtype=np.float32),
-            smooth=np.hstack([basis.expand(evidence.attributes), standard], dtype=np.float32),
-            plain=np.hstack([evidence.attributes, columns[:, :PLAIN_COLUMNS]], dtype=np.float32),
-        )
+    def tables(self, evidence: Evidence, start: Floats, basis: Basis) -> Callable[[slice], Tables]:
+        """Give a function that lays out some of the rows. `start` is the first stage's estimate."""
+        gathered = _gather(evidence, start)
+
+        def of(rows: slice) -> Tables:
+            attributes, columns = evidence.attributes[rows], np.array([column[rows] for column in gathered], float)
+            standard = ((columns - self.centre[:, None]) * self.stretch[:, None]).astype(np.float32)
+            standard[np.isnan(standard)] = 0
+            full = np.vstack([attributes.T, columns], dtype=np.float32).T
+            smooth = np.hstack([basis.expand(attributes), standard.clip(-_FURTHEST, _FURTHEST).T])
+            return Tables(full, np.ascontiguousarray(smooth), full[:, : attributes.shape[1] + _PLAIN_COLUMNS])
+
+        return of
 
     def categories(self, evidence: Evidence, is_category: Bools) -> list[int]:
         """List the full table's columns of categories, given which attributes are such."""
@@ -55,16 +61,16 @@ class DesignMatrix:
         return np.flatnonzero([*is_category, *np.pad(is_class, (len(self.centre) - len(is_class), 0))]).tolist()
 
 
-def _gather(evidence: Evidence, start: Floats) -> Floats:
-    """The position and the attributes' worth come first, and the street measures last."""
-    neighbours, located = evidence.neighbours, start - evidence.worth
-    turned = evidence.xy[:, :1] * np.cos(_ANGLES) + evidence.xy[:, 1:] * np.sin(_ANGLES)
-    estimates = (
-        np.column_stack([neighbours.mean, neighbours.median, evidence.kriged, neighbours.others]) - located[:, None]
-    )
-    trust = neighbours.top_share, neighbours.spread, evidence.variance, neighbours.layout
+def _gather(evidence: Evidence, start: Floats) -> list[NDArray[Any]]:
+    """List the columns. The position and the attributes' worth come first, and the street measures last."""
+    neighbours, located, (x, y) = evidence.neighbours, start - evidence.worth, evidence.xy.T
+    turned = [x * np.cos(angle) + y * np.sin(angle) for angle in _ANGLES]
+    estimates = [
+        each - located for each in (neighbours.mean, neighbours.median, *evidence.kriged.T, *neighbours.others.T)
+    ]
+    trust = neighbours.top_share, neighbours.spread, evidence.variance, *neighbours.layout.T
     streets = [cells.cat.codes if cells.dtype == "category" else cells for _, cells in evidence.streets.items()]
-    return np.column_stack([turned, evidence.worth, start, located, estimates, *trust, *streets])
+    return [*turned, evidence.worth, start, located, *estimates, *trust, *map(np.asarray, streets)]
 
 
 def _is_road_class(evidence: Evidence) -> Bools:

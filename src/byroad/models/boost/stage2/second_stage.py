@@ -30,7 +30,7 @@ _FOLDS = 3
 # The first stage flatters itself on the rows that tuned it, so the data move these weights only slowly.
 _PRIOR, _FIRMNESS = np.array([0.55, 0.55, 0.35]), 1500
 _WILDEST = 5.0  # usual errors
-_BATCH = 1536  # rows
+_BATCH = 1024  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,23 +41,21 @@ class Learners:
     mlps: tuple[MLP, ...]
     plain_trees: Trees | None  # None without attributes, or beside the street Gaussian process
 
-    def predict(self, tables: Tables, fold: Ints | None) -> Floats:
+    def predict(self, tables_of: Callable[[slice], Tables], count: int, fold: Ints | None) -> Floats:
         """Give rows × kinds: the mean over the folds, or for a row with a `fold` from 0 up, that fold's alone."""
 
         def predict(rows: slice) -> Floats:
-            kinds = [
-                self.residual_trees.predict(tables.full[rows]),
-                [mlp.predict(tables.smooth[rows]) for mlp in self.mlps],
-            ]
+            full, smooth, plain = tables_of(rows)
+            kinds = [self.residual_trees.predict(full), np.array([mlp.predict(smooth) for mlp in self.mlps])]
             if self.plain_trees is not None:
-                kinds.append(self.plain_trees.predict(tables.plain[rows]))
+                kinds.append(self.plain_trees.predict(plain))
             by_fold = np.stack(kinds, axis=2)
             mean: Floats = sum(by_fold) / len(by_fold)
             if fold is None:
                 return mean
             return np.where(fold[rows, None] < 0, mean, by_fold[fold[rows], np.arange(len(mean))])
 
-        return in_batches(predict, len(tables.full), _BATCH)
+        return in_batches(predict, count, _BATCH)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +75,14 @@ class SecondStage:
 
         A row with a `fold` from 0 up is predicted only by the learners that did not see that fold.
         """
-        predicted = self.learners.predict(self.design.tables(evidence, start, basis), fold)
+        predicted = self.learners.predict(self.design.tables(evidence, start, basis), len(start), fold)
         return _as_corrections(predicted, evidence, start, self.size)
 
     def spread(self, evidence: Evidence, corrections: Floats) -> Floats:
         """Give the size of error to expect."""
         return blend(_spread_features(evidence, corrections), self.spread_weights)
 
-    def check(self, n_attributes: int) -> None:
+    def check(self) -> None:
         for trees in filter(None, [self.learners.residual_trees, self.learners.plain_trees]):
             trees.check()
 
@@ -100,7 +98,8 @@ def fit_second_stage(
 ) -> SecondStage:
     """Learn to bring `start` nearer to `values`, which are in units of their usual size."""
     design, errors, fold = DesignMatrix.describe(evidence, start), values - start, deal_folds(groups, _FOLDS)
-    tables, size = design.tables(evidence, start, basis), usual_size(errors)
+    tables_of = design.tables(evidence, start, basis)
+    tables, size = tables_of(slice(None)), usual_size(errors)
     seen, categories = (
         [np.flatnonzero(fold != held) for held in range(_FOLDS)],
         design.categories(evidence, is_category),
@@ -115,7 +114,7 @@ def fit_second_stage(
     plain_trees = Trees.of(plain, tables.plain.shape[1]) if plain else None
     learners = Learners(Trees.of(residual, tables.full.shape[1]), tuple(mlps), plain_trees)
 
-    corrections = _as_corrections(learners.predict(tables, fold), evidence, start, size)
+    corrections = _as_corrections(learners.predict(tables_of, len(start), fold), evidence, start, size)
     weights = fit_blend(corrections, errors, importance, _PRIOR[: corrections.shape[1]], _FIRMNESS)
     missed = np.minimum(np.abs(errors - blend(corrections, weights)), _WILDEST * size)
     features = _spread_features(evidence, corrections)

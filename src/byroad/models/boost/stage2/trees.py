@@ -51,8 +51,7 @@ PLAIN = TreeSettings(
 class Trees:
     """One ensemble for each fold, over the same bins."""
 
-    edges: Floats  # those of column c are `edges[first_edge[c]:first_edge[c + 1]]`; each belongs to the bin below it
-    first_edge: Ints
+    edges: Floats  # columns × a power of two, padded with infinity; a number's bin is the count of edges under it
     columns: Ints  # that each rule reads
     rules: NDArray[np.uint8]  # rules × (first bin, further bins, from leaf, to leaf); a range may wrap around
     first_rule: Ints  # of each tree
@@ -71,13 +70,12 @@ class Trees:
         n_leaves, column, cut = joined("num_leaves"), joined("split_feature"), joined("threshold", float)
         kind, sets = joined("decision_type"), _category_sets(joined("cat_boundaries"), joined("cat_threshold"))
         is_set = kind & _IS_CATEGORY > 0
-        edges, cut_bin = [np.empty(0)] * n_columns, np.zeros(len(cut), int)
+        edges, cut_bin = np.full((n_columns, _GAP + 1), np.inf), np.zeros(len(cut), int)
         for at in np.unique(column[~is_set]):
-            edges[at], cut_bin[column == at] = np.unique(cut[column == at], return_inverse=True)
-        for at in np.unique(column[is_set]):
-            edges[at] = np.arange(_GAP - 1) - 0.5
-        if max(map(len, edges)) >= _GAP:
-            raise ValueError("the trees cut a column in too many places")
+            cuts, cut_bin[column == at] = np.unique(cut[column == at], return_inverse=True)
+            edges[at, : _GAP - 1][: len(cuts)] = cuts
+        edges[np.unique(column[is_set]), : _GAP - 1] = np.arange(_GAP - 1) - 0.5
+        edges = edges[:, : 1 << int(np.isfinite(edges).sum(axis=1).max()).bit_length()].copy()
 
         # A range of bins goes right: those over the cut, with or without the gaps; or each run outside a set.
         gap_goes_right = np.where(kind & _KNOWS_GAPS, kind & _GAPS_LEFT == 0, cut < 0)  # or else a gap counts as 0
@@ -90,18 +88,15 @@ class Trees:
 
         leaves = np.zeros((len(trees), n_leaves.max()))
         leaves[np.arange(n_leaves.max()) < n_leaves[:, None]] = joined("leaf_value", float)
-        first_edge, first_tree = (starts_of(np.array(list(map(len, each)))) for each in (edges, ensembles))
         first_rule, columns = np.searchsorted(split[order], first_split), column[split[order]].astype(np.int32)
-        return cls(np.concatenate(edges), first_edge, columns, rules, first_rule, leaves, first_tree)
+        return cls(edges, columns, rules, first_rule, leaves, starts_of(np.array(list(map(len, ensembles)))))
 
     def predict(self, table: Singles) -> Floats:
         """Give folds × rows."""
-        if table.shape[1] != len(self.first_edge) - 1:
+        if table.shape[1] != len(self.edges):
             raise ValueError("its trees were grown on other columns")
-        bins, cells = np.zeros(table.shape[::-1], np.uint8), np.ascontiguousarray(table.T, float)
-        for at in np.flatnonzero(np.diff(self.first_edge)):
-            bins[at] = self.edges[self.first_edge[at] : self.first_edge[at + 1]].searchsorted(cells[at])
-        bins[np.isnan(cells)] = _GAP
+        bins = np.zeros(table.shape[::-1], np.uint8)
+        _find_bins(self.edges, np.ascontiguousarray(table.T, np.float32), bins)
         # On a map, most columns are constant, and a rule whose range no row meets need not be tried.
         lowest, span = bins.min(axis=1)[self.columns], np.ptp(bins, axis=1)[self.columns]
         is_met = (lowest - self.rules[:, 0] <= self.rules[:, 1]) | (self.rules[:, 0] - lowest <= span)
@@ -116,12 +111,28 @@ class Trees:
         count, (n_trees, n_leaves) = len(self.columns), self.leaves.shape
         if not (
             (self.rules.shape, self.first_rule.shape) == ((count, 4), (n_trees + 1,))
-            and ((self.columns >= 0) & (self.columns < len(self.first_edge) - 1)).all()
+            and ((self.columns >= 0) & (self.columns < len(self.edges))).all()
+            and self.edges.shape[1:] in {(1 << power,) for power in range(9)}
             and ((self.first_rule >= 0) & (self.first_rule <= count)).all()
             and ((self.first_tree >= 0) & (self.first_tree <= n_trees)).all()
             and self.rules[:, 3].max(initial=0) < n_leaves
         ):
             raise ValueError("its trees don't hold together")
+
+
+@kernel
+def _find_bins(edges: Floats, cells: Singles, bins: Ints) -> None:
+    """Search all the rows in step, with no branch to guess: several times as quick as `searchsorted`."""
+    for column in range(len(edges)):
+        step = edges.shape[1] // 2
+        while step:
+            for row in range(cells.shape[1]):
+                bins[column, row] += step * (
+                    cells[column, row] > edges[column, np.uint32(bins[column, row] + step - 1)]
+                )
+            step //= 2
+        for row in range(cells.shape[1]):
+            bins[column, row] |= _GAP * (cells[column, row] != cells[column, row])
 
 
 @kernel
