@@ -210,6 +210,6 @@ def test_file_without_a_header_is_told_so(read, row):
 
 def test_file_past_the_limit_is_refused_unread(read, monkeypatch):
     monkeypatch.setattr(source, "MOST_BYTES", 10)
-    monkeypatch.delattr(delimited, "_open")
+    monkeypatch.delattr(delimited, "unpacked")
     with pytest.raises(ByroadError, match="past the limit"):
         read(CLEAN)

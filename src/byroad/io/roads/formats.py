@@ -4,15 +4,13 @@ import re
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-import pyarrow as pa
-
+from byroad.io.compressed import format_suffix, unpacked
 from byroad.io.tables.formats import PARQUET
 from byroad.io.tables.source import unreadable
 
 Format: TypeAlias = Literal["osm", "pbf", "o5m", "overpass", "graphml", "table", "layer"]
 
 OSM_FORMATS = ("osm", "pbf", "o5m")  # as osmium names them
-_CODECS = {".gz": "gzip", ".bz2": "bz2"}
 _XML_PROLOGUE = rb"[^<\w]*(<[?!][^>]*>\s*)*"
 _STARTS: dict[Format, bytes] = {
     "osm": _XML_PROLOGUE + rb"<osm\b",
@@ -39,15 +37,5 @@ def road_format(path: Path) -> Format:
                 start = stream.read(4096)
         except OSError as error:
             raise unreadable(path, "roads", error) from error
-    by_name = _SUFFIXES.get(Path(path.name.lower().removesuffix(compression(path))).suffix, "layer")
+    by_name = _SUFFIXES.get(format_suffix(path), "layer")
     return next((form for form, pattern in _STARTS.items() if re.match(pattern, start, re.DOTALL)), by_name)
-
-
-def compression(path: Path) -> str:
-    """Give ".gz", ".bz2" or nothing."""
-    return path.suffix.lower() if path.suffix.lower() in _CODECS else ""
-
-
-def unpacked(path: Path) -> pa.NativeFile:
-    """Open a file that may be compressed."""
-    return pa.input_stream(path, _CODECS.get(compression(path)))

@@ -12,8 +12,8 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
+from byroad.io.compressed import unpacked
 from byroad.io.roads.columns import without_lists
-from byroad.io.roads.formats import unpacked
 from byroad.io.roads.lines import RoadLines, joined_at_ends
 from byroad.io.tables.coordinates import parse_crs
 from byroad.support.errors import ByroadError

@@ -18,8 +18,9 @@ from osmium.filter import KeyFilter
 from osmium.osm import NODE, WAY, Way
 from pyarrow import csv
 
+from byroad.io.compressed import compression, unpacked
 from byroad.io.roads.extent import Box
-from byroad.io.roads.formats import compression, road_format, unpacked
+from byroad.io.roads.formats import road_format
 from byroad.io.roads.lines import RoadLines
 from byroad.io.roads.osm_ways import TAGS, Ways, incomplete
 from byroad.support.arrays import Floats, Ints

@@ -17,9 +17,9 @@ from requests.adapters import HTTPAdapter
 from urllib3 import BaseHTTPResponse, Retry
 
 from byroad.io.atomic import replacing
+from byroad.io.compressed import unpacked
 from byroad.io.downloads import USER_AGENT, cache_folder
 from byroad.io.roads.extent import Box
-from byroad.io.roads.formats import unpacked
 from byroad.io.roads.lines import RoadLines
 from byroad.io.roads.osm_ways import TAGS, USE_AN_EXTRACT, Ways, incomplete
 from byroad.support.arrays import Floats

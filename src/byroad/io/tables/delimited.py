@@ -21,6 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from byroad.io.compressed import unpacked
 from byroad.io.tables.encodings import choose_encoding
 from byroad.io.tables.header import TOP_ROWS, header_row
 from byroad.io.tables.source import Table, check_width, column_names, unreadable
@@ -35,7 +36,7 @@ def open_delimited(path: Path, encoding: str | None, remembered: str | None) -> 
     """Open a text table. Its cells are all text, or null where empty."""
     try:
         text = _Text(path, encoding or choose_encoding(path, _telling_bytes(path), remembered))
-        with io.TextIOWrapper(_open(text.utf8), "utf-8-sig") as file:
+        with io.TextIOWrapper(unpacked(text.utf8), "utf-8-sig") as file:
             sample = "\n".join(file.read(_SAMPLE).replace("\0", "").split("\n")[: 4 * TOP_ROWS])
         delimiter = _delimiter("\n".join(sample.split("\n")[:TOP_ROWS]))
         found = _split(sample, delimiter)[:TOP_ROWS]
@@ -66,16 +67,12 @@ class _Text:
             self.utf8 = Path(name)
             weakref.finalize(self, self.utf8.unlink, missing_ok=True)
             with os.fdopen(handle, "w", encoding="utf-8", newline="") as copy:
-                copyfileobj(io.TextIOWrapper(_open(path), encoding, newline=""), copy)
-
-
-def _open(path: Path) -> Any:
-    return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None)
+                copyfileobj(io.TextIOWrapper(unpacked(path), encoding, newline=""), copy)
 
 
 def _telling_bytes(path: Path) -> bytes:
     """Give the first stretch that isn't plain ASCII, however far down it lies, ending between two characters."""
-    with io.BufferedReader(_open(path)) as file:
+    with io.BufferedReader(unpacked(path)) as file:
         blocks = iter(lambda: file.read(_SAMPLE) + file.readline(_BLOCK), b"")
         return next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
 
@@ -155,7 +152,7 @@ class _Layout:
         """Give the rows in order, but for the empty ones."""
         ragged: deque[Any] = deque()
         try:
-            reader = _stream(_open(self.text.utf8), self.delimiter, self.names, ragged.append, self.skipped)
+            reader = _stream(unpacked(self.text.utf8), self.delimiter, self.names, ragged.append, self.skipped)
             done = self.skipped + 1
             # Ragged rows after the last whole one join a last, empty batch.
             for batch in chain((pa.Table.from_batches([each]) for each in reader), [reader.schema.empty_table()]):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from byroad.io.compressed import format_suffix
 from byroad.io.tables.encodings import parse_encoding
 from byroad.io.tables.source import Table, UnreadableError, check_size
 from byroad.support.errors import ByroadError
@@ -37,7 +38,7 @@ def open_table(
 
 def _open(path: Path, layer: str | None, encoding: str | None, remembered: str | None) -> Table:
     """Each format's library loads only when it is needed."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = format_suffix(path)
     if suffix not in (*_TEXT, *_WORKBOOKS, *PARQUET) and not path.is_fifo():
         from byroad.io.tables.layer import open_layer
 
