@@ -1,6 +1,9 @@
+import bz2
+import gzip
 import json
 import shutil
 import struct
+from zipfile import ZipFile
 
 import geopandas as gpd
 import pyarrow as pa
@@ -118,3 +121,49 @@ def test_parquet_with_its_own_geometry_type(tmp_path):
     )
     pq.write_table(pa.table({"price": [1.5, 2.5], "shape": shapes}), tmp_path / "a.parquet", store_schema=False)
     assert_is_homes(read_points(tmp_path / "a.parquet").to_crs(4326))
+
+
+@pytest.mark.parametrize("read", [read_points, read_network])
+@pytest.mark.parametrize("name", ["a.vrt", "a.gpkg", "a.geojson", "a.geojson.gz", "a.gml.zip", "a.xml.zip"])
+def test_virtual_layer_is_refused_under_any_name(tmp_path, read, name):
+    HOMES.to_file(tmp_path / "other.gpkg")
+    source = f"<SrcDataSource>{tmp_path / 'other.gpkg'}</SrcDataSource>"
+    text = f'<OGRVRTDataSource><OGRVRTLayer name="other">{source}</OGRVRTLayer></OGRVRTDataSource>'.encode()
+    path = tmp_path / name
+    if path.suffix == ".zip":
+        with ZipFile(path, "w") as archive:
+            archive.writestr(path.stem, text)
+    else:
+        path.write_bytes(gzip.compress(text) if path.suffix == ".gz" else text)
+    with pytest.raises(ByroadError, match="refers to other files or a web service"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.xml", "<OGRWFSDataSource></OGRWFSDataSource>"),
+        ("a.xml", '<?xml version="1.0"?><wfs:WFS_Capabilities/>'),
+        ("a.json", '{"type": "gdal_streamed_alg"}'),
+        ("a.moaw", "{}"),
+    ],
+)
+def test_description_of_a_service_is_refused(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ByroadError, match="refers to other files or a web service"):
+        read_points(tmp_path / name)
+
+
+def test_virtual_layer_beside_the_data_in_a_zip_does_no_harm(tmp_path):
+    HOMES.to_file(tmp_path / "a.gpkg")
+    with ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(tmp_path / "a.gpkg", "a.gpkg")
+        archive.writestr("a.vrt", "<OGRVRTDataSource/>")
+    assert_is_homes(read_points(tmp_path / "a.zip"))
+    assert pyogrio.get_gdal_config_option("GML_DOWNLOAD_SCHEMA") is None
+
+
+def test_table_of_roads_may_be_packed_with_bzip2(tmp_path):
+    text = 'name,wkt\nMill Lane,"LINESTRING (4.41 51.21, 4.42 51.21)"\n'
+    (tmp_path / "roads.csv.bz2").write_bytes(bz2.compress(text.encode()))
+    assert read_network(tmp_path / "roads.csv.bz2").attributes["name"].tolist() == ["Mill Lane"]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import warnings
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from glob import escape
 from pathlib import Path, PurePosixPath
@@ -18,12 +19,18 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely import GEOSException
 
+from byroad.io.compressed import format_suffix, unpacked
 from byroad.io.tables.encodings import choose_encoding, is_utf8
 from byroad.io.tables.source import HEAD_ROWS, unreadable
+from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 _FAILURES = (OSError, UnicodeError, BadZipFile, GEOSException, pa.ArrowException, DataLayerError, DataSourceError)
 _GEOJSON = (".geojson", ".json", ".geojsonl", ".geojson.gz", ".json.gz", ".geojsonl.gz")
+# How GDAL knows its virtual formats (VRT, GDALG) and descriptions of web services (WFS), whatever a file's name.
+_REFERENCE = re.compile(rb'<OGRVRTDataSource|"gdal_streamed_alg"|<OGRWFSDataSource|<(wfs:)?WFS_Capabilities', re.I)
+_REFERENCE_SUFFIXES = (".vrt", ".moaw")  # the last is a request to an OGC API
+_START_BYTES = 2**20
 _ZIPPED = (".shp", ".gpkg", ".gdb", ".fgb", ".gml", ".kml", ".tab", ".mif", ".gpx", ".sqlite", ".geojson", ".json")
 
 
@@ -36,11 +43,15 @@ class Layer(NamedTuple):
 @contextmanager
 def gdal(path: Path, expected: str) -> Iterator[None]:
     """Give GDAL's errors and warnings about a file as byroad's own. Pyogrio's, such as that M is dropped, go."""
+    before = pyogrio.get_gdal_config_option("GML_DOWNLOAD_SCHEMA")
+    pyogrio.set_gdal_config_options({"GML_DOWNLOAD_SCHEMA": False})  # a WFS's export names its server's schema
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
             yield
     except _FAILURES as error:
         raise unreadable(path, expected, error) from error
+    finally:
+        pyogrio.set_gdal_config_options({"GML_DOWNLOAD_SCHEMA": before})
     if said := [str(each.message) for each in caught or () if each.category is RuntimeWarning]:
         _warn_once(f"About {path.name}, GDAL says: {' '.join(said[0].split())[:200]}")
 
@@ -99,14 +110,33 @@ def _links() -> TemporaryDirectory[str]:
 
 
 def _datasets(path: Path) -> list[str]:
-    """Look inside a zip, where GDAL alone would miss what lies in folders."""
+    """Give the paths for GDAL to open. It would miss what lies in a zip's folders."""
     if path.suffix.lower() != ".zip":
+        if path.is_file():
+            with unpacked(path) as file:
+                _refuse_reference(path, file.read(_START_BYTES))
         return [f"/vsigzip/{path}" if path.suffix.lower() == ".gz" else str(path)]
     with ZipFile(path) as archive:
-        names = [PurePosixPath(name) for name in archive.namelist()]
-    found = {each for name in names for each in (name, name.parent) if each.suffix.lower() in _ZIPPED}
-    found = found or {name for name in names if name.suffix.lower() == ".csv"}
-    return [f"/vsizip/{path}/{name}" for name in sorted(found) if not name.name.startswith("._")] or [f"/vsizip/{path}"]
+        members = {PurePosixPath(name): name for name in archive.namelist()}
+        found = {each for name in members for each in (name, name.parent) if each.suffix.lower() in _ZIPPED}
+        found = found or {name for name in members if name.suffix.lower() == ".csv"}
+        found = {name for name in found if not name.name.startswith("._")}
+        for name in members.keys() & (found or members):
+            start = b""
+            # GDAL unpacks more kinds than Python does, and will say what is wrong with a damaged one.
+            with suppress(RuntimeError, EOFError, zlib.error), archive.open(members[name]) as file:
+                start = file.read(_START_BYTES)
+            _refuse_reference(path / name, start)
+    return [f"/vsizip/{path}/{name}" for name in sorted(found)] or [f"/vsizip/{path}"]
+
+
+def _refuse_reference(path: Path, start: bytes) -> None:
+    """GDAL can't be asked for a file's driver first: it follows a reference as it opens the file."""
+    if _REFERENCE.search(start) or format_suffix(path) in _REFERENCE_SUFFIXES:
+        raise ByroadError(
+            f"{path.name} holds no data: it refers to other files or a web service, as a VRT or WFS description does. "
+            "byroad follows no such reference. Give the data itself, or export it to a GeoPackage with QGIS or ogr2ogr."
+        )
 
 
 def _layers(dataset: str) -> list[Layer]:
