@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from byroad.support.arrays import Floats
@@ -56,6 +57,8 @@ def parse_dates(cells: Any, order: str | None = None, *, numbers: bool = True) -
     """
     cells = pd.Series(cells)
     if cells.dtype.kind == "M":
+        if isinstance(cells.dtype, np.dtype):  # no zone to take off
+            return cells.astype(_MOMENT)
         return pd.to_datetime(cells, utc=True).dt.tz_localize(None).astype(_MOMENT)
     codes, distinct = pd.factorize(cells.astype("string"))
     plain = pd.Series(distinct).str.strip().str.removesuffix(".0")
@@ -72,7 +75,7 @@ def parse_dates(cells: Any, order: str | None = None, *, numbers: bool = True) -
 def require_dates(cells: Any, what: str, order: str | None = None) -> pd.Series:
     """Parse dates, and refuse a filled cell that is none. `what` starts the message, as in "The column 'sold'"."""
     dates = parse_dates(cells := pd.Series(cells), order)
-    if len(unread := cells[dates.isna() & cells.notna()]):
+    if cells.dtype.kind != "M" and len(unread := cells[dates.isna() & cells.notna()]):
         raise ByroadError(
             f"{what} has {str(unread.iloc[0])[:40]!r}, which is no date, or an ambiguous one. {DATE_FORMS}"
         )
@@ -81,7 +84,7 @@ def require_dates(cells: Any, what: str, order: str | None = None) -> pd.Series:
 
 def to_days(dates: pd.Series) -> Floats:
     """Give parsed dates as days since 1970, NaN where there is none."""
-    days: Floats = ((dates - pd.Timestamp(0, unit="s")) / pd.Timedelta(days=1)).to_numpy(float)
+    days: Floats = (dates.to_numpy(_MOMENT) - np.datetime64(0, "us")) / np.timedelta64(1, "D")
     return days
 
 

@@ -27,9 +27,11 @@ def split_predictions(model: Predictor, places: Places) -> Floats:
     """
     inputs, stack, count = model.inputs, model.fitted.stack, len(model.attributes)
     actual, undated = inputs.encode(places), _undated(model, places)
-    predicted, spread = model.without_history(places, actual)
-    here, time = location_and_time(model, places)
-    typical = inputs.numbers(inputs.typical[None], undated.middle[:1]) if len(places) else actual
+    typical, twice = _typical(model, places), np.tile(np.arange(len(places)), 2)
+    spans = Spans(*map(np.concatenate, zip(inputs.spans(places), undated, strict=True)))
+    both = model.without_history(places[twice], np.vstack([actual, typical]), spans)  # one call halves the overhead
+    (predicted, here), spread = np.split(both.value, 2), both.spread[: len(places)]
+    time, typical = _time(model, places), typical[:1]
 
     effects = (stack.effects(actual) - stack.effects(typical))[:, :count]
     differs = ((actual != typical) & ~(np.isnan(actual) & np.isnan(typical)))[:, :count]
@@ -43,18 +45,24 @@ def split_predictions(model: Predictor, places: Places) -> Floats:
 
 def location_and_time(model: Predictor, places: Places) -> tuple[Floats, Floats]:
     """Give the typical property's value at each place without a date, and what the row's own date adds to the row."""
-    inputs, stack, undated = model.inputs, model.fitted.stack, _undated(model, places)
-    actual = inputs.encode(places)
-    typical = inputs.numbers(np.tile(inputs.typical, (len(places), 1)), undated.middle)
-    time = model.market(places, actual) - model.market(places, actual, undated)
-    if inputs.has_day:
-        time += stack.effects(actual)[:, -1] - stack.effects(typical)[:, -1]
-    return model.without_history(places, typical, undated).value, time
+    return model.without_history(places, _typical(model, places), _undated(model, places)).value, _time(model, places)
 
 
 def attribute_effects(model: Predictor, places: Places) -> Floats:
     """Give what the regression makes of each attribute, on the model's scale. Equal values have equal effects."""
     return model.fitted.stack.effects(model.inputs.encode(places))[:, : len(model.attributes)]
+
+
+def _time(model: Predictor, places: Places) -> Floats:
+    actual, stack = model.inputs.encode(places), model.fitted.stack
+    time = model.market(places, actual) - model.market(places, actual, _undated(model, places))
+    if model.inputs.has_day:
+        time += stack.effects(actual)[:, -1] - stack.effects(_typical(model, places)[:1])[:, -1]
+    return time
+
+
+def _typical(model: Predictor, places: Places) -> Floats:
+    return model.inputs.numbers(np.tile(model.inputs.typical, (len(places), 1)), _undated(model, places).middle)
 
 
 def _undated(model: Predictor, places: Places) -> Spans:

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from byroad.models.base import RoadRegressor
 from byroad.models.time.period import Period
 from byroad.models.training import Places
-from byroad.network.crs import WGS84
+from byroad.network.crs import WGS84, reproject
+from byroad.network.diagnose import check_misses
+from byroad.network.search.snap import snap
 from byroad.predicting.explain import Explanation, explain
 from byroad.predicting.map_options import MapOptions
 from byroad.predicting.place_attributes import MapAttributes
@@ -59,8 +60,10 @@ class Subjects:
     def _locate(self, asked: Sequence[Place], on_street: bool = False) -> tuple[Places, list[list[str]]]:
         """Give the places with all their attributes, and for each the names of those that were assumed."""
         model, groups = self.model, [each.group for each in asked]
-        points = gpd.GeoSeries.from_xy([each.lon for each in asked], [each.lat for each in asked], crs=WGS84)
-        locations = Places.locate(model.training_.network, points).locations
+        network, degrees = model.training_.network, np.reshape([(each.lon, each.lat) for each in asked], (-1, 2))
+        locations = snap(network, reproject(degrees, WGS84, network.crs))  # a GeoSeries would take a quarter longer
+        missed = degrees[~locations.on_network]
+        check_misses(network, missed, WGS84, len(missed), len(asked))
         if on_street and locations.on_network.all():
             locations = as_on_map(model.training_, locations, self.options.spacing)
         changes = [read_changes(model, each.attributes) for each in asked]
