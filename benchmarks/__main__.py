@@ -13,7 +13,7 @@ USUAL = (
     "models",
     "comparing",
     "maps",
-    "map_command",
+    "boost",
     "segments",
     "valuations",
     "everything",

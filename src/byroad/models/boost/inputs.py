@@ -38,10 +38,6 @@ class Inputs:
         return np.pad(self.columns.is_category, (0, int(self.has_day)))
 
     @property
-    def n_numbers(self) -> int:
-        return len(self.is_category)
-
-    @property
     def usual_span(self) -> Spans:
         """A price without a date is that of the last training date; a measurement is the training period's mean."""
         return Spans(np.array([self.last_day if self.is_price else self.first_day]), np.array([self.last_day]))

@@ -22,7 +22,7 @@ _BATCH = 128
 _RATE = 0.05
 _PENALTY = 10.0
 _SAME_SPOT = 1.5  # metres
-_APART, _LEAST_SCORE, _MOST_SCORE = np.float32(APART), np.float32(-30), np.float32(10)
+_APART = np.float32(APART)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,65 +44,40 @@ class Pairs:
 
     def weigh(self, known: Singles, using: NeighbourKernel, keep: bool = False) -> tuple[Singles, Singles]:
         """Give the weights, as rows × terms × candidates. With `keep`, also φ, as rows × features × candidates."""
-        (count, width), unit = self.neighbours.shape, using.unit
+        (count, width), unit, road, straight = self.neighbours.shape, using.unit, self.distance, self.straight
         far = np.empty((_DISTANCE_FEATURES, count, width), np.float32)
-        for at, metres, scale in (
-            (0, self.distance, unit),
-            (1, self.distance, 10),
-            (5, self.straight, unit),
-            (6, self.straight, 10),
-        ):
+        for at, metres, scale in (0, road, unit), (1, road, 10), (5, straight, unit), (6, straight, 10):
             np.log(1 + metres * np.float32(1 / scale), out=far[at])  # log1p is several times slower
-        np.minimum(self.distance * np.float32(0.25 / unit), 12.5, out=far[2])
-        far[3], far[4] = np.log1p(np.arange(width)), self.straight > _SAME_SPOT
+        np.minimum(road * np.float32(0.25 / unit), 12.5, out=far[2])
+        far[3], far[4] = np.log1p(np.arange(width)), straight > _SAME_SPOT
+        scores = np.ascontiguousarray(using.levels[:, None] - using.slopes[:, :_DISTANCE_FEATURES] @ far.swapaxes(0, 1))
         features = np.empty((count if keep else 1, using.slopes.shape[1], width), np.float32)
-        scores = np.empty((count, len(using.levels), width), np.float32)
-        _score(known, self.position, self.rarity, self.neighbours, far, using.slopes, using.levels, features, scores)
-        np.exp(scores, out=scores)
+        features[:, :_DISTANCE_FEATURES] = far.swapaxes(0, 1)[: len(features)]
+        if known.shape[1]:
+            _compare(known, self.position, self.rarity, self.neighbours.clip(0), using.slopes, features, scores)
+        np.exp(scores.clip(-30, 10, out=scores), out=scores)
         scores *= (self.neighbours >= 0).astype(np.float32)[:, None]
         return scores, features
 
 
 @kernel
-def _score(
-    known: Singles,
-    position: Singles,
-    rarity: Singles,
-    neighbours: Ints,
-    far: Singles,
-    slopes: Singles,
-    levels: Singles,
-    features: Singles,
-    scores: Singles,
+def _compare(
+    known: Singles, position: Singles, rarity: Singles, others: Ints, slopes: Singles, phi: Singles, scores: Singles
 ) -> None:
-    """Work out φ for one row at a time, which stays in the cache, and from it b − θ·φ."""
-    n_attributes, width, zero = known.shape[1], neighbours.shape[1], np.float32(0)
-    for row in range(len(neighbours)):
-        slot = row % len(features)
-        for feature in range(_DISTANCE_FEATURES):
-            for at in range(width):
-                features[slot, feature, at] = far[feature, row, at]
+    """Fill in the attributes' part of φ, and take θ·φ off the scores. With room for one row, φ stays in the cache."""
+    n_attributes, width = known.shape[1], others.shape[1]
+    for row in range(len(others)):
+        slot = row % len(phi)
         for column in range(n_attributes):
-            differing, matching = _DISTANCE_FEATURES + column, _DISTANCE_FEATURES + n_attributes + column
+            apart, same = _DISTANCE_FEATURES + column, _DISTANCE_FEATURES + n_attributes + column
             own, match = position[row, column], -rarity[row, column]
             for at in range(width):
-                features[slot, differing, at] = known[np.uint32(max(neighbours[row, at], 0)), column]
-            for at in range(width):
-                gap = abs(features[slot, differing, at] - own)
-                features[slot, differing, at] = gap if gap < _APART else _APART
-            for at in range(width):
-                features[slot, matching, at] = match if features[slot, differing, at] == zero else zero
-        for term in range(len(levels)):
-            for at in range(width):
-                scores[row, term, at] = levels[term]
-            for feature in range(slopes.shape[1]):
-                slope = slopes[term, feature]
-                if slope != zero:
-                    for at in range(width):
-                        scores[row, term, at] -= slope * features[slot, feature, at]
-            for at in range(width):
-                score = scores[row, term, at] if scores[row, term, at] > _LEAST_SCORE else _LEAST_SCORE
-                scores[row, term, at] = score if score < _MOST_SCORE else _MOST_SCORE
+                gap = abs(known[np.uint32(others[row, at]), column] - own)
+                phi[slot, apart, at], phi[slot, same, at] = gap if gap < _APART else _APART, match * (gap == 0)
+            for term in range(len(slopes)):
+                on_apart, on_same = slopes[term, apart], slopes[term, same]
+                for at in range(width):
+                    scores[row, term, at] -= on_apart * phi[slot, apart, at] + on_same * phi[slot, same, at]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,8 @@ from byroad.models.boost.stage1.neighbour_kernel import NeighbourKernel, Pairs
 from byroad.models.boost.stage1.rank_encoding import Profile, RankEncoding
 from byroad.models.training import Training
 from byroad.network.search.nearest import Neighbours
-from byroad.support import kernels
 from byroad.support.arrays import Floats, Ints, Singles, sample_rows
+from byroad.support.kernels import in_chunks
 
 _NEAREST_ALONE, _NEAREST_BESIDE_SIMILAR = 112, 48
 _SIMILAR_COUNTS, _GAINS = (0, 16, 56), np.array([0.002, 0.007])  # the first 16 give three quarters of the gain
@@ -96,11 +96,11 @@ class Neighbourhood:
         """Give the nearest, then the similar rows that are not among them. `groups` has these rows' and the known."""
         rows, count = np.ascontiguousarray(nearest.rows, np.int32), nearest.rows.shape[1]
         if self._index is not None:
-            similar = self._index.find(profile, xy)
+            similar = self._index.find(profile, xy).astype(np.int32)
             if groups is not None:
                 similar[groups[1][similar] == groups[0][:, None]] = -1
-            rows = np.hstack([rows, similar], dtype=np.int32)
-            _drop_repeats(rows, count)
+            similar[(rows.T[:, :, None] == similar).any(axis=0)] = -1
+            rows = np.hstack([rows, similar])
         straight = np.abs((self._points.take(rows) - _as_points(xy)[:, None]).astype(np.complex64))
         distance = np.minimum(nearest.distances, _FAR).astype(np.float32)
         if self._index is not None:  # they lie at least as far away as the nearest
@@ -146,7 +146,7 @@ def fit_neighbourhood(
             return model._pair_up(profile[at], xy[rows[at]], near, (groups, training.groups))
 
         model._index  # noqa: B018 (built once, before the threads start)
-        return Pairs.join(kernels.in_chunks(work, len(wanted), _BATCH))
+        return Pairs.join(in_chunks(work, len(wanted), _BATCH))
 
     everyone = np.arange(len(rows))
     model = Neighbourhood(encoding, xy, scaled, size, NeighbourKernel.first_guess(known.shape[1], unit), None)
@@ -172,16 +172,6 @@ def _useful_count(weights: Singles, seen: Singles, aims: Singles, n_nearest: int
         for count in (n_nearest, None)
     )
     return _SIMILAR_COUNTS[np.count_nonzero(nearest > (1 + _GAINS) * both)]
-
-
-@kernels.kernel
-def _drop_repeats(rows: Ints, n_nearest: int) -> None:
-    for query in range(len(rows)):
-        for later in range(n_nearest, rows.shape[1]):
-            row, repeats = rows[query, later], False
-            for at in range(n_nearest):
-                repeats |= rows[query, at] == row
-            rows[query, later] = -1 if repeats else row
 
 
 def _as_points(xy: Floats) -> NDArray[np.complex128]:

@@ -95,15 +95,17 @@ class Trees:
         """Give folds × rows."""
         if table.shape[1] != len(self.edges):
             raise ValueError("its trees were grown on other columns")
-        bins = np.zeros(table.shape[::-1], np.uint8)
-        _find_bins(self.edges, np.ascontiguousarray(table.T, np.float32), bins)
+        bins, cells = np.zeros(table.shape[::-1], np.uint8), np.ascontiguousarray(table.T, np.float32)
+        for power in reversed(range(self.edges.shape[1].bit_length() - 1)):
+            _bisect(self.edges, cells, 1 << power, bins)
+        bins[np.isnan(cells)] = _GAP
         # On a map, most columns are constant, and a rule whose range no row meets need not be tried.
         lowest, span = bins.min(axis=1)[self.columns], np.ptp(bins, axis=1)[self.columns]
         is_met = (lowest - self.rules[:, 0] <= self.rules[:, 1]) | (self.rules[:, 0] - lowest <= span)
-        totals, leaf = np.zeros((len(self.first_tree) - 1, len(table))), np.empty(len(table), np.uint8)
-        rules = bins, self.columns, self.rules, is_met, np.empty(_GAP + 1, bool), leaf
+        totals, leaf = np.zeros((len(self.first_tree) - 1, len(table))), np.zeros(len(table), np.uint8)
         for total, first, stop in zip(totals, self.first_tree, self.first_tree[1:], strict=False):
-            _add_trees(*rules, self.first_rule[first:], self.leaves[first:stop], total)
+            rules = self.columns, self.rules, is_met, self.first_rule[first:]
+            _add_trees(bins, *rules, self.leaves[first:stop], np.full(_GAP + 1, -1), leaf, total)
         return totals
 
     def check(self) -> None:
@@ -121,18 +123,11 @@ class Trees:
 
 
 @kernel
-def _find_bins(edges: Floats, cells: Singles, bins: Ints) -> None:
-    """Search all the rows in step, with no branch to guess: several times as quick as `searchsorted`."""
+def _bisect(edges: Floats, cells: Singles, step: int, bins: Ints) -> None:
+    """Take one step of a binary search for all the cells, with no branch to guess, unlike `searchsorted`."""
     for column in range(len(edges)):
-        step = edges.shape[1] // 2
-        while step:
-            for row in range(cells.shape[1]):
-                bins[column, row] += step * (
-                    cells[column, row] > edges[column, np.uint32(bins[column, row] + step - 1)]
-                )
-            step //= 2
         for row in range(cells.shape[1]):
-            bins[column, row] |= _GAP * (cells[column, row] != cells[column, row])
+            bins[column, row] += step * (cells[column, row] > edges[column, np.uint32(bins[column, row] + step - 1)])
 
 
 @kernel
@@ -141,27 +136,26 @@ def _add_trees(
     columns: Ints,
     rules: Ints,
     is_met: Bools,
-    is_reached: Bools,
-    leaf: Ints,
     first_rule: Ints,
     leaves: Floats,
+    reached_in: Ints,
+    leaf: Ints,
     total: Floats,
 ) -> None:
+    """`reached_in` has the latest tree in which some row may have reached each leaf."""
     for tree in range(len(leaves)):
-        for row in range(len(leaf)):
-            leaf[row] = 0
-        for at in range(len(is_reached)):
-            is_reached[at] = at == 0
+        reached_in[0] = tree
         for rule in range(first_rule[tree], first_rule[tree + 1]):
             column, first, further = columns[rule], rules[rule, 0], rules[rule, 1]
             source, to = rules[rule, 2], rules[rule, 3]
-            if is_met[rule] and is_reached[source]:
-                is_reached[to] = True
+            if is_met[rule] and reached_in[source] == tree:
+                reached_in[to] = tree
                 for row in range(len(leaf)):
                     moves = (leaf[row] == source) & (np.uint8(bins[column, row] - first) <= further)
                     leaf[row] ^= np.uint8((source ^ to) * moves)  # a choice would be compiled as a branch
         for row in range(len(leaf)):
             total[row] += leaves[tree, leaf[row]]
+            leaf[row] = 0
 
 
 def _category_sets(boundaries: Ints, words: Ints) -> Bools:
