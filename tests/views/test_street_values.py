@@ -76,6 +76,12 @@ def test_one_typical_property_is_valued_everywhere_until_it_is_changed(town_boos
     assert (typical < large).all()
 
 
+def test_batches_that_run_side_by_side_give_the_same_map(town_boost, monkeypatch):
+    whole = byroad.street_values(town_boost, 100)
+    monkeypatch.setattr("byroad.predicting.street_values._BATCH", 25)
+    assert byroad.street_values(town_boost, 100).equals(whole)
+
+
 def test_a_box_keeps_the_streets_that_reach_into_it(town_knn):
     box = toys.points((130, 80), (170, 120)).to_crs(4326).total_bounds
     assert byroad.street_values(town_knn, bbox=box).total_bounds - np.tile(toys.ORIGIN, 2) == pytest.approx(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from byroad.predicting.street_layers import free_names, layer_of_lines, layer_of
 from byroad.predicting.street_pieces import Pieces, cut_pieces, edges_within, fronted_edges, on_street
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
+from byroad.support.kernels import in_parallel
 from byroad.support.progress import log, step
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 
 MOST_PIECES, MOST_PAGE_PIECES = 30_000_000, 5_000_000
 
-_BATCH = 100_000  # places asked about at once, which bounds the memory of their attributes and moves the progress bar
+_BATCH = 20_000  # places asked about at once, which bounds the memory of their attributes and moves the progress bar
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,13 +144,18 @@ def _predict(
     model: RoadRegressor[Any], locations: Locations, attributes: MapAttributes, options: MapOptions
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give the rows of `predict_table`, and the attributes that followed the place."""
-    tables, local = [], []
+
+    def predict(start: int, stop: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        places = _places(model, locations[start:stop], attributes, options)
+        table = model.predict_table(places, options.level, above=options.above)
+        advance(len(places))
+        return table, places.table[attributes.local]
+
     with step("Predicting the streets", len(locations)) as advance:
-        for start in range(0, len(locations), _BATCH):
-            places = _places(model, locations[start : start + _BATCH], attributes, options)
-            tables.append(model.predict_table(places, options.level, above=options.above))
-            local.append(places.table[attributes.local])
-            advance(len(places))
+        # The first batch builds the indexes alone. The rest run side by side, so that no core waits between kernels.
+        first = predict(0, _BATCH)
+        others = [partial(predict, start, start + _BATCH) for start in range(_BATCH, len(locations), _BATCH)]
+        tables, local = zip(first, *in_parallel(others), strict=True)
     return pd.concat(tables, ignore_index=True), pd.concat(local, ignore_index=True)
 
 
