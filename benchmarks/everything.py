@@ -81,13 +81,14 @@ def _commands(timed, folder, lon, lat):
         timed(f"`byroad {name}`", in_fresh_process, "-m", "byroad", *name.split(), *arguments)
 
 
-def _endpoints(timed, folder, model, lon, lat):
-    def ask(connection, method, path, body=None):
-        connection.request(method, path, body and json.dumps(body), {"Content-Type": "application/json"})
-        reply = connection.getresponse()
-        assert reply.status == 200
-        reply.read()
+def ask(connection, method, path, body=None):
+    connection.request(method, path, body and json.dumps(body), {"Content-Type": "application/json"})
+    reply = connection.getresponse()
+    assert reply.status == 200
+    reply.read()
 
+
+def _endpoints(timed, folder, model, lon, lat):
     place, name = {"lon": lon, "lat": lat}, type(model).__name__
     with served(model, folder / "served.byroad") as port, connected(port) as connection:
         timed.warm(f"`POST /predict`, {name}", ask, connection, "POST", "/predict", {"points": [place]})
