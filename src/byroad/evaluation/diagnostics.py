@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from byroad.models import homes
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.screening import IDS, plain_values, screen_columns
 from byroad.models.training import Training
@@ -72,8 +73,8 @@ def review_unused(model: RoadRegressor[Any], columns: pd.DataFrame) -> Unused:
     rows = np.flatnonzero(np.isfinite(held_out))
     rows = rows[sample_rows(len(rows), _SAMPLED_ROWS)]
     errors = pd.Series(_departures(values[rows], held_out[rows], training.schema.target.is_price)).rank()
-    safe = [name for name in columns if name not in unsafe and errors.nunique() > 1]
-    shares = {name: _share_explained(table[name].iloc[rows], errors) for name in safe}
+    safe = [name for name in columns if name not in unsafe]
+    shares = {name: _share_explained(table[name].iloc[rows], errors, training.by_home[rows]) for name in safe}
     useful = sorted((name for name in safe if shares[name] > _USEFUL_SHARE), key=lambda name: -shares[name])
     return Unused(useful, next(repeated, None), leaks)
 
@@ -91,9 +92,12 @@ def _departures(values: Floats, expected: Floats, by_ratio: bool) -> Floats:
     return np.log(np.maximum(values, tiny)) - np.log(np.maximum(expected, tiny))
 
 
-def _share_explained(column: pd.Series, errors: pd.Series) -> float:
+def _share_explained(column: pd.Series, errors: pd.Series, home: Ints) -> float:
     """Bin the column, and give the share of variance between its bins, less what chance could well give."""
-    cells = plain_values(column).reset_index(drop=True)
+    once = homes.first_rows(homes.numbered(home, homes.hash_rows(column)))  # a site's readings err together
+    cells, errors = plain_values(column.iloc[once]).reset_index(drop=True), errors.iloc[once].reset_index(drop=True)
+    if errors.nunique() < 2:
+        return 0.0
     bins = int(np.clip(len(cells) // _ROWS_PER_BIN, 2, _MOST_BINS))
     if cells.dtype.kind in "fM" and cells.nunique() > bins:
         cells = np.ceil(cells.rank(pct=True) * bins)
