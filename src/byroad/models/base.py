@@ -368,7 +368,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         if not places.own_history and not self.abilities.history:
             own = self.own_rows(places)
             if len(rows := np.flatnonzero(own >= 0)):
-                estimate.value[rows], estimate.spread[rows] = self._holding_out.all_of(own[rows], "place")
+                estimate.value[rows], estimate.spread[rows] = self._holding_out.all_of(own[rows], "address")
         return estimate
 
     def _within_shares(self, values: Floats) -> Floats:
@@ -379,7 +379,8 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """Give the distance to the nearest row that informed each estimate, as calibration measured it."""
         apart = np.where(has_history, 0, nearest)
         if places.own is not None and len(rows := np.flatnonzero((places.own >= 0) & ~has_history)):
-            training = self.training_.by("home" if self.abilities.history else "place")
+            training = self.training_
+            training = training.grouped(training.by_home) if self.abilities.history else training.by("address")
             apart[rows] = training.others(places.own[rows], 1).distances[:, 0]
         return np.where(np.isinf(apart), 0, apart)
 

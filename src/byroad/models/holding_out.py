@@ -41,7 +41,8 @@ class HoldingOut:
 
     def _in_folds(self, rows: Ints, held: HoldOut) -> Estimate:
         training = self.training
-        held = "home" if training.by(held) is training else held
+        alike: tuple[HoldOut, ...] = "home", "place", held
+        held = next(each for each in alike if training.by(each) is training.by(held))  # to share their folds
         fold = deal_folds(training.by(held).groups, self.n_folds)
         value, spread = np.full((2, len(training)), np.nan)
         needed = np.unique(fold[rows]).tolist() if fold.any() else []

@@ -13,7 +13,7 @@ from byroad.support.kernels import in_chunks
 
 NEXT_DOOR = 50.0  # metres
 SAME_HOME = 250.0  # metres; a home's coordinates may differ between its rows
-_MOST_PLACES = 12  # a group with more, and wider than a home, is a district
+_MOST_PLACES = 12  # a group with more is a district
 _MOST_TWINS = 12
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that no bit is lost
 APART = 1e4  # between keys, in a search for points that share one
@@ -69,11 +69,15 @@ def joined(one: Ints, other: Ints) -> Ints:
     return numbered(_components(one, count(one) + other, count(one) + count(other))[one])
 
 
-def is_district(xy: Floats, groups: Ints, places: Ints) -> Bools:
-    """Mark the rows whose group is no home or site, but many that the user wants held out together."""
+def is_district(xy: Floats, groups: Ints, places: Ints, may_wander: bool) -> Bools:
+    """Mark the rows whose group is no home or site, but many that the user wants held out together.
+
+    A site's coordinates `may_wander` from visit to visit. Where most groups are districts, the small ones are too.
+    """
     is_wide = np.bincount(groups, np.hypot(*(xy - xy[first_rows(groups)][groups]).T) > SAME_HOME) > 0
-    marked: Bools = (is_wide & (np.bincount(groups[first_rows(numbered(groups, places))]) > _MOST_PLACES))[groups]
-    return marked
+    n_places = np.bincount(groups[first_rows(numbered(groups, places))])
+    marked: Bools = ((is_wide | (not may_wander)) & (n_places > _MOST_PLACES))[groups]
+    return n_places[groups] > 1 if marked.mean() > 0.5 else marked
 
 
 def with_twins(xy: Floats, keys: Ints, groups: Ints) -> Ints:

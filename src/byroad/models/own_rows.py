@@ -39,11 +39,11 @@ class OwnRowFinder:
 
     @cached_property
     def twins(self) -> Ints:
-        """The training rows' groups, joined where equal homes stand next door."""
+        """The training rows' homes, joined where equal homes stand next door."""
         training = self._training
         if not self._tells_homes_apart:
-            return training.groups
-        return homes.with_twins(training.locations.xy, self._keys(training.places), training.groups)
+            return training.by_home if training.schema.target.is_price else training.by("address").groups
+        return homes.with_twins(training.locations.xy, self._keys(training.places), training.by_home)
 
     @property
     def _tells_homes_apart(self) -> bool:

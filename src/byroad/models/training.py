@@ -24,6 +24,7 @@ from byroad.network.locations import Locations, Points, other_columns
 from byroad.network.search.nearest import Neighbours, RoadIndex
 from byroad.network.segments import middles_of
 from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+from byroad.support.dates import parse_dates, to_days
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
@@ -35,8 +36,9 @@ _LARGEST_TARGET = 1e30  # sums of squares stay finite
 _ROWS_PER_PLACE = 4  # in a sample, or as many as most places have
 _BOUNDS = (1, 100)  # a target that reaches one of these and never passes it is a share
 
-# What is held out with a row: all at its place, its own home, or just its copies.
-HoldOut: TypeAlias = Literal["place", "home", "row"]
+# What is held out with a row: its group and all at its place; the same but for a group that is a district;
+# its group; or just its copies.
+HoldOut: TypeAlias = Literal["place", "address", "home", "row"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,12 +138,24 @@ class Training:
 
     def by(self, held: HoldOut) -> Training:
         """Give the same rows, grouped by what is held out together."""
-        return self if held == "home" else self._by_place if held == "place" else self._by_row
+        return self if held == "home" else getattr(self, f"_by_{held}")
 
     @cached_property
     def _by_place(self) -> Training:
         groups = homes.joined(self.groups, self.place)
         return self if homes.count(groups) == homes.count(self.groups) else self.grouped(groups)
+
+    @cached_property
+    def _by_address(self) -> Training:
+        return self.grouped(homes.joined(self.by_home, self.place)) if self.in_district.any() else self._by_place
+
+    @cached_property
+    def by_home(self) -> Ints:
+        """The groups, with each district split into its homes or sites."""
+        if not self.in_district.any():
+            return self.groups
+        own = homes.numbered(self.place, self.home_keys(self.places))
+        return homes.numbered(np.where(self.in_district, -1 - own, self.groups))
 
     @cached_property
     def _by_row(self) -> Training:
@@ -156,7 +170,7 @@ class Training:
     @cached_property
     def in_district(self) -> Bools:
         """Mark the rows whose group is too large to be one home or site."""
-        return homes.is_district(self.locations.xy, self.groups, self.place)
+        return homes.is_district(self.locations.xy, self.groups, self.place, not self.schema.target.is_price)
 
     @cached_property
     def screening(self) -> Screening:
@@ -206,7 +220,10 @@ class Training:
 
     def came_from(self, places: Places) -> bool:
         """Whether these places are those of the caller's whole table, with any rows that were left out."""
-        return len(places) == self.n_rows and np.array_equal(places.locations.xy[self.rows], self.locations.xy)
+        if len(places) != self.n_rows or not np.array_equal(places.locations.xy[self.rows], self.locations.xy):
+            return False
+        dates = places.table.get(self.schema.date or "")
+        return dates is None or np.array_equal(to_days(parse_dates(dates))[self.rows], self.days, equal_nan=True)
 
     @cached_property
     def index(self) -> RoadIndex:

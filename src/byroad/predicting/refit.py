@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -14,9 +15,10 @@ from byroad.io.model_file.given import Given
 from byroad.io.points import read_points
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Schema
+from byroad.models.time.index import reaches_past
 from byroad.predicting.new_rows import NewRows, with_new_rows
 from byroad.support.errors import ByroadError
-from byroad.support.progress import step
+from byroad.support.progress import log, step
 
 
 def refit(
@@ -64,4 +66,8 @@ def refit_opened(opened: Opened, new: NewRows | None) -> RoadRegressor[Any]:
     with step(f"Fitting {opened.estimator.__name__}"):
         if training is None:
             return opened.given.fit(opened.estimator, opened.network)
-        return opened.estimator(opened.network, **opened.given.options).fit_training(training)
+        options = opened.given.options
+        if isinstance(index := options.get("trend"), pd.Series) and not reaches_past(index, np.nanmax(training.days)):
+            log.warning("The rows now go beyond your own index, so the model's forecast takes its place.")
+            options = options | {"trend": "forecast"}
+        return opened.estimator(opened.network, **options).fit_training(training)

@@ -4,6 +4,7 @@ import pytest
 import toys
 
 import byroad
+from byroad.models.boost.inputs import far_off_dates
 
 START, LAST = pd.Timestamp("2020-01-01"), pd.Timestamp("2023-12-31")
 NETWORK = toys.network(*toys.block_lines())
@@ -98,6 +99,29 @@ def test_a_mistyped_year_is_named_and_moves_nothing(known, caplog):
     assert np.array_equal(typo.predict(asked), clean.predict(asked))
 
 
+@pytest.mark.parametrize("strays", [[84_000, 85_000], [-25_567] * 20 + [21_000], []])
+def test_several_typos_and_stand_in_dates_are_far_off_too(strays):
+    days = np.r_[np.linspace(18_000, 19_500, 150), strays]
+    assert np.flatnonzero(far_off_dates(days)).tolist() == list(range(150, len(days)))
+
+
+@pytest.mark.parametrize("estimator", [byroad.RoadBoost, byroad.RoadKNN])
+def test_a_roll_leaves_out_the_home_and_not_its_district(estimator):
+    homes = toys.town(200)[1]
+    district = (homes.geometry.x // 150 * 1000 + homes.geometry.y // 350).to_numpy()
+    level = np.exp(np.random.default_rng(0).normal(0, 0.5, 10))[pd.factorize(district)[0]]
+    model = estimator(NETWORK).fit(homes[["geometry"]], 1e5 * level, district, kind="price")
+    roll = model.predict(homes, groups=district, own_history=False)
+    assert np.abs(roll - 1e5 * level).mean() < 0.8 * model.calibration_.mae
+
+
+def test_a_refit_past_the_users_index_goes_on_with_the_forecast(known, caplog):
+    index = pd.Series([100, 103], ["2023-06-01", "2024-02-01"])
+    model = byroad.RoadBoost(NETWORK, trend=index).fit(known[0][:40], known[1][:40], kind="price")
+    assert byroad.refit(model, *sales_of(np.r_[900:910], np.full(10, 1550), seed=2)).trend == "forecast"
+    assert "beyond your own index" in caplog.text
+
+
 def test_a_wrong_trend_is_refused(known):
     with pytest.raises(byroad.ByroadError, match="trend must be"):
         byroad.RoadBoost(NETWORK, trend="up").fit(*known)
@@ -124,3 +148,18 @@ def test_monthly_readings_give_the_years_mean_with_its_own_interval():
     assert model.predict(sites, as_of=("2018-01-01", "2018-12-31")) == pytest.approx(yearly["prediction"])
     own_means = values.reshape(-1, 12).mean(axis=1)
     assert np.abs(model.predict(readings[::12].drop(columns="month")) / own_means - 1).mean() < 0.03
+    assert np.array_equal(model.predict(sites, as_of="2018"), model.predict(sites, as_of="2018-01/2018-12"))
+    july, earlier = (model.predict(sites[:9], as_of=date) for date in ("2018-07-01", "2016-07-01"))
+    assert earlier == pytest.approx(july, rel=0.02)
+    between, again = readings.assign(month=readings["month"] + pd.Timedelta(days=2)), readings_at(np.r_[:120], 3)[1]
+    assert 0.85 < covered(model.predict_table(between), again) < 0.95
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_a_few_named_sites_are_enough(count, caplog):
+    readings, values = readings_at(np.r_[:count], seed=1)
+    model = byroad.RoadBoost(NETWORK).fit(readings, values, np.repeat(np.r_[:count], 12), kind="measurement")
+    table = model.predict_table(readings.assign(month=readings["month"] + pd.DateOffset(years=1)))
+    assert covered(table, readings_at(np.r_[:count], seed=2)[1]) > 0.8
+    assert "saw their own" not in caplog.text
+    assert table.attrs["n_with_history"] == (60 if count == 5 else 0)

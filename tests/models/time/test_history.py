@@ -32,6 +32,14 @@ def test_without_pairs_a_wild_sale_counts_for_little_and_a_later_one_for_nothing
     assert shift(history, 300, 50) == 0
 
 
+def test_a_family_sale_is_not_scaled_up_from_ordinary_pairs():
+    rng = np.random.default_rng(0)
+    residuals = np.append(np.tile(rng.normal(0, 0.08, 100), 2) + rng.normal(0, 0.02, 200), -0.7)
+    history = learn(np.r_[:100, :100, 100], np.r_[np.zeros(100), np.full(101, 700)], residuals)
+    assert shift(history, 100, 900) == 0
+    assert shift(history, 99, 900) == pytest.approx(residuals[199], abs=0.04)
+
+
 def test_a_period_reads_the_sites_own_rows_within_it():
     rng, (sites, months) = np.random.default_rng(0), np.divmod(np.arange(50 * 24), 24)
     residuals = rng.normal(size=(50, 2))[sites, months // 12] + rng.normal(0, 0.01, len(sites))

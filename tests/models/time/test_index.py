@@ -4,7 +4,7 @@ import pytest
 
 import byroad
 from byroad.models.time import forecast as forecasting
-from byroad.models.time.index import fit_index
+from byroad.models.time.index import check_index, fit_index
 from byroad.models.time.period import Period, Spans
 from byroad.models.time.steps import calendar, step_levels
 from byroad.support.dates import to_days
@@ -66,9 +66,28 @@ def test_the_users_index_takes_over_at_the_last_date():
     assert at(own, index.last_day + 2000) - at(own, index.last_day) == pytest.approx(np.log(0.8))
     assert own.last_trusted >= index.last_day + 2000
     with pytest.raises(byroad.ByroadError, match="must start by the last training date"):
-        index.following(given[:2])
+        check_index(given[:2], index.last_day)
     with pytest.raises(byroad.ByroadError, match="one number over 0"):
         index.following(given - 45)
+
+
+def test_a_fold_that_ends_before_the_users_index_starts_still_follows_it():
+    index = market(lambda years: 0.1 * years)
+    own = index.following(pd.Series([100, 110, 121], ["1976", "1977", "1978"]))
+    assert at(own, 8 * 365.25) - at(own, index.last_day) == pytest.approx(np.log(1.21), abs=1e-3)
+    assert own.last_trusted > 8.9 * 365.25  # the last level is that of its whole year
+
+
+def test_a_year_of_yearly_data_is_one_step_and_a_decade_between_dates_is_not_trusted():
+    years = to_days(pd.Series(pd.date_range("2010", periods=11, freq="YS")))
+    yearly, twice = (
+        fit_index(np.tile(d, 9), np.zeros(9 * len(d)), np.arange(9 * len(d)), False, True, False)
+        for d in (years, years[::10])
+    )
+    asked = Spans(*np.column_stack([Period.of(each).days for each in ("2021/2021", "2021/2022")]))
+    assert yearly.count_steps(asked).tolist() == [1, 2]
+    assert yearly.is_untested(asked).tolist() == [False, True]
+    assert twice.last_trusted < years[-1] + 600
 
 
 def test_a_period_is_the_mean_of_its_months_and_next_year_has_the_same_season():
@@ -102,6 +121,10 @@ def test_back_tests_equal_forecasts_made_from_the_past_alone():
     [
         ("2027-01-01", "2027-01-01"),
         ("2027/01/02", "2027-01-02"),
+        ("2027", "2027-01-01"),
+        ("2018/2019", "2018-01-01 to 2019-12-31"),
+        ("2018-01/2018-02", "2018-01-01 to 2018-02-28"),
+        (("2018Q1", "2018Q2"), "2018-01-01 to 2018-06-30"),
         ("2018-01-01/2018-12-31", "2018-01-01 to 2018-12-31"),
         ((pd.Timestamp("2018-01-01"), "2018-12-31"), "2018-01-01 to 2018-12-31"),
     ],

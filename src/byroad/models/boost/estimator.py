@@ -21,6 +21,7 @@ from byroad.models.boost.predictor import Predictor
 from byroad.models.calibration import Calibration
 from byroad.models.comparables import USUAL_COUNT, Choice
 from byroad.models.status import Doubts
+from byroad.models.time.index import check_index
 from byroad.models.time.period import Period, Spans
 from byroad.models.time.summary import as_series, as_table, in_words
 from byroad.models.training import HoldOut, Places, Training
@@ -31,7 +32,7 @@ from byroad.support.dates import from_days
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
-_FEWEST_GROUPS = 10
+_FEWEST_GROUPS, _FEWEST_SITES = 10, 5
 _MOST_NAMED = 5
 _HOMES_FOR_OWN_FOLDS = 4000  # with fewer, the first stage's settings flatter the rows that chose them
 
@@ -137,11 +138,15 @@ class RoadBoost(RoadRegressor[Boosted]):
         ):
             raise ByroadError("trend must be 'forecast', 'flat', or your own index as a Series of levels by date.")
         training = _without_far_off_dates(self._with_named_date(training))
-        if isinstance(self.trend, pd.Series) and training.schema.date is None:
-            raise ByroadError("An index for trend needs dated rows. Name their date column.")
-        if homes.count(training.groups) < _FEWEST_GROUPS and training.places.groups is None:
+        if isinstance(self.trend, pd.Series):
+            if np.isnan(training.days).all():
+                raise ByroadError("An index for trend needs dated rows. Name their date column.")
+            check_index(self.trend, np.nanmax(training.days))
+        are_sites = not training.schema.target.is_price and homes.count(training.groups) == homes.count(training.place)
+        fewest = _FEWEST_SITES if are_sites and len(training) >= _FEWEST_GROUPS else _FEWEST_GROUPS
+        if homes.count(training.groups) < fewest and (are_sites or training.places.groups is None):
             training = training.grouped(np.arange(len(training), dtype=np.int32))  # too few sites to learn from as such
-        if (count := homes.count(training.groups)) < _FEWEST_GROUPS:
+        if (count := homes.count(training.groups)) < fewest:
             raise ByroadError(
                 f"RoadBoost needs at least {_FEWEST_GROUPS} usable rows or groups, and there are {count}. "
                 "For so few, use RoadKNN (--model knn)."

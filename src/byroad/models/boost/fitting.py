@@ -72,7 +72,7 @@ def _fit(training: Training, inputs: Inputs, roads: bool, trend: Trend) -> Boost
     levels: Ints = np.arange(len(training), dtype=np.int32)
     if homes.count(training.groups) < len(training):
         levels = homes.numbered(training.groups, training.place, homes.hash_rows(np.zeros(len(days)), attributes))
-    level_values, noise = _level_values(values - timed, levels)
+    level_values, noise = means_and_noise(values - timed, levels)
     numbers = inputs.numbers(attributes[homes.first_rows(levels)], np.bincount(levels, days) / np.bincount(levels))
     rows = level_rows(training, levels)
     stack, unseen = fit_stack(rows, numbers, inputs.is_category, inputs.has_day, level_values, scale.is_log, roads)
@@ -109,7 +109,7 @@ def _without_blunders(values: Floats) -> Floats:
     return values.clip(centre - limit, centre + limit)
 
 
-def _level_values(values: Floats, levels: Ints) -> tuple[Floats, float]:
+def means_and_noise(values: Floats, levels: Ints) -> tuple[Floats, float]:
     """Give each level's mean, in which a wild reading counts for less, and the readings' usual distance from it."""
     counts = np.bincount(levels)
     if len(counts) == len(values):

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from byroad.models.columns.schema import Column, Columns
-from byroad.models.time.period import Spans
+from byroad.models.time.period import YEAR, Spans
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Bools, Floats
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 _MOST_ATTRIBUTES = 500
-_LONG_GAP = 180.0  # days
+_LONG_GAP, _AGES = 180.0, 20 * YEAR  # days
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,8 @@ class Inputs:
     def spans(self, places: Places) -> Spans:
         """Give each row the period of `as_of`, or else its own day, or else the usual period."""
         if places.as_of is not None and self.date is not None:
-            return Spans(*np.repeat(places.as_of.days[:, None], len(places), axis=1))
+            period = places.as_of if self.is_price else places.as_of.whole  # the NO₂ of 2018 is not January's
+            return Spans(*np.repeat(period.days[:, None], len(places), axis=1))
         is_dated = self.date is not None and self.date in places.table
         own = places.encoded.column(Column(str(self.date), "date")) if is_dated else np.full(len(places), np.nan)
         return Spans(*(np.where(np.isnan(own), usual, own) for usual in self.usual_span))
@@ -81,13 +82,21 @@ def choose_inputs(training: Training) -> Inputs:
 
 
 def far_off_dates(days: Floats) -> Bools:
-    """Mark the few days that a long gap parts from all the rest, as when 2022 was typed as 2202."""
+    """Mark the few days that a long gap parts from all the rest, as when 2022 was typed as 2202.
+
+    Ages apart, they may be more: registers write 1900-01-01 or 1970-01-01 for an unknown date.
+    """
     ordered = np.sort(days[~np.isnan(days)])
-    few = max(len(ordered) // 100, 1)
-    if len(ordered) < 10 * few:
+    if len(ordered) < 10:
         return np.zeros(len(days), bool)
+    if (is_far := _beyond_gaps(days, ordered, len(ordered) // 4, _AGES)).any():
+        return is_far | far_off_dates(np.where(is_far, np.nan, days))
+    return _beyond_gaps(days, ordered, max(len(ordered) // 100, 1), _LONG_GAP)
+
+
+def _beyond_gaps(days: Floats, ordered: Floats, few: int, shortest: float) -> Bools:
     gaps, core = np.diff(ordered), ordered[few:-few]
-    is_long = gaps > max(_LONG_GAP, np.ptp(core) / 3, 5 * np.diff(core).max())
+    is_long = gaps > max(shortest, np.ptp(core) / 3, 5 * np.diff(core).max())
     early, late = np.flatnonzero(is_long[:few]), np.flatnonzero(is_long[::-1][:few])
     first, last = ordered[early.max(initial=-1) + 1], ordered[-2 - late.max(initial=-1)]
     return np.asarray((days < first) | (days > last))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from byroad.models import homes
-from byroad.models.boost.fitting import Boosted, level_rows
+from byroad.models.boost.fitting import Boosted, level_rows, means_and_noise
 from byroad.models.intervals import Estimate
 from byroad.models.own_rows import OwnRowFinder
 from byroad.models.status import Doubts
@@ -57,7 +57,10 @@ class Predictor:
         """Give what the rows' own dates add, or those of `spans`."""
         if (market := self.fitted.market) is None:
             return np.zeros(len(places))
-        return market.at(places.locations.xy, numbers, spans or self.inputs.spans(places))
+        spans, index = spans or self.inputs.spans(places), market.index
+        if not self.inputs.is_price:  # a July before the first reading is still a July
+            spans = spans.in_season_from(index.first_day - index.step + 3)
+        return market.at(places.locations.xy, numbers, spans)
 
     def history(self, places: Places, spread: Floats) -> tuple[Floats, Floats]:
         """Give what the homes' own rows add, and the spread after that."""
@@ -83,10 +86,10 @@ class Predictor:
         index, spans = market.index, self.inputs.spans(places)
         spread = estimate.spread / (estimate.value if self.fitted.scale.is_log else 1)
         spread = np.nan_to_num(spread, nan=np.inf).clip(1e-12)
-        noise = np.minimum((self.fitted.noise / spread) ** 2, _MOST_NOISE) * (1 - 1 / index.count_steps(spans))
+        noise = np.minimum((self._noise / spread) ** 2, _MOST_NOISE) * (1 - 1 / index.count_steps(spans))
         doubts.widening = np.sqrt(doubts.widening**2 - noise + self._lateness(index, spans, spread))
         first, last = (f"{from_days(day):%Y-%m-%d}" for day in (index.first_day, index.last_trusted))
-        doubts.add(spans.end > index.last_trusted, f"{self.inputs.date}: after {last}, as far as the trend was tested")
+        doubts.add(index.is_untested(spans), f"{self.inputs.date}: after {last}, as far as the trend was tested")
         doubts.add(spans.start < index.first_day - index.step, f"{self.inputs.date}: before the first known, {first}")
 
     def back_test(self, mae: float) -> pd.DataFrame:
@@ -119,6 +122,15 @@ class Predictor:
         return rows, self.fitted.history.own_rows(self.training.groups[own[rows]], spans)
 
     @cached_property
+    def _noise(self) -> float:
+        """Readings whose attributes vary, as the weather does, share no level, so their residuals show the noise."""
+        history, counts = self.fitted.history, np.diff(self.fitted.history.starts)
+        if self.fitted.noise or self.inputs.is_price or counts.max() < 2:
+            return self.fitted.noise
+        sites = homes.numbered(np.repeat(np.arange(len(counts)), counts))
+        return history.size * means_and_noise(history.residuals, sites)[1]
+
+    @cached_property
     def _levels(self) -> Training:
         return level_rows(self.training, self.fitted.levels)
 
@@ -129,6 +141,6 @@ class Predictor:
     @cached_property
     def _first_twin(self) -> Ints:
         """For each level, the first of its twins; itself if its home has none."""
-        blocks, own = self._levels_with_twins.groups, self._levels.groups
+        blocks, own = self._levels_with_twins.groups, self.training.by_home[homes.first_rows(self.fitted.levels)]
         has_twins = np.bincount(blocks[homes.first_rows(own)])[blocks] > 1
         return np.where(has_twins, homes.first_rows(blocks)[blocks], np.arange(len(blocks)))

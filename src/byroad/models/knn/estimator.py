@@ -132,7 +132,7 @@ class RoadKNN(RoadRegressor[Weighting]):
         distances, rows = self._neighbours(places.locations)
         if not places.own_history:
             own = self.own_rows(places)
-            distances[own >= 0], rows[own >= 0] = self.training_.by("place").others(own[own >= 0], rows.shape[1])
+            distances[own >= 0], rows[own >= 0] = self.training_.by("address").others(own[own >= 0], rows.shape[1])
         weights = shares(weigh(distances, self.fitted_))
         is_own = self.training_.groups[rows[:, :count]] == self._own_groups(places)[:, None]
         return Choice(Neighbours(distances[:, :count], rows[:, :count]), weights[:, :count], {"is_own": is_own})

@@ -21,6 +21,8 @@ _SOFTENING = 60.0  # days
 _LARGE = 2.0  # usual residuals; the part beyond is often a slip or no market sale, and has a share of its own
 # Without pairs to learn from, so much of a residual and of its large part carries over.
 _PRICE_PRIOR, _MEASUREMENT_PRIOR = (0.35, 0.0), (0.8, 0.8)
+# A sale so many usual residuals too cheap, and cheaper than any that the shares were learned from, is passed over.
+_NO_MARKET_SALE, _PAIRS_TO_JUDGE_BY = 5.0, 10
 _FIRMNESS = 5.0  # rows
 _ROUNDS = 15
 FEWEST_PAIRS = 50  # to learn the size of the errors from
@@ -72,6 +74,10 @@ class History:
         after = (_spread_terms(own, spread / self.size) * self.spread_weights).sum(axis=1)
         return np.where(own.n_rows > 0, self.size * shift, 0), np.where(own.n_rows > 0, self.size * after, spread)
 
+    def without(self, dropped: Bools) -> History:
+        starts = self.starts - np.append(0, np.cumsum(dropped))[self.starts]
+        return replace(self, starts=starts, days=self.days[~dropped], residuals=self.residuals[~dropped])
+
     def _position(self, homes: Ints, days: Floats, side: str) -> Ints:
         """Search each query's own home for its day."""
         low, high = self.starts[homes], self.starts[homes + 1]
@@ -116,14 +122,19 @@ def fit_history(
     history = replace(history, weights=weights)
     if len(rows) >= FEWEST_PAIRS:
         misses, signs = np.abs(aims - terms @ weights), _spread_terms(own, spread[rows] / size)
-        history = replace(history, spread_weights=_spread_weights(signs, misses))
-    return history, Pairs(rows, *history.correct(own, spread[rows]))
+        history = replace(history, spread_weights=_spread_weights(signs, misses, is_price))
+    pairs = Pairs(rows, *history.correct(own, spread[rows]))
+    if is_price and len(rows) >= _PAIRS_TO_JUDGE_BY:
+        history = history.without(history.residuals < min(own.residual.min(), -_NO_MARKET_SALE))
+    return history, pairs
 
 
-def _spread_weights(signs: Floats, misses: Floats) -> Floats:
-    """Longer gaps than any in the data are at least as uncertain as the longest."""
+def _spread_weights(signs: Floats, misses: Floats, is_price: bool) -> Floats:
+    """Longer gaps than any in the data are at least as uncertain as the longest, and shorter ones as the shortest."""
     misses = np.minimum(misses, np.quantile(misses, 0.98))
-    weights: Floats = nnls(signs, misses)[0]
+    # Readings come at a fixed interval, so a term for the gap could stand in for the constant, and vanish between them.
+    is_constant = (np.arange(signs.shape[1]) > 3) & (signs.min(axis=0) >= 1 if is_price else signs.min(axis=0) > 0)
+    weights: Floats = nnls(signs * ~is_constant, misses)[0]
     weights[3] = max(weights[3], misses.mean() / 10)
     return weights
 

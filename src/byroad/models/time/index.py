@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from byroad.models.time.forecast import MEASUREMENTS, PRICES, forecast
 from byroad.models.time.period import YEAR, Spans
 from byroad.models.time.steps import calendar, step_levels
-from byroad.support.arrays import Floats, Ints
+from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.dates import from_days, require_dates, to_days
 from byroad.support.errors import ByroadError
 
@@ -40,12 +39,18 @@ class Index:
     def at(self, spans: Spans) -> Floats:
         """Give each row's value: the mean of the steps in its period, or else the value at its middle."""
         values = np.interp(self._within_calendar(spans.middle), self.days, self.values)
-        for start, end in np.unique(np.column_stack(spans)[spans.end > spans.start], axis=0):
-            shift = end - self._within_calendar(end)
-            if len(inside := self.values[(self.days >= start - shift) & (self.days <= end - shift)]):
-                mean = logsumexp(inside) - np.log(len(inside)) if self.is_log else inside.mean()
-                values[(spans.start == start) & (spans.end == end)] = mean
+        first, count = self._steps_within(spans)
+        if len(rows := np.flatnonzero(count)):
+            totals = np.append(0, np.cumsum(np.exp(self.values - self.values.max()) if self.is_log else self.values))
+            means = (totals[(first + count)[rows]] - totals[first[rows]]) / count[rows]
+            values[rows] = self.values.max() + np.log(means) if self.is_log else means
         return values
+
+    def is_untested(self, spans: Spans) -> Bools:
+        """Mark the rows that rest on steps past `last_trusted`. A year of yearly data rests on its first day alone."""
+        last_step = self.days[np.searchsorted(self.days, spans.end, "right") - 1]
+        rests_on_steps = (self._steps_within(spans)[1] > 0) & (spans.end <= self.days[-1])
+        return np.where(rests_on_steps, last_step, spans.end) > self.last_trusted
 
     def drift(self, spans: Spans) -> Floats:
         """Give the standard deviation of the index's error. It grows alike before the training dates and after."""
@@ -54,9 +59,9 @@ class Index:
         deviation = np.interp(self.last_day + ahead, self.days, self.deviation)
         return np.asarray(deviation * np.sqrt(np.maximum(ahead / furthest, 1)))
 
-    def count_steps(self, spans: Spans) -> Floats:
+    def count_steps(self, spans: Spans) -> Ints:
         """Count the steps that each row's period is the mean of."""
-        return 1 + np.round((spans.end - spans.start) / self.step - 0.25)
+        return self._steps_within(spans)[1].clip(1)
 
     @property
     def step(self) -> float:
@@ -65,11 +70,6 @@ class Index:
     def following(self, given: pd.Series) -> Index:
         """Let the user's own index take over from the last training date."""
         days, levels = _read_index(given)
-        if days[0] > self.last_day + _LATEST_START or days[-1] <= self.last_day:
-            raise ByroadError(
-                f"The index for trend runs from {from_days(days[0]):%Y-%m-%d} to {from_days(days[-1]):%Y-%m-%d}. "
-                f"It must start by the last training date, {from_days(self.last_day):%Y-%m-%d}, and go beyond it."
-            )
         beyond = self.days[-1] + self.step * np.arange(1, max(days[-1] + 2 * YEAR - self.days[-1], 0) / self.step)
         steps = np.union1d([*self.days, *beyond], days[days > self.last_day])
         growth = np.interp(steps, days, levels) / np.interp(self.last_day, days, levels)
@@ -77,7 +77,15 @@ class Index:
         carried = last + np.log(growth) if self.is_log else last * growth
         values = np.where(steps > self.last_day, carried, np.interp(steps, self.days, self.values))
         deviation = self.drift(Spans(steps, steps))
-        return replace(self, days=steps, values=values, deviation=deviation, last_trusted=days[-1] + _LATEST_START)
+        trusted = days[-1] + _period_of(days)
+        return replace(self, days=steps, values=values, deviation=deviation, last_trusted=max(trusted, self.last_day))
+
+    def _steps_within(self, spans: Spans) -> tuple[Ints, Ints]:
+        """Give the first step in each row's period, and their number; 0 for a single date."""
+        shift = spans.end - self._within_calendar(spans.end)
+        first = np.searchsorted(self.days, spans.start - shift)
+        stop = np.searchsorted(self.days, spans.end - shift, "right")
+        return first, (stop - first) * (spans.end > spans.start)
 
     def _within_calendar(self, days: Floats) -> Floats:
         """Past the calendar's end growth stops, and the seasons go on."""
@@ -107,7 +115,7 @@ def fit_index(days: Floats, values: Floats, sites: Ints, is_price: bool, is_log:
     horizons, errors = _back_test(steps[seen], course[seen], back_tests, reach)
     tested = np.interp(steps - last, [0, *horizons], [0, *errors]) * np.sqrt(np.pi / 2)
     deviation = np.where(steps > last, np.maximum(deviation, tested), 0)
-    trusted = max(last + reach, steps[steps > last][0]) + _SLACK
+    trusted = last + np.clip(steps[steps > last][0] - last, reach, _HORIZONS[-1]) + _SLACK
     return Index(steps, course, deviation, first, last, trusted, horizons, errors, is_log)
 
 
@@ -121,6 +129,26 @@ def _back_test(days: Floats, course: Floats, back_tests: Floats, reach: float) -
     }
     horizons, errors = np.reshape([(at, each.mean()) for at, each in tests.items() if len(each)], (-1, 2)).T
     return horizons.copy(), errors.copy()
+
+
+def reaches_past(given: pd.Series, last_day: float) -> bool:
+    """Whether the user's own index says anything of the time after this day."""
+    return bool(_read_index(given)[0][-1] > last_day)
+
+
+def check_index(given: pd.Series, last_day: float) -> None:
+    """Refuse an index that can't take over from the last training date."""
+    days = _read_index(given)[0]
+    if days[0] > last_day + _LATEST_START or days[-1] <= last_day:
+        raise ByroadError(
+            f"The index for trend runs from {from_days(days[0]):%Y-%m-%d} to {from_days(days[-1]):%Y-%m-%d}. "
+            f"It must start by the last training date, {from_days(last_day):%Y-%m-%d}, and go beyond it."
+        )
+
+
+def _period_of(days: Floats) -> float:
+    """Give the days that an index's last level stands for: from a month to a year."""
+    return float(np.clip(np.diff(days).min(initial=YEAR) if len(days) > 2 else 0, _LATEST_START, YEAR))
 
 
 def _read_index(given: pd.Series) -> tuple[Floats, Floats]:

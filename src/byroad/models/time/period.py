@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from byroad.support.arrays import Floats
@@ -13,6 +15,8 @@ from byroad.support.errors import ByroadError
 
 YEAR = 365.25  # days
 
+_MONTHS_NAMED = {r"\d{4}": 12, r".*Q[1-4].*": 3, r"\d{4}[-/M]?\d\d?|(\d\d?|[A-Za-z]+)[-/. ]\d{4}": 1}
+
 
 @dataclass(frozen=True)
 class Period:
@@ -20,21 +24,29 @@ class Period:
 
     start: pd.Timestamp
     end: pd.Timestamp
+    named_end: pd.Timestamp | None = field(default=None, compare=False)  # of a lone year, quarter or month
 
     @classmethod
     def of(cls, as_of: Any) -> Period:
-        """Read a date, a pair of dates, or the text START/END."""
+        """Read a date, a pair of dates, or the text START/END. A period runs to the end of its last month or year."""
         if isinstance(as_of, Period):
             return as_of
         if isinstance(as_of, str) and as_of.count("/") == 1 and parse_dates(as_of.split("/")).notna().all():
             as_of = as_of.split("/")
-        ends = list(as_of) if isinstance(as_of, tuple | list) else [as_of, as_of]
+        is_pair = isinstance(as_of, tuple | list)
+        ends = list(as_of) if is_pair else [as_of, as_of]
         if len(ends) != 2 or any(pd.isna(ends)):
             raise ByroadError("as_of must be a date, or a period's first and last dates, as in 2024-01-01/2024-12-31.")
         start, end = require_dates(ends, "as_of")
-        if end < start:
-            raise ByroadError(f"as_of ends on {end:%Y-%m-%d}, before it starts. Give the earlier date first.")
-        return cls(start, end)
+        months = next((count for form, count in _MONTHS_NAMED.items() if re.fullmatch(form, str(ends[1]).strip())), 0)
+        if (last := end + pd.DateOffset(months=months, days=-bool(months))) < start:
+            raise ByroadError(f"as_of ends on {last:%Y-%m-%d}, before it starts. Give the earlier date first.")
+        return cls(start, last) if is_pair else cls(start, start, last)
+
+    @property
+    def whole(self) -> Period:
+        """The same, but with a lone year, quarter or month as all its days."""
+        return Period(self.start, self.named_end or self.end)
 
     @property
     def days(self) -> Floats:
@@ -54,3 +66,8 @@ class Spans(NamedTuple):
     @property
     def middle(self) -> Floats:
         return (self.start + self.end) / 2
+
+    def in_season_from(self, day: float) -> Spans:
+        """Move those that start earlier on by whole years."""
+        shift = np.ceil(YEAR * np.ceil(np.maximum(day - self.start, 0) / YEAR))
+        return Spans(self.start + shift - (shift > 0) * (self.end > self.start), self.end + shift)  # leap days
