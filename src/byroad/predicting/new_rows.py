@@ -99,7 +99,7 @@ def _both(opened: Opened, new: NewRows) -> tuple[Places, Floats]:
 def _one_each(given: ArrayLike, selected: Bools) -> pd.Series:
     if np.shape(given) != selected.shape:
         raise ByroadError(f"y and groups must have one entry for each of the {len(selected):,} new rows.")
-    return pd.Series(given)[selected]  # type: ignore[arg-type]
+    return pd.Series(given)[selected]
 
 
 def _column(points: pd.DataFrame, name: str, role: str) -> pd.Series:
@@ -184,7 +184,8 @@ def _is_repeat(n_old: int, xy: Floats, keys: list[Any]) -> Bools:
     table = pd.DataFrame(dict(enumerate([place, *keys])))
     same = table.groupby(list(table), dropna=False, sort=False).ngroup()
     seen = np.bincount(same[:n_old], minlength=len(xy))
-    return is_new & (same.groupby([same, is_new]).cumcount().to_numpy() < seen[same])
+    repeats: Bools = is_new & (same.groupby([same, is_new]).cumcount().to_numpy() < seen[same])
+    return repeats
 
 
 def _numbered(old: Rows, count: int) -> pd.Index:

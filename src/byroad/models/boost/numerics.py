@@ -35,7 +35,7 @@ class Adam:
         self._square += np.square(gradient) + 1e-16
         on_mean = (1 - _MOMENTUM) / (1 - _MOMENTUM**self._taken)
         on_square = (1 - _MEMORY) / (1 - _MEMORY**self._taken)
-        step: Singles = self._mean / np.sqrt(self._square)
+        step = np.asarray(self._mean / np.sqrt(self._square), np.float32)
         step *= self.rate * on_mean / on_square**0.5
         return step
 

@@ -69,8 +69,9 @@ def _gather(evidence: Evidence, start: Floats) -> list[NDArray[Any]]:
         each - located for each in (neighbours.mean, neighbours.median, *evidence.kriged.T, *neighbours.others.T)
     ]
     trust = neighbours.top_share, neighbours.spread, evidence.variance, *neighbours.layout.T
-    streets = [cells.cat.codes if cells.dtype == "category" else cells for _, cells in evidence.streets.items()]
-    return [*turned, evidence.worth, start, located, *estimates, *trust, *map(np.asarray, streets)]
+    codes = {name: evidence.streets[name].cat.codes for name in evidence.streets.columns[_is_road_class(evidence)]}
+    streets = evidence.streets.assign(**codes).to_numpy().T
+    return [*turned, evidence.worth, start, located, *estimates, *trust, *streets]
 
 
 def _is_road_class(evidence: Evidence) -> Bools:

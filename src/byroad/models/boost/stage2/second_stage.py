@@ -50,7 +50,7 @@ class Learners:
             if self.plain_trees is not None:
                 kinds.append(self.plain_trees.predict(plain))
             by_fold = np.stack(kinds, axis=2)
-            mean: Floats = sum(by_fold) / len(by_fold)
+            mean: Floats = np.asarray(sum(by_fold)) / len(by_fold)
             if fold is None:
                 return mean
             return np.where(fold[rows, None] < 0, mean, by_fold[fold[rows], np.arange(len(mean))])
@@ -100,10 +100,8 @@ def fit_second_stage(
     design, errors, fold = DesignMatrix.describe(evidence, start), values - start, deal_folds(groups, _FOLDS)
     tables_of = design.tables(evidence, start, basis)
     tables, size = tables_of(slice(None)), usual_size(errors)
-    seen, categories = (
-        [np.flatnonzero(fold != held) for held in range(_FOLDS)],
-        design.categories(evidence, is_category),
-    )
+    seen = [np.flatnonzero(fold != held) for held in range(_FOLDS)]
+    categories = design.categories(evidence, is_category)
     jobs: list[Callable[[], Any]] = [
         *tree_growers(RESIDUAL, categories, tables.full, errors / size, importance, seen),
         *(partial(fit_mlp, tables.smooth, errors / size, importance, rows, seed) for seed, rows in enumerate(seen)),
@@ -145,11 +143,6 @@ def _as_corrections(predicted: Floats, evidence: Evidence, start: Floats, size: 
 
 def _spread_features(evidence: Evidence, corrections: Floats) -> Floats:
     neighbours = evidence.neighbours
-    signs = (
-        neighbours.spread,
-        1 - neighbours.top_share,
-        np.sqrt(evidence.variance),
-        np.abs(corrections),
-        np.abs(evidence.alternatives),
-    )
-    return np.column_stack([np.ones(len(corrections)), *signs])
+    uncertainty = neighbours.spread, 1 - neighbours.top_share, np.sqrt(evidence.variance)
+    disagreement = np.abs(corrections), np.abs(evidence.alternatives)
+    return np.column_stack([np.ones(len(corrections)), *uncertainty, *disagreement])
