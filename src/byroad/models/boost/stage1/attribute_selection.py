@@ -17,7 +17,7 @@ from byroad.support.arrays import Bools, Floats, Ints
 _MOST_SITES = 5000  # with more, an idle attribute does little harm, and one may matter only beside another
 _BLOCK = 1000  # sites
 _EFFECT_SIZES = (0.01, 0.1, 1.0)  # variances of a term's effect that are tried, in those of the values
-_EVIDENCE = 3.0  # the log of the Bayes factor that admits an attribute; about 1 in 300 of pure noise reach it
+_EVIDENCE = 4.0  # the log of the Bayes factor that admits an attribute; with less, one costs more than it gives
 
 
 def select_attributes(

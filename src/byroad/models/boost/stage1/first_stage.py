@@ -27,7 +27,6 @@ from byroad.support.progress import step
 
 # The weights of the neighbours' median and the kriged mean and median, beside the neighbours' mean; and their firmness.
 _PRICE_PRIOR, _MEASUREMENT_PRIOR = (np.array([0.4, 0.2, 0.2]), 20), (np.array([0.0, 0.45, 0.55]), 600)
-_MOST_KRIGED_PRICES = 25_000  # beyond, the trees have enough rows to learn what streets are worth
 _POWER = 0.5  # a measurement is kriged in square roots: logarithms would spend the fit on the quietest streets
 
 
@@ -110,8 +109,7 @@ def fit_first_stage(
     """
     locations, is_price = training.locations, training.schema.target.is_price
     # Where prices have attributes, similar neighbours leave nothing for kriging to find.
-    is_kriged = len(rows) == len(training)
-    is_kriged &= not is_price or (len(is_category) == dated and len(rows) <= _MOST_KRIGED_PRICES)
+    is_kriged = len(rows) == len(training) and not (is_price and len(is_category) > dated)
     streets, warp = _streets(training, locations[rows], roads, is_kriged), 0.0 if is_price else _POWER * log_unit
     used = np.ones(len(is_category), bool)
     if is_kriged and not is_price:
