@@ -3,8 +3,9 @@
 Many files cut their roads at every vertex or change of name. Lengths add up exactly, so distances are the same.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Chains:
     node_xy: Floats
     chain: Ints  # for each of the network's own edges
     start: Floats  # how far along that chain its first node lies; negated if it runs the other way
+    spare: list[Any] = field(default_factory=list)  # the searches' scratch arrays, while no thread has them
 
     @property
     def n_edges(self) -> int:

@@ -5,6 +5,7 @@ A few must be expanded again, but nearly nothing branches, which makes it twice 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from byroad.support.kernels import in_chunks, kernel, subkernel
 
 _NOBODY = np.empty(0, np.int32)  # as groups: pass over no one
 _UNREACHED = 1e30
+_LAST_STAMP = 2**30
 _SAME_SQUARED = SAME_PLACE**2
 
 
@@ -40,17 +42,27 @@ def search(
     """
     roads, left = (chains.adjacency, chains.edge_nodes, chains.edge_length, chains.stride), np.array([budget], float)
     fixed = *roads, points, *read_only((known_xy.view(), queries.xy.view(), groups[0].view(), groups[1].view()))
-    nodes, slots = chains.n_nodes, chains.n_nodes + 2 * chains.n_edges + 3
 
     def work(start: int, stop: int) -> None:
         rows = order[start:stop].astype(np.int32)
         asked = rows, queries.edge.take(rows), queries.offset.take(rows), queries.access.take(rows)
-        marks = np.zeros(nodes, np.int32), np.zeros(chains.n_edges, np.int32)
-        scratch = *marks, np.zeros(nodes), np.empty(slots), *np.empty((3, slots), np.uint32)
-        _search(*fixed, *asked, *scratch, radius, left, *found)
+        try:
+            scratch, stamp = chains.spare.pop()
+        except IndexError:
+            scratch, stamp = _new_scratch(chains), 1
+        _search(*fixed, *asked, stamp, *scratch, radius, left, *found)
+        if stamp < _LAST_STAMP:
+            chains.spare.append((scratch, stamp + len(rows)))
 
     in_chunks(work, len(order), smallest=200)
     return bool(left[0] >= 0)
+
+
+def _new_scratch(chains: Chains) -> tuple[Any, ...]:
+    """These are kept for later searches, as clearing them takes longer than one query on a large network."""
+    marks = np.zeros(chains.n_nodes, np.int32), np.zeros(chains.n_edges, np.int32), np.zeros(chains.n_nodes)
+    slots = chains.n_nodes + 2 * chains.n_edges + 3
+    return *marks, np.empty(slots), *np.empty((3, slots), np.uint32)
 
 
 @subkernel
@@ -105,6 +117,7 @@ def _search(
     edges: Ints,
     offsets: Floats,
     accesses: Floats,
+    first_stamp: int,
     stamps: Ints,
     offered: Ints,
     reached: Floats,
@@ -124,7 +137,7 @@ def _search(
     starts, ends, neighbours, lengths = adjacency
     last, spent = rows.shape[1] - 1, 0
     for i in range(len(queries)):
-        query, edge, offset, access, stamp = np.uint32(queries[i]), edges[i], offsets[i], accesses[i], i + 1
+        query, edge, offset, access, stamp = np.uint32(queries[i]), edges[i], offsets[i], accesses[i], first_stamp + i
         group = query_groups[query] if len(groups) else -1
         count = last + 1 if rows[query, 0] >= 0 else 0
         middle, high = points.starts[edge], points.starts[edge + 1]
