@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN = .venv/bin
+LOWEST = .venv-lowest
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench
 
 demo: .venv/has-byroad
 	$(BIN)/byroad demo
@@ -11,6 +12,10 @@ test: .venv/has-test
 		|| (apt-get update && apt-get install -y chromium) >/dev/null 2>&1 \
 		|| echo "Chromium could not be installed, so the browser tests will be skipped. Put chromium on PATH to run them."
 	$(BIN)/pytest
+
+# The same tests, with each dependency at its lower bound. ONLY=tests/io picks some.
+test-lowest: $(LOWEST)/has-test
+	NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/kernels $(LOWEST)/bin/pytest $(ONLY)
 
 lint: .venv/has-test
 	$(BIN)/ruff check
@@ -26,6 +31,14 @@ $(BIN)/python:
 
 .venv/has-byroad: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(LOWEST)/has-test: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet uv
+	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		pyproject.toml --output-file $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/lowest.txt --editable ".[test]"
 	@touch $@
 
 .venv/has-%: pyproject.toml | $(BIN)/python

@@ -61,6 +61,7 @@ class _Boosting:
             _as_matrix(self.columns, training.places),
             self.forward(training.values),
             categorical_feature=(2 + np.flatnonzero(self.columns.is_category)).tolist(),
+            free_raw_data=False,  # or LightGBM 4.5 could train on it only once
         )
 
     def settings(self, leaves: int) -> Settings:

@@ -189,7 +189,6 @@ def tree_growers(
     lightgbm, count = import_lightgbm(), np.mean(list(map(len, seen)))
     share = np.clip(count / _ROWS_FOR_ALL_ROUNDS, _LEAST_SHARE_OF_ROUNDS, 1)
     settings = vars(style) | {
-        "num_iterations": int(share * style.num_iterations),
         "num_leaves": int(np.clip(count / _ROWS_PER_LEAF, _FEWEST_LEAVES, _MOST_LEAVES)),
         "objective": "huber",
         "boost_from_average": False,
@@ -199,10 +198,12 @@ def tree_growers(
         "force_col_wise": True,
         "verbose": -1,
     }
-    binned = lightgbm.Dataset(table, target, weight=importance, categorical_feature=categories, params=settings)
+    # LightGBM 4.5 warns of rounds among the settings, and can't train on a subset whose categories were an argument.
+    rounds, columns = int(share * settings.pop("num_iterations")), {"categorical_column": categories}
+    binned = lightgbm.Dataset(table, target, weight=importance, params=settings | columns)
 
     def grow(data: Any, seed: int) -> str:
         seeds = {"feature_fraction_seed": seed, "extra_seed": seed}
-        return str(lightgbm.train(settings | seeds, data, keep_training_booster=True).model_to_string())
+        return str(lightgbm.train(settings | seeds, data, rounds, keep_training_booster=True).model_to_string())
 
     return [partial(grow, binned.subset(rows).construct(), seed) for seed, rows in enumerate(seen)]
