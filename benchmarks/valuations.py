@@ -36,6 +36,7 @@ def quality(model, homes, prices):
 
 
 def whole_roll(model, homes, folder):
+    model.predict_table(homes)  # a saved model is calibrated already
     roll = pd.concat([homes] * (ROLL // len(homes) + 1), ignore_index=True)[:ROLL]
     roll.to_parquet(points := folder / "roll.parquet")
     jobs = {

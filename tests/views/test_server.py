@@ -7,10 +7,12 @@ import pytest
 import toys
 from browsing import MARKUP, serving
 
-from byroad import ByroadError
+from byroad import ByroadError, RoadBoost, explain
+from byroad.predicting.map_options import MapOptions
 from byroad.views.server.app import create_app, listen
 from byroad.views.server.guard import MOST_BODY_BYTES
-from byroad.views.server.schema import MOST_POINTS
+from byroad.views.server.schema import MOST_POINTS, ExplainRequest
+from byroad.views.server.subjects import Subjects
 
 HOMES = toys.points((120, 310), (640, 90), (5000, 0))
 PLACES = [{"lon": point.x, "lat": point.y} for point in HOMES.to_crs(4326).geometry]
@@ -61,6 +63,19 @@ def test_the_servers_options_are_defaults_that_a_request_overrides(town_boost):
         asked = {"level": 0.8, "as_of": "2020-05-01/2020-07-31", "above": 0}
         check(asked, town_boost.predict_table(homes, **asked))
         assert client.post("/explain", json=PLACES[0]).json()["level"] == 0.5
+
+
+def test_a_known_home_is_assumed_to_be_as_it_last_was():
+    roads, homes = toys.town(40)
+    earlier = homes[:1].assign(area=55.0, sold=pd.Timestamp("2019-12-01"))
+    sales = pd.concat([homes.assign(sold=pd.date_range("2020-01-01", periods=40, freq="W")), earlier])
+    model = RoadBoost(roads).fit(sales.drop(columns="price"), sales["price"], groups=sales.index)
+    place = dict(zip(("lon", "lat"), homes.to_crs(4326).get_coordinates().iloc[0], strict=True))
+    subjects = Subjects(model, MapOptions())
+    known, stranger = (subjects.explain(ExplainRequest(**place, group=group)) for group in ("0", "new"))
+    assert (known.attributes, known.assumed, len(known.history)) == ({"area": homes["area"][0]}, ("area",), 2)
+    assert (stranger.attributes, len(stranger.history)) == (model.typical_(), 0)
+    assert explain(model, homes.geometry[:1], groups=[0]).attributes == known.attributes
 
 
 def test_an_impossible_value_gets_its_reason_and_a_fault_names_its_point(client):

@@ -104,7 +104,8 @@ def comparables_table(training: Training, queries: Places, choice: Choice, route
     itemised = {adjustment_column(name): values[query, rank] for name, values in choice.by_attribute.items()}
     attributes.columns = distinct_names(list(attributes), [*table, *itemised, "geometry"])
     shapes = routes_between(network, origins, known.locations) if routes else np.full(len(rows), None)
-    table = pd.concat([table, attributes, pd.DataFrame(itemised, table.index)], axis="columns")
+    if further := [each for each in (attributes, pd.DataFrame(itemised)) if len(each.columns)]:
+        table = pd.concat([table, *further], axis="columns")
     return gpd.GeoDataFrame(table, geometry=network.to_geoseries(shapes))
 
 

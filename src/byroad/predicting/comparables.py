@@ -102,7 +102,7 @@ def _rows(
     alone = np.setdiff1d(np.arange(len(places)), query)
     order = np.argsort(subject := np.append(query, alone), kind="stable")
     subject, comparable = subject[order], pa.array(order, mask=order >= len(found))
-    large = np.unique(query[found["large_adjustment"]]) if "large_adjustment" in found else []
+    large = set(query[found["large_adjustment"]] if "large_adjustment" in found else ())
     counts.update(comparables=len(found), alone=len(alone), large=len(large))
 
     columns = {"subject": ids.take(subject)}

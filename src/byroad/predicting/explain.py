@@ -22,7 +22,7 @@ from byroad.network.locations import Points
 from byroad.network.segments import Segments
 from byroad.predicting.grid import Contributions, Line
 from byroad.predicting.place_attributes import MapAttributes
-from byroad.predicting.subject import read_changes, subject_columns, with_changes
+from byroad.predicting.subject import last_known, read_changes, subject_columns, with_changes
 from byroad.support.arrays import Floats
 from byroad.support.errors import ByroadError
 from byroad.support.formatting import cell, jsonable, metres, number, plain, with_unit
@@ -169,8 +169,11 @@ class Explanation:
 
     def _comparables_json(self) -> list[dict[str, Any]]:
         network, found, date = self.model.training_.network, self.comparables, self.model.schema_.date
-        figures = {name: found[name].tolist() if name in found else [None] * len(found) for name in _FIGURES}
+        figures = dict(zip(_FIGURES, pd.DataFrame(found).reindex(columns=_FIGURES).to_numpy(object).T, strict=True))
         figures["date"] = self.known.table[date].tolist() if date else [None] * len(found)
+        routes = shapely.transform(
+            found.geometry.to_numpy(), lambda xy: reproject(xy, network.source_crs, WGS84).round(7)
+        )
         spots, priced = _lon_lat(self.known.locations.xy, network.crs), self.lines if self.contributions else []
         return [
             {
@@ -180,9 +183,9 @@ class Explanation:
                 "adjustments": {each.name: float(each.adjustments[at]) for each in priced},
                 "lon": spots[at][0],
                 "lat": spots[at][1],
-                "route": route and _lon_lat(shapely.get_coordinates(route), network.source_crs),
+                "route": route and shapely.get_coordinates(route).tolist(),
             }
-            for at, (name, route) in enumerate(zip(found["id"], found.geometry, strict=True))
+            for at, (name, route) in enumerate(zip(found["id"], routes, strict=True))
         ]
 
     def __repr__(self) -> str:
@@ -226,16 +229,19 @@ def explain(
 
     Args:
         n: The number of comparables, as in `model.comparables`.
-        attributes: Changes to the point's own. A bare point takes the rest from the typical property, as assumed.
+        attributes: Changes to the point's own. For a bare point the rest are assumed: as last known if
+            `groups` names a known home, and else those of the typical property.
     """
     network = model.training_.network
     subject = point if isinstance(point, Places) else Places.locate(network, point, as_of, groups, own_history)
     if len(subject) != 1:
         raise ByroadError(f"explain takes one point, not {len(subject):,}. For many, use model.comparables.")
-    changes, assumed = read_changes(model, attributes or {}), ()
+    changes, assumed = read_changes(model, attributes or {}), tuple[str, ...]()
     if model.attributes_ and subject.table.columns.intersection(model.attributes_).empty:
         assumed = tuple(name for name in model.attributes_ if name not in changes)
-        changes = MapAttributes.of(model, changes).at(subject.locations).to_dict("records")[0]
+        typical = MapAttributes.of(model, changes).at(subject.locations).to_dict("records")[0]
+        subject = replace(subject, table=with_changes(subject.table, [typical]))
+        changes = last_known(model, subject)[0] | changes
     subject = replace(subject, table=with_changes(subject.table, [changes]))
     if model.abilities.history:  # looked up once for all that follows
         subject = replace(subject, own=model.own_rows(subject))

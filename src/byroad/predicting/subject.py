@@ -9,6 +9,7 @@ import pandas as pd
 
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Column
+from byroad.models.training import Places
 from byroad.support.arrays import sample_rows
 from byroad.support.columns import find_column, match_name
 from byroad.support.dates import parse_dates
@@ -74,6 +75,22 @@ def with_changes(table: pd.DataFrame, changes: Sequence[Mapping[str, Any]]) -> p
     rows = zip(table.reindex(columns=names).to_numpy(object).tolist(), changes, strict=True)
     changed = pd.DataFrame([dict(zip(names, cells, strict=True)) | dict(each) for cells, each in rows], table.index)
     return pd.concat([table.drop(columns=names, errors="ignore"), changed], axis="columns")
+
+
+def last_known(model: RoadRegressor[Any], places: Places) -> list[dict[str, Any]]:
+    """Give the attributes that each place had in its latest training row, if its group names a known home or site."""
+    training, found = model.training_, [dict[str, Any]() for _ in range(len(places))]
+    if places.groups is None or not model.attributes_:
+        return found
+    own = model.own_rows(places)
+    asked = np.flatnonzero(own >= 0)
+    rows = np.flatnonzero(np.isin(training.groups, homes := training.groups[own[asked]]))
+    rows = rows[np.argsort(np.nan_to_num(training.days[rows], nan=-np.inf), kind="stable")]
+    latest = dict(zip(training.groups[rows], rows, strict=True))
+    known = training.places.table[model.attributes_].iloc[[latest[home] for home in homes]]
+    for at, attributes in zip(asked, known.to_dict("records"), strict=True):
+        found[at] = attributes
+    return found
 
 
 def subject_attributes(model: RoadRegressor[Any], changes: Mapping[str, Any] | None = None) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import math
 from datetime import date
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -65,11 +64,11 @@ def plain(value: Any) -> bool | int | float | str | None:
     """Give a value of any column as JSON holds it: gaps and infinities are None, and dates ISO text."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    if isinstance(value, Integral):
+    if isinstance(value, int | np.integer):
         return int(value)
-    if isinstance(value, Real):
+    if isinstance(value, float | np.floating):
         return float(value) if math.isfinite(value) else None
-    if pd.isna(value) is True:
+    if value is None or pd.isna(value) is True:
         return None
     if isinstance(value, date | np.datetime64):
         return f"{pd.Timestamp(value):%Y-%m-%d}"

@@ -131,4 +131,4 @@ def _warm_up(subjects: Subjects) -> None:
     """Calibrate, compile and index now, so that no request waits for it and no two race to do it."""
     training = subjects.model.training_
     lon, lat = reproject(training.locations.xy[:1], training.network.crs, WGS84)[0].tolist()
-    subjects.explain(ExplainRequest(lon=lon, lat=lat)).to_json()
+    subjects.explain(ExplainRequest.model_validate({"lon": lon, "lat": lat})).to_json()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from byroad.predicting.explain import Explanation, explain
 from byroad.predicting.map_options import MapOptions
 from byroad.predicting.place_attributes import MapAttributes
 from byroad.predicting.street_pieces import as_on_map
-from byroad.predicting.subject import read_changes, with_changes
+from byroad.predicting.subject import last_known, read_changes, with_changes
 from byroad.views.server.schema import ExplainRequest, Place, PredictRequest, Question
 
 
@@ -36,7 +37,7 @@ class Subjects:
         is_mixed = self.options.as_of is not None and dated.any() and not dated.all()
         tables = [
             self.model.predict_table(
-                self._as_asked(places[rows] if is_mixed else places, request, dated[rows].any()),
+                self._as_asked(places[rows] if is_mixed else places, request, bool(dated[rows].any())),
                 request.level or self.options.level,
                 statistic=request.statistic,
                 above=self._above(request),
@@ -66,14 +67,15 @@ class Subjects:
         check_misses(network, missed, WGS84, len(missed), len(asked))
         if on_street and locations.on_network.all():
             locations = as_on_map(model.training_, locations, self.options.spacing)
-        changes = [read_changes(model, each.attributes) for each in asked]
-        table = with_changes(self.typical.at(locations), changes)
-        if model.date_ is not None:
-            table[model.date_] = pd.to_datetime([each.date for each in asked])
         labels = None if set(groups) <= {None} else pd.Series(groups, dtype=object)
-        assumed = [[name for name in model.attributes_ if name not in each] for each in changes]
         own = np.full(len(asked), -1) if on_street and labels is None else None  # a street is no one's home
-        return Places(locations, table, groups=labels, own=own), assumed
+        places = Places(locations, self.typical.at(locations), groups=labels, own=own)
+        changes = [read_changes(model, each.attributes) for each in asked]
+        table = with_changes(places.table, list(map(or_, last_known(model, places), changes)))
+        if model.date_ is not None:
+            table = table.assign(**{model.date_: pd.to_datetime([each.date for each in asked])})
+        assumed = [[name for name in model.attributes_ if name not in each] for each in changes]
+        return replace(places, table=table), assumed
 
     def _above(self, question: Question) -> float | None:
         return self.options.above if question.above is None else question.above

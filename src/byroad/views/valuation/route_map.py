@@ -121,7 +121,8 @@ def _names(roads: Any, names: list[str], marks: Floats) -> list[Name]:
             box = shapely.linestrings([start, end]).buffer(_NAME_HEIGHT / 2, cap_style="square")
             if not shapely.intersects(box, taken).any():
                 degrees = (math.degrees(math.atan2(*(end - start)[::-1])) + 90) % 180 - 90  # never upside down
-                placed.append(Name(text, *((start + end) / 2).round(1).tolist(), round(degrees, 1)))
+                x, y = ((start + end) / 2).round(1).tolist()
+                placed.append(Name(text, x, y, round(degrees, 1)))
                 taken.append(box)
                 break
     return placed[:_MOST_NAMES]

@@ -117,11 +117,9 @@ def _history(explanation: Explanation) -> list[str]:
 
 def _assumption(explanation: Explanation, words: Words) -> str:
     assumed, count = len(explanation.assumed), len(explanation.model.attributes_)
-    if not assumed:
-        return ""
-    return (
-        f"{ASSUMED} Assumed, as for a typical {words.subject} here: {assumed} of {count} attribute{'s' * (count > 1)}."
-    )
+    is_known = explanation.subject.groups is not None and len(explanation.history) > 0
+    source = "as last recorded" if is_known else f"as for a typical {words.subject} here"
+    return f"{ASSUMED} Assumed, {source}: {assumed} of {count} attribute{'s' * (count > 1)}." if assumed else ""
 
 
 def _method(explanation: Explanation, shown: int, words: Words) -> str:
