@@ -11,6 +11,7 @@ import pandas as pd
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.numerics import in_batches, usual_size
 from byroad.models.boost.stage1.hedonic import fit_hedonic
+from byroad.models.boost.stage1.street_sites import SiteRows
 from byroad.models.time import submarkets
 from byroad.models.time.index import Index, fit_index
 from byroad.models.time.period import Spans
@@ -52,6 +53,9 @@ def fit_market(
     if len(rows) < len(training):
         training, attributes, values = training.subset(rows), attributes[rows], values[rows]
     xy, days, everyone = training.locations.xy, training.days, np.arange(len(rows))
+    if not is_price:  # a site's own level takes in what its fixed attributes could explain
+        varies = SiteRows.find(training).varies(attributes)
+        attributes, is_category = attributes[:, varies], is_category[varies]
     found = training.straight_index.nearest(xy, min(_NEIGHBOURS, max(len(rows), 3)), training.groups)
     effects = _effects(np.column_stack([attributes, days]), np.append(is_category, False), values, found)
     nearness = 1 / (found.distances + np.median(found.distances[:, 2]).clip(0, 1e4) + 10)
