@@ -8,7 +8,7 @@ import pandas as pd
 from byroad.evaluation.diagnostics import review_unused, suspect_rows
 from byroad.evaluation.task import Task
 from byroad.models.base import RoadRegressor
-from byroad.support.formatting import cell, number
+from byroad.support.formatting import cell, counted, number
 from byroad.support.progress import log
 
 _MOST_SUSPECTS_LISTED = 5
@@ -35,7 +35,7 @@ def summarise(model: RoadRegressor[Any]) -> None:
     if (tests := model.back_test_) is not None and len(tests):
         missed = "{:.1%}".format if tests.attrs["is_share"] else number
         lines = [
-            f"  {months} month{'s' * (months > 1)} ahead: index off by {missed(error)}; expect MAE {number(mae)}"
+            f"  {counted(months, 'month')} ahead: index off by {missed(error)}; expect MAE {number(mae)}"
             for months, error, mae in tests.itertuples()
         ]
         log.info("\n".join(["Back-tested error of the forecast, from each past date:", *lines]))

@@ -10,7 +10,7 @@ from pathlib import Path
 from secrets import token_hex
 from shutil import rmtree
 
-from byroad.support.errors import ByroadError
+from byroad.support.errors import ByroadError, gist
 
 _drafts: set[Path] = set()  # the temporary folders in use
 
@@ -78,7 +78,7 @@ def _draft_of(path: Path) -> Iterator[Path]:
         folder.mkdir(0o777 if sys.platform == "win32" else 0o700)
         yield folder / path.name
     except OSError as error:
-        reason = " ".join(str(error.strerror or error).split())[:200].rstrip(".")
+        reason = gist(error.strerror or error)
         raise ByroadError(f"Can't write {path}: {reason}. Any earlier file is unchanged.") from error
     finally:
         rmtree(folder, ignore_errors=True)

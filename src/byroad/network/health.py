@@ -17,6 +17,7 @@ from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
+from byroad.support.formatting import tally
 
 RISKS = {
     "no_coordinates": "without coordinates",
@@ -74,12 +75,7 @@ def describe(network: Network) -> str:
     largest = "" if len(lengths) == 1 else f" (the largest has {lengths.max() / lengths.sum():.1%})"
     classes = f" with classes from {summary.scheme}" if summary.scheme else ""
     line = f"Read {summary.rows:,} road lines{classes}: {lengths.sum() / 1000:,.1f} km in {pieces}{largest}."
-    return f"{line} Left out: {list_dropped(network)}." if summary.dropped else line
-
-
-def list_dropped(network: Network) -> str:
-    """List the lines left out, by reason."""
-    return ", ".join(f"{count:,} {reason}" for reason, count in network.summary.dropped.items())
+    return f"{line} Left out: {tally(summary.dropped)}." if summary.dropped else line
 
 
 def point_risks(network: Network, locations: Locations) -> NDArray[Any]:

@@ -22,7 +22,7 @@ from byroad.models.training import Places
 from byroad.predicting.files import Outcome, each_warning_once
 from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.predicting.subject import id_column
-from byroad.support.formatting import percent
+from byroad.support.formatting import counted, percent
 from byroad.support.progress import log, step
 
 _ROWS_AT_ONCE = 20_000  # of the output
@@ -129,7 +129,7 @@ def _cells(column: pd.Series) -> pa.Array:
 
 
 def _announce(subjects: int, counts: Counter[str]) -> None:
-    log.info(f"Found {counts['comparables']:,} comparables for {subjects:,} subject{'s' * (subjects != 1)}.")
+    log.info(f"Found {counts['comparables']:,} comparables for {counted(subjects, 'subject')}.")
     if counts["large"]:
         limit = percent(LARGE_ADJUSTMENT)
         log.info(f"Subjects with a net adjustment of over {limit} (see large_adjustment): {counts['large']:,}.")

@@ -25,7 +25,7 @@ from byroad.predicting.place_attributes import MapAttributes
 from byroad.predicting.subject import last_known, read_changes, subject_columns, with_changes
 from byroad.support.arrays import Floats
 from byroad.support.errors import ByroadError
-from byroad.support.formatting import cell, jsonable, metres, number, plain, with_unit
+from byroad.support.formatting import cell, exact_percent, jsonable, metres, number, plain, with_unit
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -195,7 +195,7 @@ class Explanation:
         when = "" if date is None else f" as of {cell(date)}"
         return (
             f"{schema.target.label or 'value'}{subject}{when}: {with_unit(value, schema.target.unit)} "
-            f"({self.level * 100:g}% interval: {lower} to {upper}). Status {self.result['status']}"
+            f"({exact_percent(self.level)} interval: {lower} to {upper}). Status {self.result['status']}"
             f"{self.result['reason'] and ': '}{self.result['reason']}."
         )
 

@@ -26,6 +26,7 @@ from byroad.network.diagnose import check_misses
 from byroad.network.graph import Network
 from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.support.arrays import Floats, sample_rows
+from byroad.support.formatting import counted, exact_percent, tally
 from byroad.support.progress import log, step
 
 _MISSES_KEPT = 200  # enough to tell why points miss the network
@@ -147,12 +148,12 @@ def predict_rows(
 
 def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> None:
     """Say what the predictions are, and how many rows got each status."""
-    counts = ", ".join(f"{outcome.statuses[status]:,} {status}" for status in STATUSES if outcome.statuses[status])
+    counts = tally({status: outcome.statuses[status] for status in STATUSES})
     rows, target = outcome.statuses.total(), model.training_.target or "value"
     statistic = "mean " if asked.statistic == "mean" else ""  # by default not always a median: kNN averages
     log.info(
-        f"Predicted the {statistic}{target} of {rows:,} row{'s' * (rows != 1)}, "
-        f"with {asked.level * 100:g}% intervals: {counts}."
+        f"Predicted the {statistic}{target} of {counted(rows, 'row')}, "
+        f"with {exact_percent(asked.level)} intervals: {counts}."
     )
     if count := outcome.n_with_history:
         log.info(f"Their own earlier values count for {count:,} of them. To leave those out, add --no-own-history.")

@@ -1,13 +1,25 @@
-"""The one error that bad input raises."""
+"""The one error that bad input raises, and the parts of its messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import islice
 
-_MOST_NAMES_LISTED = 20
+_LONGEST_QUOTE = 200  # characters
 
 
 class ByroadError(ValueError):
     """Input that byroad can't use. The message gives the fact, the likely cause and the remedy."""
+
+
+def gist(said: object) -> str:
+    """Shorten what a library or the system said to one line that fits inside a sentence."""
+    return " ".join(str(said).split())[:_LONGEST_QUOTE].rstrip(".")
+
+
+def first_few(items: Iterable[object], most: int = 20) -> str:
+    """List some items, and end in "..." if there are more."""
+    texts = list(map(str, islice(items, most + 1)))
+    return ", ".join(texts[:most]) + ", ..." * (len(texts) > most)
 
 
 def missing_column(name: str, columns: Iterable[object]) -> ByroadError:
@@ -17,9 +29,7 @@ def missing_column(name: str, columns: Iterable[object]) -> ByroadError:
     if near := get_close_matches(name.casefold(), names):
         meant = " or ".join(repr(names[each]) for each in near)
         return ByroadError(f"There is no column {name!r}. Did you mean {meant}?{hint}")
-    listed = ", ".join(list(names.values())[:_MOST_NAMES_LISTED])
-    more = ", ..." if len(names) > _MOST_NAMES_LISTED else ""
-    return ByroadError(f"There is no column {name!r}. The columns are: {listed}{more}.{hint}")
+    return ByroadError(f"There is no column {name!r}. The columns are: {first_few(names.values())}.{hint}")
 
 
 def encoding_hint(names: Iterable[str]) -> str:

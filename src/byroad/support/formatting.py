@@ -1,6 +1,7 @@
 """Write values for people, and for JSON."""
 
 import math
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 MISSING = "–"
+_MOST_NAMES = 4
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
@@ -42,6 +44,28 @@ def metres(distance: float) -> str:
 def percent(share: float, decimals: int = 0, signed: bool = False) -> str:
     """Write a share: 0.123 is 12%, or +12% where `signed`."""
     return f"{share:{'+' if signed else ''}z,.{decimals}%}".replace("-", "−") if math.isfinite(share) else MISSING
+
+
+def exact_percent(share: float) -> str:
+    """Write a share that the user chose, such as an interval's level: 90% or 99.5%."""
+    return f"{share * 100:g}%"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Write "a, b and c", and count the rest of a long list."""
+    if len(names) > _MOST_NAMES:
+        names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} others"]
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a count with its noun: 1 row or 1,200 rows."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def tally(counts: Mapping[Any, int]) -> str:
+    """Write the counts that aren't zero, as in "1,200 ok, 3 extrapolated"."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
 def with_unit(text: str, unit: str | None) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from byroad.support.errors import ByroadError
+from byroad.support.errors import ByroadError, gist
 
 
 def import_lightgbm() -> Any:
@@ -12,6 +12,6 @@ def import_lightgbm() -> Any:
     except OSError as error:
         raise ByroadError(
             "LightGBM, which fits the trees, can't load its OpenMP library. On macOS, run `brew install libomp`; "
-            f"on Debian or Ubuntu, `apt install libgomp1`. The system said: {str(error)[:200]}"
+            f"on Debian or Ubuntu, `apt install libgomp1`. The system said: {gist(error)}."
         ) from error
     return lightgbm

@@ -3,21 +3,22 @@
 import numpy as np
 
 from byroad.network.graph import Network
-from byroad.network.health import RISKS, Health, list_dropped
+from byroad.network.health import RISKS, Health
 from byroad.network.locations import Locations
-from byroad.support.formatting import metres, percent
+from byroad.support.errors import first_few
+from byroad.support.formatting import metres, percent, tally
 
-_MOST_PIECES, _MOST_ROWS = 5, 5
+_MOST_LISTED = 5
 
 
 def health_report(network: Network, health: Health) -> str:
     """Give the facts, and then the verdict."""
     summary, shares = network.summary, health.piece_shares
-    largest = ", ".join(percent(share, 1) for share in shares[:_MOST_PIECES]) + ", ..." * (len(shares) > _MOST_PIECES)
+    largest = first_few((percent(share, 1) for share in shares), _MOST_LISTED)
     facts = [
         ("Roads", f"{network.edge_length.sum() / 1000:,.1f} km, {network.n_edges:,} edges, {network.n_nodes:,} nodes"),
         ("Classes", summary.scheme or "none known, so every line is a street"),
-        ("Lines dropped", list_dropped(network) or "none"),
+        ("Lines dropped", tally(summary.dropped) or "none"),
         ("Gaps closed", f"{summary.gaps_closed:,}"),
         ("Pieces", "1" if len(shares) == 1 else f"{len(shares):,}, with {largest} of the length"),
     ]
@@ -40,7 +41,5 @@ def _access(locations: Locations) -> str:
 def _at_risk(health: Health) -> list[str]:
     found = {meaning: np.flatnonzero(health.risks == risk) + 1 for risk, meaning in RISKS.items()}
     return [
-        f"{len(rows):,} {meaning} (row {', '.join(map(str, rows[:_MOST_ROWS]))}{', ...' * (len(rows) > _MOST_ROWS)})"
-        for meaning, rows in found.items()
-        if len(rows)
+        f"{len(rows):,} {meaning} (row {first_few(rows, _MOST_LISTED)})" for meaning, rows in found.items() if len(rows)
     ]

@@ -18,6 +18,7 @@ _environment.filters.update(
     compact=formatting.compact,
     metres=formatting.metres,
     percent=formatting.percent,
+    exact_percent=formatting.exact_percent,
     cell=formatting.cell,
 )
 

@@ -24,6 +24,7 @@ from byroad.models.columns.screening import screen_columns
 from byroad.network.frames import with_geometry
 from byroad.network.graph import Network
 from byroad.support.errors import ByroadError
+from byroad.support.formatting import counted
 from byroad.support.progress import log
 
 
@@ -105,7 +106,7 @@ def design(
     training = replace(task, X=task.X.drop(columns=list(screening.left_out))).gather(network)
     entrants = choose_entrants(network, models, estimators, {} if trend is None else {"trend": trend})
     plan = plan_folds(training, days=training.days, **splitting)
-    log.info(f"Comparing {len(entrants)} model{'s' * (len(entrants) > 1)} on {len(training):,} rows, with {plan}.")
+    log.info(f"Comparing {counted(len(entrants), 'model')} on {len(training):,} rows, with {plan}.")
     units = np.ones(len(training)) if task.units is None else task.units[training.rows]
     return Experiment(training, plan, entrants, level, units)
 

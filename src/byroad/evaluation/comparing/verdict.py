@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from byroad.evaluation.answers import Answer, listed
+from byroad.evaluation.answers import Answer
 from byroad.evaluation.comparing.candidates import MEDIAN
 from byroad.evaluation.comparing.scores import RoadTest, Score, unbeaten_median
-from byroad.support.formatting import percent
+from byroad.support.formatting import listed, percent
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from byroad.support.arrays import Bools, Ints
 from byroad.support.columns import find_column, match_name
 from byroad.support.dates import parse_dates
 from byroad.support.errors import ByroadError
+from byroad.support.formatting import tally
 from byroad.support.progress import log, step
 
 _LEVEL_TOLERANCE = 0.05  # the IAAO's, for a stratum's level against the overall one
@@ -187,8 +188,7 @@ def _dates(schema: Schema, points: pd.DataFrame) -> pd.Series | None:
 
 
 def _announce(used: int, given: int, left_out: dict[str, int]) -> None:
-    counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     if not used:
-        raise ByroadError(f"None of the {given:,} rows can be scored ({counts}).")
+        raise ByroadError(f"None of the {given:,} rows can be scored ({tally(left_out)}).")
     if left_out.keys() - {NOT_SELECTED}:
-        log.warning(f"Left out {given - used:,} of {given:,} rows: {counts}.")
+        log.warning(f"Left out {given - used:,} of {given:,} rows: {tally(left_out)}.")

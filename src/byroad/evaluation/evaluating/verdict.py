@@ -7,10 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from byroad.evaluation.answers import Answer, counted, listed
+from byroad.evaluation.answers import Answer
 from byroad.evaluation.evaluating.evaluation import Evaluation, Findings
 from byroad.evaluation.ratio_study import FEWEST_TO_JUDGE, IAAO_RANGES, NAMES, meets_standard
-from byroad.support.formatting import number, percent, with_unit
+from byroad.support.formatting import counted, exact_percent, listed, number, percent, with_unit
 
 QUESTIONS = {
     "accuracy": "How close is it?",
@@ -116,7 +116,7 @@ def _on_intervals(found: Findings) -> Answer:
     if np.isnan(overall.coverage):
         return Answer("The intervals have no ends.", "The model could hold out no rows when it was fitted.")
     evidence = (
-        f"The {level * 100:g}% intervals hold {percent(overall.coverage, 1)} of the true values, "
+        f"The {exact_percent(level)} intervals hold {percent(overall.coverage, 1)} of the true values, "
         f"and their median width is {number(overall.interval_width)}."
     )
     if _is_spoiled(found):

@@ -26,7 +26,7 @@ from byroad.models.registry import estimator_class, name_of
 from byroad.models.training import Training
 from byroad.network.graph import Network
 from byroad.support.arrays import Floats, sample_rows
-from byroad.support.errors import ByroadError
+from byroad.support.errors import ByroadError, gist
 from byroad.support.progress import log, quietly, step
 
 FORMAT = 2
@@ -139,7 +139,7 @@ def _as_damage(path: Path) -> Iterator[None]:
         raise
     except _UNREADABLE as error:
         raise ByroadError(
-            f"{path} is damaged, or is not a byroad model file ({str(error)[:200].rstrip('.')}). "
+            f"{path} is damaged, or is not a byroad model file ({gist(error)}). "
             "It may have been cut off or edited: copy it again, or fit the model again."
         ) from error
 

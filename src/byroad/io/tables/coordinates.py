@@ -29,7 +29,7 @@ from byroad.support.coordinate_names import (
     could_be_degrees,
     words,
 )
-from byroad.support.errors import ByroadError, encoding_hint
+from byroad.support.errors import ByroadError, encoding_hint, first_few
 from byroad.support.garbage import collector_paused
 
 _PAIR = r"^\s*[(\[]?\s*(?P<first>[-+]?\d+[.,]\d+)°?(?:\s*[,;]\s*|\s+)(?P<second>[-+]?\d+[.,]\d+)°?\s*[)\]]?\s*$"
@@ -171,7 +171,7 @@ def _both(texts: Iterable[str]) -> str:
 
 
 def _no_coordinates(table: Table) -> ByroadError:
-    listed = ", ".join(repr(name[:30]) for name in table.names[:20]) + ", ..." * (len(table.names) > 20)
+    listed = first_few(repr(name[:30]) for name in table.names)
     if address := next((name for name in table.names if _ADDRESS & set(words(name))), None):
         return ByroadError(
             f"{table.path.name} has addresses ({address!r}) but no coordinates. It needs geocoding first, to add lon "

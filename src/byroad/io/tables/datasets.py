@@ -22,7 +22,7 @@ from shapely import GEOSException
 from byroad.io.compressed import format_suffix, unpacked
 from byroad.io.tables.encodings import choose_encoding, is_utf8
 from byroad.io.tables.source import HEAD_ROWS, unreadable
-from byroad.support.errors import ByroadError
+from byroad.support.errors import ByroadError, gist
 from byroad.support.progress import log
 
 _FAILURES = (OSError, UnicodeError, BadZipFile, GEOSException, pa.ArrowException, DataLayerError, DataSourceError)
@@ -53,7 +53,7 @@ def gdal(path: Path, expected: str) -> Iterator[None]:
     finally:
         pyogrio.set_gdal_config_options({"GML_DOWNLOAD_SCHEMA": before})
     if said := [str(each.message) for each in caught or () if each.category is RuntimeWarning]:
-        _warn_once(f"About {path.name}, GDAL says: {' '.join(said[0].split())[:200]}")
+        _warn_once(f"About {path.name}, GDAL says: {gist(said[0])}.")
 
 
 def gdal_path(path: Path) -> Path:

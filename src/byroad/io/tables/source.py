@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyproj import CRS
 
 from byroad.support.columns import match_name
-from byroad.support.errors import ByroadError
+from byroad.support.errors import ByroadError, gist
 
 BATCH_ROWS = 100_000
 HEAD_ROWS = 1000  # what holds for a whole file is judged on these, so that batch sizes never matter
@@ -111,7 +111,7 @@ def choose_layer(path: Path, names: Collection[str], suitable: Sequence[str], wa
 
 def unreadable(path: Path, expected: str, error: Exception) -> ByroadError:
     """Describe a file that its library could not read."""
-    reason = " ".join(str(error).split())[:200].rstrip(".")
+    reason = gist(error)
     if isinstance(error, UnicodeError) or "UTF8" in reason:
         cause = "Its encoding is the likely cause: name it with --encoding, such as cp1250 or big5."
     else:

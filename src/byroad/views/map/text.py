@@ -10,7 +10,7 @@ from byroad.models.time.period import Period
 from byroad.predicting.map_options import Show
 from byroad.predicting.street_values import StreetValues
 from byroad.predicting.subject import describe
-from byroad.support.formatting import cell, percent
+from byroad.support.formatting import cell, exact_percent, percent
 
 FIXED, LOCAL = "The same on every street", "Following the place"
 
@@ -43,7 +43,7 @@ class Words:
             subtitle=subtitle,
             legends={
                 "value": f"Predicted {name}{in_units}",
-                "uncertainty": f"Uncertainty ({percent(options.level)} interval)",
+                "uncertainty": f"Uncertainty ({exact_percent(options.level)} interval)",
                 "chance": f"Chance of over {limit} ({name})",
             },
             subject=f"{'The mapped' if options.attributes else 'A typical'} property here" if is_property else "",

@@ -8,7 +8,7 @@ from byroad.evaluation.comparing.comparison import Comparison
 from byroad.evaluation.comparing.scores import Score
 from byroad.evaluation.comparing.verdict import excess_in_words
 from byroad.evaluation.evaluating.verdict import ratios_in_words
-from byroad.support.formatting import number, percent
+from byroad.support.formatting import exact_percent, number, percent
 
 _HEADS = ("Model", "MAE", "±95%", "vs best", "RMSE", "MdAPE", "≤10%", "≤20%", "Cover", "Time")
 
@@ -37,7 +37,7 @@ def ranking_notes(comparison: Comparison) -> list[str]:
     best = comparison.best
     notes = [
         f"* Clearly worse than the best ({comparison.test}; Holm's correction). "
-        f"Cover is that of the {percent(comparison.experiment.level)} intervals. Time is for one fold."
+        f"Cover is that of the {exact_percent(comparison.experiment.level)} intervals. Time is for one fold."
     ]
     if best.usual_settings:
         notes.append(f"{best.name} chose {settings_in_words(best)}.")

@@ -9,7 +9,7 @@ import pandas as pd
 from byroad.evaluation.evaluating.evaluation import Evaluation
 from byroad.evaluation.evaluating.verdict import ratio_in_words
 from byroad.evaluation.ratio_study import FEWEST_TO_JUDGE, NAMES
-from byroad.support.formatting import number, percent
+from byroad.support.formatting import exact_percent, number, percent
 from byroad.views.report.facts import of_model
 
 
@@ -44,7 +44,7 @@ def measure_notes(evaluation: Evaluation) -> list[str]:
     ratio = " Ratio is the median of value ÷ price." if evaluation.is_price else ""
     marked = any(table["stands_out"].any() for _, table in evaluation.strata)
     return [
-        f"Bias is the mean of predicted − true. Cover is that of the {level * 100:g}% intervals.{ratio}",
+        f"Bias is the mean of predicted − true. Cover is that of the {exact_percent(level)} intervals.{ratio}",
         *(["* Clearly over 5% off the overall level."] if marked else []),
         f"Errors of {model.schema_.target.label or 'the target'}, from {of_model(model)['Model']}.",
     ]

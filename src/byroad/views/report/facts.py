@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from byroad.evaluation.answers import counted
 from byroad.evaluation.evaluating.evaluation import Evaluation
 from byroad.models.base import RoadRegressor
 from byroad.models.training import Training
-from byroad.network.health import list_dropped
-from byroad.support.formatting import cell, metres, number, percent
+from byroad.support.formatting import cell, counted, metres, number, percent, tally
 
 
 def of_training(training: Training) -> dict[str, str]:
@@ -32,7 +30,7 @@ def of_training(training: Training) -> dict[str, str]:
         if network.n_pieces == 1
         else f"{largest} of it, in the largest of {network.n_pieces:,} pieces",
         "Road classes": network.summary.scheme or "Not recognised, so every line counts as a street",
-        "Road lines left out": list_dropped(network) or "None",
+        "Road lines left out": tally(network.summary.dropped) or "None",
         "Distances": "Metres on the ground",
     }
 
@@ -42,7 +40,7 @@ def of_scored_rows(evaluation: Evaluation) -> dict[str, str]:
     options, statuses = evaluation.options, evaluation.predictions["status"].value_counts()
     facts = _rows(len(evaluation.tested), evaluation.n_rows, evaluation.left_out, options["where"])
     facts["Trained on"] = counted(evaluation.trained_on, "row") if evaluation.trained_on else "None of them"
-    facts["Statuses"] = ", ".join(f"{count:,} {status}" for status, count in statuses.items() if count)
+    facts["Statuses"] = tally(statuses.to_dict())
     if evaluation.model.date_:
         facts["Predicted as of"] = options["as_of"] or "Each row's own date"
     earlier = "A home's own earlier prices" if evaluation.is_price else "A site's own earlier readings"
@@ -67,5 +65,5 @@ def _rows(used: int, given: int, left_out: dict[str, int], where: tuple[str, ...
     return {
         "Rows": f"{used:,} used of {given:,}",
         **({"Kept where": " and ".join(where)} if where else {}),
-        "Rows left out": ", ".join(f"{count:,} {reason}" for reason, count in left_out.items()) or "None",
+        "Rows left out": tally(left_out) or "None",
     }

@@ -11,7 +11,7 @@ from byroad.models.comparables import LARGE_ADJUSTMENT
 from byroad.network.names import street_names
 from byroad.predicting.explain import STATUS_MEANINGS, Explanation
 from byroad.support.dates import from_days
-from byroad.support.formatting import cell, number, percent, with_unit
+from byroad.support.formatting import cell, counted, exact_percent, number, percent, with_unit
 from byroad.views.valuation.table import ASSUMED, LARGE, subject_value
 from byroad.views.valuation.words import Words, unit_of, words_for
 
@@ -52,7 +52,7 @@ def word(explanation: Explanation, shown: int, title: str | None = None) -> Valu
         target=target.name or "value",
         value=number(result["prediction"]),
         unit=unit_of(target),
-        interval=f"{explanation.level * 100:g}% interval: {number(result['lower'])} to {number(result['upper'])}",
+        interval=f"{exact_percent(explanation.level)} interval: {number(result['lower'])} to {number(result['upper'])}",
         total=_total(explanation),
         status=result["status"],
         status_meaning=_status(result["status"], result["reason"]),
@@ -119,7 +119,7 @@ def _assumption(explanation: Explanation, words: Words) -> str:
     assumed, count = len(explanation.assumed), len(explanation.model.attributes_)
     is_known = explanation.subject.groups is not None and len(explanation.history) > 0
     source = "as last recorded" if is_known else f"as for a typical {words.subject} here"
-    return f"{ASSUMED} Assumed, {source}: {assumed} of {count} attribute{'s' * (count > 1)}." if assumed else ""
+    return f"{ASSUMED} Assumed, {source}: {assumed} of {counted(count, 'attribute')}." if assumed else ""
 
 
 def _method(explanation: Explanation, shown: int, words: Words) -> str:
