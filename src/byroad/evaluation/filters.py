@@ -20,6 +20,7 @@ from byroad.support.arrays import Bools
 from byroad.support.columns import find_column
 from byroad.support.dates import require_dates
 from byroad.support.errors import ByroadError
+from byroad.support.flags import FLAGS
 from byroad.support.progress import log
 
 Where: TypeAlias = Sequence[str] | str | None
@@ -28,7 +29,6 @@ NOT_SELECTED = "filtered out"
 
 _CONDITION = re.compile(r'\s*(?:"(?P<quoted>[^"]+)"|(?P<column>[^<>=]+?))\s*(?P<sign>[<>!=]=|[<>=])(?P<values>.*)')
 _SPANS = {"Y": r"\d{4}", "Q": r".*q[1-4].*", "M": r"\d{4}[-/m]?\d\d|(\d\d?|[a-z]+)[-/ ]\d{4}"}
-_FLAGS = {"yes": 1, "true": 1, "y": 1, "t": 1, "1": 1, "no": 0, "false": 0, "n": 0, "f": 0, "0": 0}
 _LEVELS_LISTED = 10
 
 
@@ -81,7 +81,7 @@ class Condition:
         else:
             known, first = as_numbers(cells), np.nan
             with suppress(KeyError, ValueError):
-                first = last = _FLAGS[value.casefold()] if kind == "flag" else float(value)
+                first = last = float(FLAGS[value.casefold()] if kind == "flag" else value)
             if np.isnan(first):
                 wanted = "yes or no" if kind == "flag" else "a number"
                 raise ByroadError(f"In {self.text!r}, {value!r} must be {wanted}. Give each condition by itself.")

@@ -13,12 +13,12 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from byroad.io.atomic import check_output, replacing
-from byroad.io.tables.source import unused_name
 from byroad.network.build.edges import label_pieces
 from byroad.network.explicit import explicit_graph
 from byroad.network.graph import Network
 from byroad.network.health import point_risks
 from byroad.network.locations import Points
+from byroad.support.columns import unused_name
 from byroad.support.errors import ByroadError
 
 _NOT_IN_XML = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF])

@@ -15,8 +15,9 @@ from byroad.io.tables.coordinates import find_coordinates, read_coordinate
 from byroad.io.tables.formats import open_table
 from byroad.io.tables.frame import open_frame
 from byroad.io.tables.notation import DATES, NUMBERS, DateOrder, Decimal
-from byroad.io.tables.source import blank_columns, unused_name
+from byroad.io.tables.source import blank_columns
 from byroad.io.tables.values import ValueReader, to_frame
+from byroad.support.columns import unused_name
 
 
 def read_points(

@@ -12,6 +12,7 @@ from pyproj import CRS
 
 from byroad.network.crs import WGS84
 from byroad.support.arrays import Floats
+from byroad.support.columns import unused_name
 from byroad.support.coordinate_names import LONGITUDE, SRID, WKT, coordinate_columns, could_be_degrees, words
 from byroad.support.errors import ByroadError
 
@@ -74,7 +75,9 @@ def with_geometry(points: Any, roads_crs: CRS) -> gpd.GeoDataFrame:
         shapes = _shapes(cells)
         crs = _declared_crs(cells) or _crs_of(shapely.bounds(shapes)[:, :2], points, "", roads_crs)
     others = points.drop(columns=columns) if len(columns) == 1 else points
-    placed = gpd.GeoDataFrame(others.rename(columns={"geometry": "byroad_geometry"}), geometry=shapes, crs=crs)
+    placed = gpd.GeoDataFrame(
+        others.rename(columns={"geometry": unused_name("geometry", others)}), geometry=shapes, crs=crs
+    )
     placed.attrs = points.attrs | {"coordinates": columns if len(columns) == 2 else []}
     return placed
 

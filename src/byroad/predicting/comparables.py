@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from byroad.io.tables.formats import PARQUET
 from byroad.io.tables.notation import DateOrder, Decimal
-from byroad.io.tables.source import Geometry, unused_name
+from byroad.io.tables.source import Geometry
 from byroad.io.writing.table import LAYERS, check_table_output, extension, write_batches
 from byroad.models.base import RoadRegressor
 from byroad.models.comparables import LARGE_ADJUSTMENT, USUAL_COUNT
@@ -22,6 +22,7 @@ from byroad.models.training import Places
 from byroad.predicting.files import Outcome, each_warning_once
 from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.predicting.subject import id_column
+from byroad.support.columns import unused_name
 from byroad.support.formatting import counted, percent
 from byroad.support.progress import log, step
 
@@ -107,14 +108,12 @@ def _rows(
 
     columns = {"subject": ids.take(subject)}
     columns |= {f"subject_{name}": _cells(results[name]).take(subject) for name in ("prediction", "status")}
-    taken = [*columns, "geometry"]
     sides = [(name, _cells(cells), comparable) for name, cells in pd.DataFrame(found).drop(columns="geometry").items()]
     for name in model.attributes_:  # one batch may have whole numbers where the next has gaps
         cells = places.table[name].astype(float) if model.schema_[name].kind == "number" else places.table[name]
         sides.append((f"subject_{name}", _cells(cells), subject))
     for name, cells, rows in sides:
-        taken.append(unused_name(name, taken))
-        columns[taken[-1]] = cells.take(rows)
+        columns[unused_name(name, [*columns, "geometry"])] = cells.take(rows)
     if routes:
         columns["geometry"] = pa.array(found.geometry.to_wkb(), pa.binary(), from_pandas=True).take(comparable)
     return pa.table(columns)

@@ -14,6 +14,7 @@ from byroad.network.graph import Network
 from byroad.network.shapes import cut_vertices
 from byroad.predicting.street_pieces import Pieces
 from byroad.support.arrays import Ints, starts_of
+from byroad.support.columns import unused_names
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -66,16 +67,6 @@ def _layer(network: Network, table: pd.DataFrame, rows: Ints, shapes: NDArray[An
     import geopandas as gpd
 
     own = network.attributes.take(rows)
-    both = pd.concat([table.set_axis(own.index), own.set_axis(free_names(own, table, "road_"), axis=1)], axis=1)
+    names = unused_names(own, [*table, "edge", "geometry"], "road_")
+    both = pd.concat([table.set_axis(own.index), own.set_axis(names, axis=1)], axis=1)
     return gpd.GeoDataFrame(both, geometry=gpd.array.from_shapely(shapes, network.source_crs))
-
-
-def free_names(added: pd.DataFrame, table: pd.DataFrame, prefix: str) -> list[str]:
-    """Name columns that join a table. One whose name is taken, in any letter case as in a GeoPackage, gets `prefix`."""
-    taken, names = {str(name).casefold() for name in [*table, "edge", "geometry"]}, []
-    for name in map(str, added):
-        while name.casefold() in taken:
-            name = prefix + name
-        taken.add(name.casefold())
-        names.append(name)
-    return names

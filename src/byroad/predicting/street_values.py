@@ -18,9 +18,10 @@ from byroad.network.graph import Network
 from byroad.network.locations import Locations
 from byroad.predicting.map_options import MapOptions, Method
 from byroad.predicting.place_attributes import MapAttributes
-from byroad.predicting.street_layers import free_names, layer_of_lines, layer_of_pieces
+from byroad.predicting.street_layers import layer_of_lines, layer_of_pieces
 from byroad.predicting.street_pieces import Pieces, cut_pieces, edges_within, fronted_edges, on_street
 from byroad.support.arrays import Floats, Ints
+from byroad.support.columns import unused_names
 from byroad.support.errors import ByroadError
 from byroad.support.kernels import in_parallel
 from byroad.support.progress import log, step
@@ -57,7 +58,7 @@ class StreetValues:
     def to_frame(self) -> gpd.GeoDataFrame:
         """Give the pieces, or the road file's lines, in the roads' CRS."""
         assumed = self.local.add_prefix("assumed_")
-        table = self.table.join(assumed.set_axis(free_names(assumed, self.table, "assumed_"), axis=1))
+        table = self.table.join(assumed.set_axis(unused_names(assumed, list(self.table), "assumed_"), axis=1))
         if self.options.per_line:
             return layer_of_lines(self.network, self.pieces, table, every_row=self.options.bbox is None)
         return layer_of_pieces(self.network, self.pieces, table)

@@ -14,11 +14,11 @@ from byroad.support.arrays import sample_rows
 from byroad.support.columns import find_column, match_name
 from byroad.support.dates import parse_dates
 from byroad.support.errors import ByroadError
+from byroad.support.flags import FLAGS
 from byroad.support.formatting import cell
 from byroad.support.progress import log
 
 _ROWS_FOR_IMPORTANCE = 200
-_YES_OR_NO = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
 
 def parse_changes(pairs: Iterable[str]) -> dict[str, str]:
@@ -142,7 +142,7 @@ def _of_kind(column: Column, value: Any) -> Any:
     if column.kind == "category":
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
     if column.kind == "flag":
-        converted, expected = _YES_OR_NO.get(str(value).lower()), "yes or no"
+        converted, expected = FLAGS.get(str(value).lower()), "yes or no"
     elif column.kind == "date":
         converted, expected = parse_dates([value])[0], "a date, such as 2024-06-30"
     else:

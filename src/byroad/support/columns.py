@@ -1,6 +1,6 @@
-"""The one way to match a name that a user typed: of a column, an attribute, a layer or a sheet."""
+"""Match a name that a user typed, of a column, an attribute, a layer or a sheet, and keep new names clear of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from byroad.support.errors import ByroadError, missing_column
 
@@ -18,3 +18,19 @@ def match_name(name: str, names: Collection[str]) -> str | None:
     if len(alike) > 1:
         raise ByroadError(f"{name!r} could be {' or '.join(map(repr, alike))}. Give its exact letter case.")
     return alike[0] if alike else None
+
+
+def unused_name(name: str, taken: Iterable[object], prefix: str = "byroad_") -> str:
+    """Give a name for a column of our own. Letter case doesn't tell names apart, as in a GeoPackage."""
+    folded = {str(each).casefold() for each in taken}
+    while name.casefold() in folded:
+        name = prefix + name
+    return name
+
+
+def unused_names(names: Iterable[object], taken: Collection[object], prefix: str = "byroad_") -> list[str]:
+    """Do the same for several columns, which must differ from each other too."""
+    chosen: list[str] = []
+    for name in names:
+        chosen.append(unused_name(str(name), [*taken, *chosen], prefix))
+    return chosen

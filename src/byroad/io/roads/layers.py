@@ -14,8 +14,8 @@ import pyogrio
 from byroad.io.roads.lines import check_size
 from byroad.io.tables.datasets import Layer, gdal, list_layers, shapefile_encoding
 from byroad.io.tables.layer import key_column
-from byroad.io.tables.source import check_width, choose_layer, unused_name
-from byroad.support.columns import match_name
+from byroad.io.tables.source import check_width, choose_layer
+from byroad.support.columns import match_name, unused_name
 from byroad.support.errors import ByroadError
 
 _IN_FOLDERS = (".kml", ".kmz")  # whose layers are only the folders of one drawing

@@ -13,7 +13,8 @@ from pyproj import CRS
 
 from byroad.io.tables.datasets import Layer, gdal, list_layers, shapefile_encoding
 from byroad.io.tables.notation import Cells, is_text
-from byroad.io.tables.source import BATCH_ROWS, Geometry, Table, check_width, choose_layer, unused_name
+from byroad.io.tables.source import BATCH_ROWS, Geometry, Table, check_width, choose_layer
+from byroad.support.columns import unused_name
 
 _EXPECTED = "a map layer"
 

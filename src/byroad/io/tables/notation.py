@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from byroad.support.dates import DateOrder as DateOrder
 from byroad.support.dates import parse_dates
+from byroad.support.flags import FLAGS, WORD_PAIRS
 
 Cells: TypeAlias = Any  # an Arrow array, chunked or not
 Decimal: TypeAlias = Literal["point", "comma"]
@@ -21,7 +22,6 @@ BELOW_LIMIT = "^(?:<=?|≤) ?"
 
 _MISSING = ["", "-", "--", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "inf", "-inf"]
 _SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
-_YES_AND_NO = {"true": "false", "t": "f", "yes": "no", "y": "n"}
 
 _LIKE_A_DATE = r"\d{8}|\d-\d|\d\D+\d+\D+\d|\d\D{3,16}\d\d|\pL\.? +\d\d?\D+\d{4}"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)"
@@ -104,15 +104,13 @@ def has_codes(cells: Cells) -> bool:
 
 def read_yes_no(cells: Cells) -> Cells:
     """Read true and false, t and f, yes and no, y and n, or 1 and 0."""
-    words = pc.ascii_lower(cells)
-    yes = pc.is_in(words, pa.array([*_YES_AND_NO, "1"]))
-    return only(pc.or_(yes, pc.is_in(words, pa.array([*_YES_AND_NO.values(), "0"]))), yes)
+    return pc.take(pa.array(FLAGS.values()), pc.index_in(pc.ascii_lower(cells), pa.array(list(FLAGS))))
 
 
 def is_yes_no(cells: Cells) -> bool:
     """Tell if the cells are one pair of words for yes and no, and not, say, grades F and N."""
     words = set(pc.unique(pc.ascii_lower(cells)).drop_null().to_pylist())
-    return any(words <= {yes, no} for yes, no in _YES_AND_NO.items())
+    return any(words <= {yes, no} for yes, no in WORD_PAIRS)
 
 
 def read_numbers(cells: Cells, decimal: str) -> Cells:

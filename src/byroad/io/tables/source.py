@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -134,11 +134,3 @@ def blank_columns(cells: pa.Table) -> list[str]:
     """Give the columns with no name and no value, as a delimiter at the end of each line makes."""
     unnamed = (name for number, name in enumerate(cells.column_names, 1) if name == _UNNAMED.format(number))
     return [name for name in unnamed if cells[name].null_count == len(cells)]
-
-
-def unused_name(name: str, taken: Iterable[str]) -> str:
-    """Give a name for a column of our own. Letter case doesn't tell names apart, as in a GeoPackage."""
-    folded = {each.casefold() for each in taken}
-    while name.casefold() in folded:
-        name = f"byroad_{name}"
-    return name

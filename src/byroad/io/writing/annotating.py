@@ -14,8 +14,9 @@ from byroad.io.tables.conventions import Conventions
 from byroad.io.tables.coordinates import Coordinates, find_coordinates
 from byroad.io.tables.formats import open_table
 from byroad.io.tables.notation import Cells, has_codes, plainly
-from byroad.io.tables.source import Geometry, Table, unused_name
+from byroad.io.tables.source import Geometry, Table
 from byroad.io.writing.table import LAYERS, TEXT, extension, write_batches
+from byroad.support.columns import unused_name
 from byroad.support.progress import log
 
 _CODE = r"^(\+|-?0[\dxX]|\d+[eE]\d+$|\d{16,}\.0*$)"  # Arrow would take these for numbers too

@@ -14,7 +14,8 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from byroad.io.tables.datasets import gdal_path
 from byroad.io.tables.notation import Cells, as_text, loses_digits, only, plainly
-from byroad.io.tables.source import Geometry, unused_name
+from byroad.io.tables.source import Geometry
+from byroad.support.columns import unused_name
 from byroad.support.errors import ByroadError
 
 
