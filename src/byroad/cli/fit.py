@@ -92,19 +92,11 @@ def _check_outputs(output: Path, held_out: Path | None, inputs: list[Path | str]
 def _write_held_out(model: "RoadRegressor[Any]", task: "Task", points: Path, reading: PointOptions, path: Path) -> None:
     import pandas as pd
 
+    from byroad.io.tables.options import ReadOptions
     from byroad.io.writing.annotating import write_beside
 
     with step("Holding out every row"):
         predictions = model.held_out_predictions()
     results = pd.DataFrame({"prediction": predictions, "residual": task.y.to_numpy() - predictions})
-    write_beside(
-        points,
-        results,
-        path,
-        x=reading.x,
-        y=reading.y,
-        crs=reading.crs,
-        layer=reading.points_layer,
-        encoding=reading.encoding,
-    )
+    write_beside(points, results, path, ReadOptions(**reading.keywords()))
     log.info(f"Wrote each row's held-out prediction and residual to {path}.")

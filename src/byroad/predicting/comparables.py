@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from byroad.io.tables.formats import PARQUET
 from byroad.io.tables.notation import DateOrder, Decimal
+from byroad.io.tables.options import ReadOptions
 from byroad.io.tables.source import Geometry
 from byroad.io.writing.table import LAYERS, check_table_output, extension, write_batches
 from byroad.models.base import RoadRegressor
@@ -60,9 +61,8 @@ def write_comparables(
     """
     if output is not None:
         check_table_output(output, [points])
-    options = RowOptions(
-        as_of, groups, own_history, allow_unlike, None, x, y, crs, layer, decimal, date_order, encoding
-    )
+    reading = ReadOptions(x, y, crs, layer, decimal, date_order, encoding)
+    options = RowOptions(reading, as_of, groups, own_history, allow_unlike)
     reader, ending = PlaceReader(model, Path(points), options), extension(output)
     ids, outcome, counts = id_column(model, reader.table.names, id), Outcome(), Counter[str]()
     routes = ending in (*LAYERS, *PARQUET) if routes is None else routes

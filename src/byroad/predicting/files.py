@@ -17,6 +17,7 @@ import pyarrow as pa
 from pyproj import CRS
 
 from byroad.io.tables.notation import DateOrder, Decimal
+from byroad.io.tables.options import ReadOptions
 from byroad.io.writing.annotating import write_annotated
 from byroad.io.writing.table import check_table_output
 from byroad.models.base import RoadRegressor, Statistic
@@ -106,9 +107,8 @@ def predict_file(
     """
     if output is not None:
         check_table_output(output, [points])
-    rows = RowOptions(
-        as_of, groups, own_history, allow_unlike, max_access, x, y, crs, layer, decimal, date_order, encoding
-    )
+    reading = ReadOptions(x, y, crs, layer, decimal, date_order, encoding)
+    rows = RowOptions(reading, as_of, groups, own_history, allow_unlike, max_access)
     asked = Request(rows, level, statistic, above)
     return predict_rows(model, Path(points), output, asked, is_whole=True).statuses
 

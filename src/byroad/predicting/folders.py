@@ -13,6 +13,7 @@ from byroad.io.atomic import creating_folder
 from byroad.io.cluster import on_cluster
 from byroad.io.tables.formats import PARQUET, open_table
 from byroad.io.tables.notation import DateOrder, Decimal
+from byroad.io.tables.options import ReadOptions
 from byroad.models.base import RoadRegressor, Statistic
 from byroad.predicting.files import Outcome, Request, announce, each_warning_once, predict_rows
 from byroad.predicting.reading import PlaceReader, RowOptions
@@ -46,9 +47,8 @@ def predict_folder(
 
     With the address of a Dask `scheduler`, its workers share out the files; they must see the same paths.
     """
-    rows = RowOptions(
-        as_of, groups, own_history, allow_unlike, max_access, x, y, crs, layer, decimal, date_order, encoding
-    )
+    reading = ReadOptions(x, y, crs, layer, decimal, date_order, encoding)
+    rows = RowOptions(reading, as_of, groups, own_history, allow_unlike, max_access)
     points, asked, outcome = Path(points).resolve(), Request(rows, level, statistic, above), Outcome()
     if Path(output).resolve().is_relative_to(points):
         raise ByroadError(f"The output {output} is within the input, and would be read as part of it. Choose another.")

@@ -10,6 +10,7 @@ import geopandas as gpd
 import pandas as pd
 
 from byroad.io.points import read_points
+from byroad.io.tables.options import ReadOptions
 from byroad.models.base import RoadRegressor
 from byroad.predicting.files import each_warning_once
 from byroad.predicting.reading import PlaceReader, RowOptions
@@ -22,7 +23,7 @@ def read_known(
     """Read every column, and the model's own as `predict` does. `needed` and `reading` are as for `read_points`."""
     with each_warning_once():
         points = read_points(path, needed=needed, remembered=model.schema_.reading, **reading)
-        reader = PlaceReader(model, path, RowOptions(**reading))
+        reader = PlaceReader(model, path, RowOptions(ReadOptions(**reading)))
         attributes = pd.concat(map(reader.attributes, reader.table.batches()), ignore_index=True)
         reader.mention_misfits()
     for name, column in attributes.items():

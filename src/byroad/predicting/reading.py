@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from byroad.io.tables.coordinates import find_coordinates
 from byroad.io.tables.formats import open_table
-from byroad.io.tables.notation import Cells, DateOrder, Decimal
+from byroad.io.tables.notation import Cells, is_text
+from byroad.io.tables.options import ReadOptions
 from byroad.io.tables.values import Kind, ValueReader, describe_misfits, to_frame
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.unlike import mention_other_dates
@@ -32,18 +33,12 @@ _KINDS = {"number": Kind.NUMBER, "flag": Kind.YES_NO, "date": Kind.DATE, "catego
 class RowOptions:
     """How to read the points, as `read_points` does, and how to take them, as `predict_table` does."""
 
+    reading: ReadOptions
     as_of: Any = None
     groups: str | None = None  # a column; by default the one that had the groups or ids in training
     own_history: bool = True
     allow_unlike: bool = False
     max_access: float | None = None  # metres, in place of the network's own
-    x: str | None = None
-    y: str | None = None
-    crs: Any = None
-    layer: str | None = None
-    decimal: Decimal | None = None
-    date_order: DateOrder | None = None
-    encoding: str | None = None
 
     def network_of(self, model: RoadRegressor[Any]) -> Network:
         """Give the network that the points attach to."""
@@ -55,9 +50,10 @@ class PlaceReader:
     """Turns each of `table.batches()` into places, with the model's attributes, date and groups."""
 
     def __init__(self, model: RoadRegressor[Any], path: Path, options: RowOptions) -> None:
-        schema, self._model, self._options = model.schema_, model, options
-        self.table = table = open_table(path, options.layer, options.encoding, schema.reading)
-        self.coordinates = find_coordinates(table, options.x, options.y, options.crs)
+        self._model, self._options = model, options
+        schema, reading = model.schema_, options.reading
+        self.table = table = open_table(path, reading.layer, reading.encoding, schema.reading)
+        self.coordinates = find_coordinates(table, reading.x, reading.y, reading.crs)
         self.network = options.network_of(model)
         found = {name: match_name(name, table.names) for name in filter(None, [*model.attributes_, model.date_])}
         if missing := [name for name in model.attributes_ if found[name] is None]:
@@ -71,7 +67,7 @@ class PlaceReader:
             self._groups = match_name(schema.group or schema.id or "", table.names)
         else:
             self._groups = find_column(options.groups, table.names)
-        self._values = ValueReader(table, options.decimal, options.date_order)
+        self._values = ValueReader(table, reading.decimal, reading.date_order)
         self._misfits: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._is_checked = options.allow_unlike
@@ -104,7 +100,7 @@ class PlaceReader:
         date = self._model.date_
         if date is not None and date not in self._columns and self._options.as_of is None:
             head = self.table.head
-            others = {name: self._text(name, head) for name in head.column_names if _is_plain(head[name].type)}
+            others = {name: self._text(name, head) for name in head.column_names if _is_plain(head[name])}
             if not mention_other_dates(pd.DataFrame(others), self._model.schema_):
                 log.info(f"There is no column {date!r}, so all rows are valued at one date. Choose it with --as-of.")
 
@@ -137,5 +133,5 @@ class PlaceReader:
                 )
 
 
-def _is_plain(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_primitive(kind) or pa.types.is_string(kind) or pa.types.is_large_string(kind))
+def _is_plain(cells: Cells) -> bool:
+    return is_text(cells) or pa.types.is_primitive(cells.type)

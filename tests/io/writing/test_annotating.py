@@ -11,6 +11,7 @@ import pyogrio
 import pytest
 
 from byroad import ByroadError, read_points
+from byroad.io.tables.options import ReadOptions
 from byroad.io.writing.annotating import write_beside
 
 OUTPUTS = ["csv", "xlsx", "parquet", "gpkg", "geojson"]
@@ -52,7 +53,7 @@ def typed(tmp_path):
 
 @pytest.mark.parametrize("extension", OUTPUTS)
 def test_no_column_or_digit_of_a_typed_table_is_lost(typed, extension):
-    write_beside(typed, RESULTS, output := typed.with_name(f"out.{extension}"))
+    write_beside(typed, RESULTS, output := typed.with_name(f"out.{extension}"), ReadOptions())
     row = first_row(output)
     assert {name: str(row[name]) for name in TYPED} == {name: text for name, (_, _, text) in TYPED.items()}
     assert {"tags", "opens", "prediction"} <= set(row)
@@ -69,13 +70,13 @@ def test_codes_that_look_like_numbers_come_out_as_typed(tmp_path, extension):
     codes = ["007", "-1234567890123456789012", "0x1F", "12E45", "012.50", "1234567890123456789.0"]
     names, cells = ",".join("abcdef"), ",".join(codes)
     (tmp_path / "in.csv").write_text(f"lon,lat,{names}\n4.4,51.2,{cells}\n4.5,51.3,{cells}\n")
-    write_beside(tmp_path / "in.csv", RESULTS, output := tmp_path / f"out.{extension}")
+    write_beside(tmp_path / "in.csv", RESULTS, output := tmp_path / f"out.{extension}", ReadOptions())
     assert [first_row(output)[name] for name in "abcdef"] == codes
 
 
 def test_long_id_beside_an_empty_cell_of_a_workbook_gets_no_exponent(tmp_path):
     pd.DataFrame({"lon": 4.4, "lat": 51.2, "id": [123456789012, None]}).to_excel(tmp_path / "in.xlsx", index=False)
-    write_beside(tmp_path / "in.xlsx", RESULTS, tmp_path / "out.csv")
+    write_beside(tmp_path / "in.xlsx", RESULTS, tmp_path / "out.csv", ReadOptions())
     assert first_row(tmp_path / "out.csv")["id"] == "123456789012"
 
 
@@ -83,4 +84,4 @@ def test_long_id_beside_an_empty_cell_of_a_workbook_gets_no_exponent(tmp_path):
 def test_layer_refuses_names_that_differ_only_in_case(tmp_path, extension):
     (tmp_path / "in.csv").write_text("Name,name,lon,lat\nowner,street,4.4,51.2\nowner,street,4.5,51.3\n")
     with pytest.raises(ByroadError, match="'Name' and 'name'"):
-        write_beside(tmp_path / "in.csv", RESULTS, tmp_path / f"out.{extension}")
+        write_beside(tmp_path / "in.csv", RESULTS, tmp_path / f"out.{extension}", ReadOptions())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +13,7 @@ from byroad.io.tables.conventions import Conventions
 from byroad.io.tables.coordinates import Coordinates, find_coordinates
 from byroad.io.tables.formats import open_table
 from byroad.io.tables.notation import Cells, has_codes, plainly
+from byroad.io.tables.options import ReadOptions
 from byroad.io.tables.source import Geometry, Table
 from byroad.io.writing.table import LAYERS, TEXT, extension, write_batches
 from byroad.support.columns import unused_name
@@ -22,20 +22,10 @@ from byroad.support.progress import log
 _CODE = r"^(\+|-?0[\dxX]|\d+[eE]\d+$|\d{16,}\.0*$)"  # Arrow would take these for numbers too
 
 
-def write_beside(
-    points: str | Path,
-    results: pd.DataFrame,
-    output: str | Path,
-    *,
-    x: str | None = None,
-    y: str | None = None,
-    crs: Any = None,
-    layer: str | None = None,
-    encoding: str | None = None,
-) -> None:
+def write_beside(points: str | Path, results: pd.DataFrame, output: str | Path, reading: ReadOptions) -> None:
     """Write a file's rows with `results`, which has a row for each row that `read_points` gives."""
-    table, cells = open_table(points, layer, encoding).load()
-    write_annotated(table, find_coordinates(table, x, y, crs), [(cells, results)], output)
+    table, cells = open_table(points, reading.layer, reading.encoding).load()
+    write_annotated(table, find_coordinates(table, reading.x, reading.y, reading.crs), [(cells, results)], output)
 
 
 def write_annotated(
