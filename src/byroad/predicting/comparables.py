@@ -20,12 +20,12 @@ from byroad.io.writing.table import LAYERS, check_table_output, extension, write
 from byroad.models.base import RoadRegressor
 from byroad.models.comparables import LARGE_ADJUSTMENT, USUAL_COUNT
 from byroad.models.training import Places
-from byroad.predicting.files import Outcome, each_warning_once
+from byroad.predicting.outcome import Outcome
 from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.predicting.subject import id_column
 from byroad.support.columns import unused_name
 from byroad.support.formatting import counted, percent
-from byroad.support.progress import log, step
+from byroad.support.progress import each_warning_once, log, step
 
 _ROWS_AT_ONCE = 20_000  # of the output
 

@@ -1,20 +1,15 @@
-"""Predict the rows of a file batch by batch, or a folder's Parquet files side by side."""
+"""Predict the rows of a file, batch by batch."""
 
 from __future__ import annotations
 
-import logging
-import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyproj import CRS
 
 from byroad.io.tables.notation import DateOrder, Decimal
 from byroad.io.tables.options import ReadOptions
@@ -22,15 +17,10 @@ from byroad.io.writing.annotating import write_annotated
 from byroad.io.writing.table import check_table_output
 from byroad.models.base import RoadRegressor, Statistic
 from byroad.models.status import STATUSES
-from byroad.models.training import Places
-from byroad.network.diagnose import check_misses
-from byroad.network.graph import Network
+from byroad.predicting.outcome import Outcome
 from byroad.predicting.reading import PlaceReader, RowOptions
-from byroad.support.arrays import Floats, sample_rows
 from byroad.support.formatting import counted, exact_percent, tally
-from byroad.support.progress import log, step
-
-_MISSES_KEPT = 200  # enough to tell why points miss the network
+from byroad.support.progress import each_warning_once, log, step
 
 
 @dataclass(frozen=True)
@@ -41,41 +31,6 @@ class Request:
     level: float
     statistic: Statistic
     above: float | None
-
-
-@dataclass
-class Outcome:
-    """What became of some rows: their statuses, and a sample of those off the network, in their own CRS."""
-
-    statuses: Counter[str] = field(default_factory=Counter)
-    misses: Floats = field(default_factory=lambda: np.empty((0, 2)))
-    crs: CRS | None = None
-    reasons: Counter[str] = field(default_factory=Counter)  # of the extrapolated rows
-    n_with_history: int = 0
-
-    @classmethod
-    def of(cls, reader: PlaceReader, cells: pa.Table, places: Places, results: pd.DataFrame) -> Outcome:
-        """Sum up one batch and its rows of `predict_table`."""
-        locations, place = places.locations, reader.coordinates
-        misses = place.xy(cells.filter(locations.has_coordinates & ~locations.on_network))
-        reasons = Counter(results["reason"][results["status"] == "extrapolated"].value_counts().to_dict())
-        counts = Counter(results["status"].value_counts().to_dict())
-        return cls(counts, misses, place.crs, reasons, results.attrs["n_with_history"])
-
-    def add(self, other: Outcome) -> None:
-        """Take in more rows."""
-        if len(other.misses) and self.crs in (None, other.crs):
-            misses = np.concatenate([self.misses, other.misses])
-            self.misses, self.crs = misses[sample_rows(len(misses), _MISSES_KEPT)], other.crs
-        self.statuses += other.statuses
-        self.reasons += other.reasons
-        self.n_with_history += other.n_with_history
-
-    def check(self, network: Network) -> None:
-        """Raise if most of all the points lie off the network."""
-        if self.crs is not None:
-            given = self.statuses.total() - self.statuses["no_coordinates"]
-            check_misses(network, self.misses, self.crs, self.statuses["off_network"], given)
 
 
 def predict_file(
@@ -166,20 +121,3 @@ def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> Non
         log.info(f"The predictions are per unit: multiply them by {per} for totals.")
     if asked.rows.as_of is not None and model.date_ is None:
         log.warning("--as-of changed nothing, as this model was fitted without dates.")
-
-
-@contextmanager
-def each_warning_once() -> Iterator[None]:
-    """Keep a message from coming again, with other counts, for every batch or file."""
-    said: set[str] = set()
-
-    def is_new(record: logging.LogRecord) -> bool:
-        count = len(said)
-        said.add(re.sub(r"\b\d[\d,]* ", "", record.getMessage()))
-        return len(said) > count
-
-    log.addFilter(is_new)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_new)

@@ -15,10 +15,11 @@ from byroad.io.tables.formats import PARQUET, open_table
 from byroad.io.tables.notation import DateOrder, Decimal
 from byroad.io.tables.options import ReadOptions
 from byroad.models.base import RoadRegressor, Statistic
-from byroad.predicting.files import Outcome, Request, announce, each_warning_once, predict_rows
+from byroad.predicting.files import Request, announce, predict_rows
+from byroad.predicting.outcome import Outcome
 from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.support.errors import ByroadError
-from byroad.support.progress import listening, step
+from byroad.support.progress import each_warning_once, listening, step
 
 
 def predict_folder(

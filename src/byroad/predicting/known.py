@@ -12,9 +12,9 @@ import pandas as pd
 from byroad.io.points import read_points
 from byroad.io.tables.options import ReadOptions
 from byroad.models.base import RoadRegressor
-from byroad.predicting.files import each_warning_once
 from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.support.columns import match_name
+from byroad.support.progress import each_warning_once
 
 
 def read_known(

@@ -1,6 +1,7 @@
 """How the library talks: summaries go to the `byroad` logger, and long steps report to a listener."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -41,3 +42,20 @@ def quietly() -> Iterator[None]:
             yield
     finally:
         _is_quiet.reset(token)
+
+
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """Keep a message from coming again, with other counts, for every batch or file."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        count = len(said)
+        said.add(re.sub(r"\b\d[\d,]* ", "", record.getMessage()))
+        return len(said) > count
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
