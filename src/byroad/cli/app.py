@@ -16,9 +16,9 @@ from byroad.cli.evaluate import evaluate
 from byroad.cli.explain import explain
 from byroad.cli.fit import fit
 from byroad.cli.graph import graph
-from byroad.cli.groups import with_groups_expanded
 from byroad.cli.interrupts import stop_promptly
 from byroad.cli.map import map_
+from byroad.cli.option_groups import with_groups_expanded
 from byroad.cli.predict import predict
 from byroad.cli.refit import refit
 from byroad.cli.serve import serve

@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
-from byroad.cli.options import AsOf, ModelFile, OwnHistory, PointOptions, PointsFile
+from byroad.cli.options import AllowUnlike, AsOf, ModelFile, OwnHistory, PointOptions, PointsFile
 
 _OUTPUT = "A .csv, .xlsx, .parquet, .gpkg or .geojson file. Without it, CSV is printed."
 _ID = "The column that names the subjects. By default the model's own, else 'id', else the row number from 1."
-_UNLIKE = "Go on even if a whole column is unlike the training column, as in other units."
 _ROUTES = "Write the route to each comparable. By default, .gpkg, .geojson and .parquet have them."
 
 
@@ -23,15 +22,14 @@ def comparables(
     routes: Annotated[bool | None, typer.Option(show_default=False, help=_ROUTES)] = None,
     as_of: AsOf = None,
     own_history: OwnHistory = True,
-    allow_unlike: Annotated[bool, typer.Option("--allow-unlike", help=_UNLIKE)] = False,
+    allow_unlike: AllowUnlike = False,
 ) -> None:
     """Write the comparables of every row of a table, with their adjustments."""
     from byroad.io.atomic import check_output
     from byroad.io.model_file.archive import load
     from byroad.predicting.comparables import write_comparables
 
-    if output is not None:
-        check_output(output, [model])
+    check_output(output, [model])
     write_comparables(
         load(model),
         points,

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from byroad.cli.groups import as_arguments
+from byroad.cli.option_groups import as_arguments
 from byroad.cli.options import (
     Level,
     PointOptions,
@@ -16,7 +16,7 @@ from byroad.cli.options import (
     read_inputs,
     read_trend,
 )
-from byroad.cli.reports import AsJson, Report, check_report, hand_over, print_verdict
+from byroad.cli.reports import AsJson, Report, check_report, print_verdict, write_results
 
 
 def compare(
@@ -72,4 +72,4 @@ def compare(
         verdict = comparison.verdict
         next_step = list(filter(None, (verdict.next_step, verdict.command)))
         print_verdict(ranking_rows(comparison), ranking_notes(comparison), (verdict.model, verdict.roads), next_step)
-    hand_over(comparison, output, as_json)
+    write_results(comparison, output, as_json)

@@ -4,15 +4,14 @@ from typing import Annotated
 
 import typer
 
-from byroad.cli.options import AsOf, Level, ModelFile, OwnHistory, PointOptions, PointsFile, Where
-from byroad.cli.reports import AsJson, Report, check_report, hand_over, print_verdict
+from byroad.cli.options import AllowUnlike, AsOf, Level, ModelFile, OwnHistory, PointOptions, PointsFile, Where
+from byroad.cli.reports import AsJson, Report, check_report, print_verdict, write_results
 from byroad.support.progress import step
 
 _TARGET = "The true values. By default, the column that the model was fitted to."
 _BY = "Also give the measures for each value of this, such as a district. It may be repeated."
 _TRIM = "Leave outlying ratios out of the ratio study: those over 3 interquartile ranges outside the quartiles."
 _SUSPECTS = "Score nominal prices and missing-value codes too."
-_UNLIKE = "Go on though a whole column is unlike its training column."
 
 
 def evaluate(
@@ -29,7 +28,7 @@ def evaluate(
     as_of: AsOf = None,
     own_history: OwnHistory = True,
     keep_suspects: Annotated[bool, typer.Option("--keep-suspects", help=_SUSPECTS)] = False,
-    allow_unlike: Annotated[bool, typer.Option("--allow-unlike", help=_UNLIKE)] = False,
+    allow_unlike: AllowUnlike = False,
 ) -> None:
     """Test a model against new known values: its error, its intervals and, for prices, a ratio study."""
     import pandas as pd
@@ -62,4 +61,4 @@ def evaluate(
     )
     if not as_json:
         print_verdict(measure_rows(found), measure_notes(found), found.verdict.values(), found.notes)
-    hand_over(found, output, as_json)
+    write_results(found, output, as_json)

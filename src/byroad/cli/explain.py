@@ -49,8 +49,7 @@ def explain(
     from byroad.predicting.subject import find_subject, parse_changes, subject_columns
     from byroad.views.valuation.terminal import print_valuation
 
-    if output is not None:
-        check_output(output, [model, points])
+    check_output(output, [model, points])
     fitted, changed = load(model), parse_changes(changes or [])
     if points is None:
         subject, groups = _point_at(str(at), point_options.crs), None

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from byroad.cli.options import PointOptions, PointsFile, RoadOptions, Roads, TaskOptions, Trend, read_inputs, read_trend
+from byroad.cli.options import (
+    ModelOutput,
+    PointOptions,
+    PointsFile,
+    RoadOptions,
+    Roads,
+    TaskOptions,
+    Trend,
+    read_inputs,
+    read_trend,
+)
 from byroad.models.registry import KINDS, estimator_class
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log, step
@@ -25,7 +35,7 @@ _HELD_OUT = "Also write every row with its held-out prediction and residual."
 def fit(
     points: PointsFile,
     roads: Roads,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    output: ModelOutput,
     columns: TaskOptions,
     point_options: PointOptions,
     road_options: RoadOptions,

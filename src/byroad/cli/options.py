@@ -28,6 +28,7 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file f
 PointsFile = Annotated[
     Path, typer.Argument(metavar="POINTS", help="A table with coordinates: CSV, Excel, Parquet or a GIS layer.")
 ]
+ModelOutput = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
 Roads = Annotated[str, typer.Option("--roads", metavar="ROADS", help="A road file, or 'osm' to download the roads.")]
 Where = Annotated[
     list[str] | None,
@@ -48,6 +49,10 @@ AsOf = Annotated[
 OwnHistory = Annotated[
     bool,
     typer.Option(" /--no-own-history", show_default=False, help="Value each home as if it had never sold."),
+]
+AllowUnlike = Annotated[
+    bool,
+    typer.Option("--allow-unlike", help="Go on though a whole column is unlike training, as in other units."),
 ]
 
 

@@ -5,12 +5,11 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from byroad.cli.options import AsOf, Level, ModelFile, OwnHistory, PointOptions, PointsFile
+from byroad.cli.options import AllowUnlike, AsOf, Level, ModelFile, OwnHistory, PointOptions, PointsFile
 from byroad.support.errors import ByroadError
 
 _OUTPUT = "A .csv, .xlsx, .parquet, .gpkg or .geojson file; a folder if POINTS is one. Without it, CSV is printed."
 _ABOVE = "Add chance_above: the chance that the true value exceeds this."
-_ALLOW_UNLIKE = "Predict even if a whole column is unlike the training column, as in other units."
 _MAX_ACCESS = "Points further from a road are off the network. By default, as when the model was fitted."
 
 
@@ -24,7 +23,7 @@ def predict(
     as_of: AsOf = None,
     own_history: OwnHistory = True,
     above: Annotated[float | None, typer.Option(metavar="VALUE", help=_ABOVE)] = None,
-    allow_unlike: Annotated[bool, typer.Option("--allow-unlike", help=_ALLOW_UNLIKE)] = False,
+    allow_unlike: AllowUnlike = False,
     max_access: Annotated[float | None, typer.Option(metavar="METRES", help=_MAX_ACCESS)] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Share out a folder of Parquet files on this Dask cluster.")
@@ -46,8 +45,7 @@ def predict(
     if scheduler is None and (not points.is_dir() or points.suffix.lower() == ".gdb"):
         from byroad.predicting.files import predict_file
 
-        if output is not None:
-            check_output(output, [model])
+        check_output(output, [model])
         predict_file(load(model), points, output, **request)
     elif output is None:
         raise ByroadError("The predictions for a folder of Parquet files go to a new folder. Name it with -o.")

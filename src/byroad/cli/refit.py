@@ -5,20 +5,19 @@ from typing import Annotated
 
 import typer
 
-from byroad.cli.options import ModelFile, PointOptions, Where
+from byroad.cli.options import AllowUnlike, ModelFile, ModelOutput, PointOptions, Where
 from byroad.support.progress import log, step
 
 _NEW_ROWS = "More known rows, with the columns of the first table."
-_UNLIKE = "Add the rows even if a whole column is unlike the first table's."
 
 
 def refit(
     model_file: ModelFile,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    output: ModelOutput,
     point_options: PointOptions,
     new_rows: Annotated[Path | None, typer.Argument(metavar="[NEW_ROWS]", help=_NEW_ROWS)] = None,
     where: Where = None,
-    allow_unlike: Annotated[bool, typer.Option("--allow-unlike", help=_UNLIKE)] = False,
+    allow_unlike: AllowUnlike = False,
 ) -> None:
     """Fit a saved model again: to add new rows, or to upgrade an old file."""
     from byroad.cli.fit_summary import summarise

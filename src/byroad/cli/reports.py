@@ -36,7 +36,7 @@ def check_report(output: Path | None, inputs: list[Path | str]) -> None:
     check_output(output, inputs)
 
 
-def hand_over(result: "Comparison | Evaluation", output: Path | None, as_json: bool) -> None:
+def write_results(result: "Comparison | Evaluation", output: Path | None, as_json: bool) -> None:
     """Print the JSON and write the report, where they are wanted."""
     if as_json:
         print(json.dumps(result.to_json(), indent=2))

@@ -15,8 +15,10 @@ from byroad.support.errors import ByroadError, gist
 _drafts: set[Path] = set()  # the temporary folders in use
 
 
-def check_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
+def check_output(path: str | Path | None, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse, before any work is done, an output that can't be written or that is one of the inputs."""
+    if path is None:
+        return
     path = Path(path).expanduser()
     if path.is_dir():
         raise ByroadError(f"The output {path} is a folder. Give the name of a file.")

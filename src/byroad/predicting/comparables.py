@@ -59,8 +59,7 @@ def write_comparables(
         id: The column that names the subjects. By default the model's own, else "id", else the row number from 1.
         routes: Whether to write each route. By default, GeoPackage, GeoJSON and Parquet have them.
     """
-    if output is not None:
-        check_table_output(output, [points])
+    check_table_output(output, [points])
     reading = ReadOptions(x, y, crs, layer, decimal, date_order, encoding)
     options = RowOptions(reading, as_of, groups, own_history, allow_unlike)
     reader, ending = PlaceReader(model, Path(points), options), extension(output)

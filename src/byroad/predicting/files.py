@@ -60,8 +60,7 @@ def predict_file(
     are those of `predict_table` and `read_points`, and the file is otherwise read as the training file was.
     `groups` names a column, by default the training groups' or ids'. `max_access` is in metres.
     """
-    if output is not None:
-        check_table_output(output, [points])
+    check_table_output(output, [points])
     reading = ReadOptions(x, y, crs, layer, decimal, date_order, encoding)
     rows = RowOptions(reading, as_of, groups, own_history, allow_unlike, max_access)
     asked = Request(rows, level, statistic, above)

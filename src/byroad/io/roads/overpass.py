@@ -107,7 +107,7 @@ def _positions(places: pa.StructArray) -> Floats:
 
 
 def _fetch(url: str, query: str, seconds: int, path: Path) -> None:
-    retry = _Patient(
+    retry = _PausingRetry(
         status=_RETRIES, connect=0, read=0, other=0, allowed_methods=None, status_forcelist=(429, 504),
         raise_on_status=False,
     )  # fmt: skip
@@ -133,7 +133,7 @@ def _too_large(name: str) -> ByroadError:
     return ByroadError(f"{name} is over the limit of {MOST_REPLY_BYTES / 1e9:g} GB. Instead, {USE_AN_EXTRACT}.")
 
 
-class _Patient(Retry):
+class _PausingRetry(Retry):
     """Wait before every retry; urllib3's own back-off makes the first at once."""
 
     def sleep(self, response: BaseHTTPResponse | None = None) -> None:

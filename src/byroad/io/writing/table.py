@@ -27,7 +27,7 @@ LAYERS = (".gpkg", ".geojson")
 _EXTENSIONS = (*TEXT, ".xlsx", *PARQUET, *LAYERS)
 
 
-def check_table_output(path: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
+def check_table_output(path: str | Path | None, inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse, before any work is done, an output that `write_table` could not or should not write."""
     check_output(path, inputs)
     extension(path)
