@@ -75,9 +75,8 @@ def with_geometry(points: Any, roads_crs: CRS) -> gpd.GeoDataFrame:
         shapes = _shapes(cells)
         crs = _declared_crs(cells) or _crs_of(shapely.bounds(shapes)[:, :2], points, "", roads_crs)
     others = points.drop(columns=columns) if len(columns) == 1 else points
-    placed = gpd.GeoDataFrame(
-        others.rename(columns={"geometry": unused_name("geometry", others)}), geometry=shapes, crs=crs
-    )
+    others = others.rename(columns={"geometry": unused_name("geometry", others)})
+    placed = gpd.GeoDataFrame(others, geometry=shapes, crs=crs)
     placed.attrs = points.attrs | {"coordinates": columns if len(columns) == 2 else []}
     return placed
 

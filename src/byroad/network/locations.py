@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -32,6 +33,11 @@ class Locations:
     edge: Ints  # int32; -1 without coordinates or off the network
     offset: Floats  # along the edge, from its first node
     access: Floats  # from the point straight to the edge; NaN where there is none
+
+    @staticmethod
+    def joined(parts: Sequence[Locations]) -> Locations:
+        """Put rows end to end. Of a line, only its middle is kept."""
+        return Locations(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Locations)))
 
     def __len__(self) -> int:
         return len(self.edge)

@@ -76,7 +76,7 @@ def locate_shapes(network: Graph, points: Any) -> Locations:
         return located
     batches = [_follow_roads(network, lines[first : first + _BATCH]) for first in range(0, len(lines), _BATCH)]
     found, line_counts, line_middles = zip(*batches, strict=True)
-    pool = _joined([located, *found])
+    pool = Locations.joined([located, *found])
     counts, first, middle = np.ones(len(located), int), np.arange(len(located)), np.zeros(len(located), int)
     counts[rows], middle[rows] = np.concatenate(line_counts), np.concatenate(line_middles)
     first[rows] = len(located) + starts_of(counts[rows])[:-1]
@@ -106,7 +106,7 @@ def _follow_roads(network: Graph, lines: NDArray[Any]) -> tuple[Locations, Ints,
     # A line that mostly follows no road of the network fronts on the nearest ones, as points do.
     follows = (2 * np.bincount(line, edge >= 0) > counts)[line]
     matched, others = np.flatnonzero(follows & (edge >= 0)), np.flatnonzero(~follows)
-    found = _joined([locations_along(network, edge[matched], offset[matched]), snap(network, xy[others])])
+    found = Locations.joined([locations_along(network, edge[matched], offset[matched]), snap(network, xy[others])])
     sample = np.concatenate([matched, others])
     reaches_roads = np.bincount(line[sample], found.on_network) > 0
     kept = np.flatnonzero(found.on_network | ~reaches_roads[line[sample]])
@@ -172,7 +172,3 @@ def _edge_tree(network: Graph) -> shapely.STRtree:
 
 def _unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.maximum(np.hypot(*vectors.T), 1e-12)[:, None])
-
-
-def _joined(parts: list[Locations]) -> Locations:
-    return Locations(*(np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True)))

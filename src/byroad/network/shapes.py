@@ -9,18 +9,12 @@ from numpy.typing import NDArray
 from byroad.network.build.edges import exact
 from byroad.network.core import Graph
 from byroad.network.locations import Locations
-from byroad.support.arrays import Floats, Ints, ranges, starts_of
+from byroad.support.arrays import Floats, Ints, last_at_most, ranges, starts_of
 
 
 def segments_at(network: Graph, edges: Ints, offsets: Floats) -> Ints:
-    """Give the segment that holds each offset, by bisecting all edges at once."""
-    vertex_offset = network.measures[1]
-    low, high = network.edge_first[edges], network.edge_last[edges] - 1
-    while (low < high).any():
-        middle = low + (high - low + 1) // 2
-        reached = (vertex_offset[middle] <= offsets) | (low == high)
-        low, high = np.where(reached, middle, low), np.where(reached, high, middle - 1)
-    return low
+    """Give the segment that holds each offset."""
+    return last_at_most(network.measures[1], network.edge_first[edges], network.edge_last[edges] - 1, offsets)
 
 
 def positions(network: Graph, edges: Ints, offsets: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from byroad.network.core import Graph
 from byroad.network.locations import Locations
-from byroad.support.arrays import Floats, Ints, starts_of
+from byroad.support.arrays import Floats, Ints, last_at_most, starts_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +28,7 @@ class SplitGraph:
     def link_at(self, locations: Locations) -> Ints:
         """Give the link that holds each location, which must be on the network."""
         low, high = self.first_link[locations.edge], self.first_link[locations.edge + 1] - 1
-        while (low < high).any():
-            middle = (low + high + 1) // 2
-            reached = self.start[middle] <= locations.offset
-            low, high = np.where(reached, middle, low), np.where(reached, high, middle - 1)
-        return low
+        return last_at_most(self.start, low, high, locations.offset)
 
 
 def split_edges(network: Graph, locations: Locations) -> SplitGraph:

@@ -19,13 +19,12 @@ from byroad.models.status import RowChecks
 from byroad.models.training import Places, Training, gather_training
 from byroad.network.locations import Locations
 from byroad.support.arrays import Bools, Floats
-from byroad.support.columns import find_column, match_name
+from byroad.support.columns import match_name
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 _SAME_PLACE = 0.5  # metres; another export may round the coordinates
 _ROWS_TO_JUDGE = 5
-_LOCATION = ("xy", "edge", "offset", "access")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ def _both(opened: Opened, new: NewRows) -> tuple[Places, Floats]:
         points = points.reset_index()
     groups = _column(points, schema.group, "groups") if new.groups is None and schema.group else new.groups
     located = Places.locate(opened.network, points, groups=groups)
-    at = Locations(*(np.concatenate([getattr(old, name), getattr(located.locations, name)]) for name in _LOCATION))
+    at = Locations.joined([Locations(old.xy, old.edge, old.offset, old.access), located.locations])
     values, table = np.append(old.values, _values(points, schema, new.y)), _same_columns(opened, located.table)
     if not new.allow_unlike and (attributes := _attributes(opened)):
         noted = points.attrs.get("units", {})
@@ -103,10 +102,9 @@ def _one_each(given: ArrayLike, selected: Bools) -> pd.Series:
 
 
 def _column(points: pd.DataFrame, name: str, role: str) -> pd.Series:
-    if match_name(name, points.columns) is None:
+    if (own := match_name(name, points.columns)) is None:
         raise ByroadError(f"The new rows lack {name!r}, which had the model's {role}. Add or rename that column.")
-    cells: pd.Series = points[find_column(name, points.columns)]
-    return cells
+    return points[own]
 
 
 def _values(points: pd.DataFrame, schema: Schema, y: Any) -> Floats:
@@ -118,9 +116,8 @@ def _values(points: pd.DataFrame, schema: Schema, y: Any) -> Floats:
     if per is None and " per " in name and match_name(name, points.columns) is None:  # all that format 1 kept of --per
         name, _, per = name.rpartition(" per ")
     units = np.ones(1) if per is None else as_numbers(_column(points, per, "units (--per)"))
-    return as_numbers(_column(points, name, "target"), "target") / np.where(
-        (units > 0) & (units < np.inf), units, np.nan
-    )
+    usable = (units > 0) & (units < np.inf)
+    return as_numbers(_column(points, name, "target"), "target") / np.where(usable, units, np.nan)
 
 
 def _refuse_unlike_values(added: Floats, old: Floats, schema: Schema) -> None:

@@ -38,6 +38,15 @@ def ranges(first: Ints, counts: Ints) -> Ints:
     return np.arange(starts[-1]) + np.repeat(first - starts[:-1], counts)
 
 
+def last_at_most(values: Floats, low: Ints, high: Ints, limits: Floats) -> Ints:
+    """Bisect many ascending runs at once: in each, from `low` to `high`, find the last value within its limit."""
+    while (low < high).any():
+        middle = low + (high - low + 1) // 2
+        reached = (values[middle] <= limits) | (low == high)
+        low, high = np.where(reached, middle, low), np.where(reached, high, middle - 1)
+    return low
+
+
 def inserted(array: NDArray[Any], before: Ints, values: NDArray[Any]) -> NDArray[Any]:
     """Do as `np.insert` at places that are in order. For a few, joining the stretches is several times faster."""
     if len(before) * _FEW_INSERTIONS > len(array):
