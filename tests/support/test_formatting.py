@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from byroad.support.formatting import cell, compact, metres, number, plain
+from byroad.support.formatting import cell, compact, exact_percent, metres, number, plain, tally
 
 
 @pytest.mark.parametrize(
@@ -15,6 +15,8 @@ from byroad.support.formatting import cell, compact, metres, number, plain
         (compact, 2500, "2,500"),
         (metres, 999.7, "1 km"),
         (metres, np.inf, "–"),
+        (exact_percent, 0.995, "99.5%"),
+        (tally, {"ok": 1200, "no_route": 0, "extrapolated": 3}, "1,200 ok, 3 extrapolated"),
         (cell, 1998.0, "1998"),
         (cell, np.True_, "yes"),
         (cell, pd.Timestamp("2024-06-30"), "2024-06-30"),

@@ -36,6 +36,7 @@ from byroad.support.progress import log
 INK, MUTED, RULE, ACCENT, WARM = "#1c2430", "#626c7a", "#e1e4e8", "#1f5fa8", "#c4500f"
 ROAD = "#cfd3d9"
 HALO = withStroke(linewidth=2.5, foreground="white")
+_INLINE_DPI = 170
 
 # For each script, the fonts that Linux, macOS and Windows have for it.
 _FALLBACK_FONTS = (
@@ -110,11 +111,11 @@ def wrap(text: str, inches: float, most_lines: int, size: float, weight: str = "
         letters = max(2, min(letters - 1, int(len(widest) * inches / width(widest))))
 
 
-def inline_image(figure: Figure, kind: str = "png", dpi: int = 170) -> str:
-    """Give a figure as the `src` of an <img>: "png" for maps and many points, "svg" for simple charts."""
+def inline_image(figure: Figure) -> str:
+    """Give a figure as the `src` of an <img>."""
     picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
-    return f"data:image/{'svg+xml' if kind == 'svg' else kind};base64,{base64.b64encode(picture.getvalue()).decode()}"
+    figure.savefig(picture, format="png", dpi=_INLINE_DPI)
+    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
 
 
 def frame_map(axes: Axes, xy: Floats, margin: float = 0.06) -> None:
@@ -127,11 +128,11 @@ def frame_map(axes: Axes, xy: Floats, margin: float = 0.06) -> None:
     axes.set_axis_off()
 
 
-def draw_roads(axes: Axes, network: Network, colour: str = ROAD, width: float = 0.6) -> None:
+def draw_roads(axes: Axes, network: Network, width: float) -> None:
     """Draw the roads within the axes' limits, under everything else."""
     edges = np.flatnonzero(edges_near(network, limits_of(axes)))
     counts = network.edge_last[edges] - network.edge_first[edges] + 1
-    draw_lines(axes, network.xy[ranges(network.edge_first[edges], counts)], counts, colour, width, zorder=0.5)
+    draw_lines(axes, network.xy[ranges(network.edge_first[edges], counts)], counts, ROAD, width, zorder=0.5)
 
 
 def limits_of(axes: Axes) -> Floats:
