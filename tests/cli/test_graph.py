@@ -111,3 +111,9 @@ def test_an_exported_network_can_be_read_again(name, files, tmp_path):
 @pytest.mark.parametrize(("name", "message"), [("homes.gpkg", "also an input"), ("graph.png", ".gpkg or .graphml")])
 def test_a_bad_output_is_refused(name, message, files, tmp_path):
     assert message in refusal("graph", *files, "-o", tmp_path / name)
+
+
+def test_the_geopackage_may_have_a_name_that_looks_like_part_of_a_url(files, tmp_path):
+    (folder := tmp_path / "new!; roads").mkdir()
+    run("graph", *files, "-o", folder / "a!b.gpkg")
+    assert len(gpd.read_file((folder / "a!b.gpkg").rename(tmp_path / "plain.gpkg"), layer="points")) == 5

@@ -10,9 +10,9 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
 
 from byroad.io.atomic import check_output, replacing
+from byroad.io.tables.datasets import gdal_output
 from byroad.network.build.edges import label_pieces
 from byroad.network.explicit import explicit_graph
 from byroad.network.graph import Network
@@ -44,12 +44,10 @@ def write_graph(network: Network, path: str | Path, points: Points | None = None
         if draft.suffix.lower() == ".graphml":
             _write_graphml(draft, **layers)
             return
-        try:
+        with gdal_output(draft) as file:
             for name, layer in layers.items():
                 if len(layer):
-                    layer.to_file(draft, layer=name, driver="GPKG", use_arrow=True)
-        except (DataLayerError, DataSourceError) as error:
-            raise OSError(str(error)) from error
+                    layer.to_file(file, layer=name, driver="GPKG", use_arrow=True)
 
 
 def _layers(network: Network, points: Points) -> dict[str, gpd.GeoDataFrame]:

@@ -56,21 +56,20 @@ def gdal(path: Path, expected: str) -> Iterator[None]:
         _warn_once(f"About {path.name}, GDAL says: {gist(said[0])}.")
 
 
-def gdal_path(path: Path) -> Path:
-    """Pyogrio takes ! and ; for parts of a URL. Such a file is reached by links, to it and its companions."""
-    path = path.absolute()
-    if path.drive or not re.search("[!;]", str(path)):
-        return path
-    folder, plain = Path(mkdtemp(dir=_links().name)), str.maketrans("!;", "__")
-    for each in path.parent.glob(f"{escape(path.stem)}*"):
-        if not (link := folder / each.name.translate(plain)).is_symlink():
-            link.symlink_to(path if link.name == path.name.translate(plain) else each)
-    return folder / path.name.translate(plain)
+@contextmanager
+def gdal_output(path: Path) -> Iterator[Path]:
+    """Yield a name that pyogrio takes literally, to write the draft `path` under. GDAL's failures become OSError."""
+    plain = _plain_path(path.parent) / f"layer{path.suffix}"
+    try:
+        yield plain
+    except (DataLayerError, DataSourceError) as error:
+        raise OSError(str(error)) from error
+    plain.replace(path)
 
 
 def list_layers(path: Path) -> dict[str, Layer]:
     """Give the layers, under the names that a user may choose them by."""
-    path = gdal_path(path)
+    path = _plain_path(path)
     layers = [layer for dataset in _datasets(path) for layer in _layers(dataset)]
     names = [layer.name or PurePosixPath(layer.dataset).stem for layer in layers]
     if len(set(names)) < len(names):  # one name in several files of a zip
@@ -102,6 +101,18 @@ def shapefile_encoding(path: Path, layer: Layer, given: str | None = None, remem
 def _warn_once(message: str) -> None:
     """A layer is opened several times over."""
     log.warning(message)
+
+
+def _plain_path(path: Path) -> Path:
+    """Pyogrio takes ! and ; for parts of a URL. Such a file is reached by links, to it and its companions."""
+    path = path.absolute()
+    if path.drive or not re.search("[!;]", str(path)):
+        return path
+    folder, plain = Path(mkdtemp(dir=_links().name)), str.maketrans("!;", "__")
+    for each in path.parent.glob(f"{escape(path.stem)}*"):
+        if not (link := folder / each.name.translate(plain)).is_symlink():
+            link.symlink_to(path if link.name == path.name.translate(plain) else each)
+    return folder / path.name.translate(plain)
 
 
 @cache

@@ -10,9 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyogrio
-from pyogrio.errors import DataLayerError, DataSourceError
 
-from byroad.io.tables.datasets import gdal_path
+from byroad.io.tables.datasets import gdal_output
 from byroad.io.tables.notation import Cells, as_text, loses_digits, only, plainly
 from byroad.io.tables.source import Geometry
 from byroad.support.columns import unused_name
@@ -49,22 +48,17 @@ def write_layer(batches: Iterator[pa.Table], path: Path, geometry: Geometry) -> 
         except (Exception, KeyboardInterrupt, SystemExit) as failure:  # GDAL would turn it into an error of its own
             failures.append(failure)
 
-    try:
-        draft = gdal_path(path.parent) / f"layer{path.suffix}"
-        with warnings.catch_warnings(action="ignore"):
-            pyogrio.write_arrow(
-                pa.RecordBatchReader.from_batches(first.schema, stream()),
-                draft,
-                layer=path.stem,
-                driver="GeoJSON" if is_json else "GPKG",
-                geometry_name=geometry.column,
-                geometry_type=geometry.kind,
-                crs=geometry.crs and geometry.crs.to_wkt(),
-                layer_options=options,
-            )
-    except (DataLayerError, DataSourceError) as error:
-        raise OSError(str(error)) from error
-    draft.replace(path)
+    with gdal_output(path) as draft, warnings.catch_warnings(action="ignore"):
+        pyogrio.write_arrow(
+            pa.RecordBatchReader.from_batches(first.schema, stream()),
+            draft,
+            layer=path.stem,
+            driver="GeoJSON" if is_json else "GPKG",
+            geometry_name=geometry.column,
+            geometry_type=geometry.kind,
+            crs=geometry.crs and geometry.crs.to_wkt(),
+            layer_options=options,
+        )
     if failures:
         raise failures[0]
 
