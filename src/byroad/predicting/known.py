@@ -26,7 +26,8 @@ def read_known(
         reader = PlaceReader(model, path, RowOptions(ReadOptions(**reading)))
         attributes = pd.concat(map(reader.attributes, reader.table.batches()), ignore_index=True)
         reader.mention_misfits()
+    spellings = {match_name(str(name), list(points)): name for name in attributes}
+    points = points.rename(columns=spellings)
     for name, column in attributes.items():
-        points.rename(columns={match_name(str(name), list(points)): name}, inplace=True)
         points[name] = column
     return points
