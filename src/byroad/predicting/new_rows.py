@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, select_rows
 from byroad.io.model_file.archive import Opened
 from byroad.io.model_file.given import Rows
-from byroad.models.columns.schema import Schema, as_dates, as_numbers
+from byroad.models.columns.schema import Column, Schema, as_dates, as_numbers
 from byroad.models.status import RowChecks
 from byroad.models.training import Places, Training, gather_training
 from byroad.network.locations import Locations
@@ -145,6 +145,7 @@ def _same_columns(opened: Opened, new: pd.DataFrame) -> pd.DataFrame:
     for name, cells in old.items():
         is_there = match_name(str(name), new.columns) or name in (*used, schema.date)
         more = _column(new, str(name), "dates" if name == schema.date else "attributes") if is_there else None
+        more = None if more is None else Column.describe(str(name), cells).respelt(more)
         if more is not None and cells.dtype.kind in "Mfiu" and more.dtype.kind != cells.dtype.kind:
             more = as_dates(more) if cells.dtype.kind == "M" else pd.Series(as_numbers(more))
         columns[name] = _joined(cells, more).reindex(range(len(old) + len(new)))

@@ -60,3 +60,24 @@ def test_impossible_numbers_and_codes_count_as_gaps():
     assert np.isnan(area.encode(pd.Series([0, -5, -999, 99_999, 999, 5000]))).tolist() == [True] * 4 + [False] * 2
     floor = Column.describe("floor", pd.Series([-1, 0, 5]))
     assert floor.encode(pd.Series([-2, 0])).tolist() == [-2, 0]
+
+
+WORDS, BOOLEANS = pd.Series(["Y", "Y", "N", None]), pd.Series([True, True, False, None], dtype="boolean")
+
+
+@pytest.mark.parametrize(("trained", "asked"), [(WORDS, BOOLEANS), (BOOLEANS, WORDS)])
+def test_yes_and_no_match_whether_they_were_read_as_text_or_as_booleans(trained, asked):
+    column = Column.describe("air", trained)
+    assert [column.decode(each) for each in column.encode(asked)] == [*trained[:3], None]
+
+
+def test_grades_are_not_taken_for_yes_and_no():
+    assert np.isnan(Column.describe("grade", pd.Series(["F", "N"])).encode(BOOLEANS)).all()
+
+
+@pytest.mark.parametrize(("first", "later"), [(("Y", "N"), (True, False)), ((True, False), ("Y", "N"))])
+def test_refit_keeps_the_first_spelling_of_yes_and_no(first, later):
+    places, values = HOMES[["geometry"]], np.linspace(10, 20, 60)
+    model = byroad.RoadKNN(NETWORK).fit(places[:40].assign(air=first * 20), values[:40])
+    again = byroad.refit(model, places[40:].assign(air=later * 10), values[40:])
+    assert again.training_.places.table["air"].value_counts().to_dict() == dict.fromkeys(first, 30)

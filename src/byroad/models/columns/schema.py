@@ -15,6 +15,7 @@ from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.columns import find_column
 from byroad.support.dates import from_days, parse_dates, require_dates, to_days
 from byroad.support.errors import ByroadError
+from byroad.support.flags import FLAGS, WORD_PAIRS
 
 Kind = Literal["number", "flag", "date", "category"]
 TargetKind = Literal["price", "measurement"]
@@ -70,14 +71,24 @@ class Column:
         """Whether the training rows may have had rarer labels than `levels`."""
         return len(self.levels) == _MOST_LEVELS
 
+    def respelt(self, cells: pd.Series) -> pd.Series:
+        """Give yes and no as the training rows had them: pandas reads Y and N as text, and byroad as booleans."""
+        if self.kind == "flag" and cells.dtype.kind == "O" and column_kind(cells) != "flag":
+            return cells.astype(object).map(lambda cell: FLAGS.get(_label(cell).casefold(), cell), na_action="ignore")
+        levels = {level.casefold(): level for level in self.levels[:3]}
+        for yes, no in WORD_PAIRS:
+            if levels and levels.keys() <= {yes, no} and column_kind(cells) == "flag":
+                return cells.map({True: levels.get(yes, yes), False: levels.get(no, no)})
+        return cells
+
     def numbers(self, cells: pd.Series) -> Floats:
         """Give the cells of any column but a category as they stand, with dates as days."""
-        values = days(cells) if self.kind == "date" else as_numbers(cells)
+        values = days(cells) if self.kind == "date" else as_numbers(self.respelt(cells))
         return np.where(np.abs(values) < _LARGEST_NUMBER, values, np.nan)
 
     def encode(self, cells: pd.Series) -> Floats:
         if self.kind == "category":
-            codes, uniques = _factorize(cells)
+            codes, uniques = _factorize(self.respelt(cells))
             exact, unpadded = _numbering(self.levels)
             # A code that has lost its leading zeros, or gained some, matches if only one level could be meant.
             labels = (_label(cell).casefold() for cell in uniques)
