@@ -41,6 +41,12 @@ def metres(distance: float) -> str:
     return f"{distance:.0f} m" if distance < 999.5 else f"{round(distance / 1000, 1):,g} km"
 
 
+def round_length(most: float) -> float:
+    """Choose a scale bar's length: 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(most))
+    return max(step * power for step in (1, 2, 5) if step * power <= most)
+
+
 def percent(share: float, decimals: int = 0, signed: bool = False) -> str:
     """Write a share: 0.123 is 12%, or +12% where `signed`."""
     return f"{share:{'+' if signed else ''}z,.{decimals}%}".replace("-", "−") if math.isfinite(share) else MISSING

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import io
-import math
 import re
 import textwrap
 import warnings
@@ -29,7 +28,7 @@ from matplotlib.typing import ColorType
 from byroad.network.graph import Network
 from byroad.predicting.street_pieces import edges_near
 from byroad.support.arrays import Floats, Ints, ranges, starts_of
-from byroad.support.formatting import metres
+from byroad.support.formatting import metres, round_length
 from byroad.support.progress import log
 
 # The pages' colours (templates/base.css). Blue against orange is safe for colour-blind readers.
@@ -151,8 +150,7 @@ def draw_lines(axes: Axes, xy: Floats, counts: Ints, colour: ColorType, width: f
 def draw_scale_bar(axes: Axes, corner: tuple[float, float] = (0.03, 0.03)) -> None:
     """Put a bar of a round length on a map in metres. `corner` is in shares of the axes."""
     across = float(np.ptp(axes.get_xlim()))
-    power = 10 ** math.floor(math.log10(across / 5))
-    length = max(step * power for step in (1, 2, 5) if step * power <= across / 5)
+    length = round_length(across / 5)
     left, bottom = corner
     style: dict[str, Any] = {"color": INK, "linewidth": 1.6, "solid_capstyle": "butt", "clip_on": False}
     axes.plot([left, left + length / across], [bottom, bottom], transform=axes.transAxes, zorder=9, **style)

@@ -18,7 +18,7 @@ from byroad.network.shapes import cut_shapes
 from byroad.predicting.explain import Explanation
 from byroad.predicting.street_pieces import edges_near
 from byroad.support.arrays import Floats
-from byroad.support.formatting import metres
+from byroad.support.formatting import metres, round_length
 from byroad.views.credits import credit_line, road_credits
 
 SIZE = np.array([420, 300])  # pixels
@@ -72,7 +72,7 @@ def route_map(explanation: Explanation, shown: int) -> RouteMap:
     edges = np.flatnonzero(edges_near(network, middle + np.outer([-1, 1], SIZE / 2 * per_pixel)))
     roads = shapely.transform(cut_shapes(network, edges, np.zeros(len(edges)), network.edge_length[edges]), to_pixels)
     subject, spots, routes = to_pixels(subject), to_pixels(spots), shapely.transform(routes, to_pixels)
-    pins, bar = _pin_places(subject, spots), _round_length(80 * per_pixel)
+    pins, bar = _pin_places(subject, spots), round_length(80 * per_pixel)
     return RouteMap(
         roads=_path(shapely.simplify(roads, 0.3)),
         routes=_path(routes),
@@ -87,11 +87,6 @@ def route_map(explanation: Explanation, shown: int) -> RouteMap:
 
 def _path(lines: Any) -> str:
     return "".join("M" + " ".join(f"{x:g},{y:g}" for x, y in shapely.get_coordinates(line)) for line in lines)
-
-
-def _round_length(most: float) -> float:
-    power = 10.0 ** math.floor(math.log10(most))
-    return max(step * power for step in (1, 2, 5) if step * power <= most)
 
 
 def _pin_places(subject: Floats, spots: Floats) -> Floats:
