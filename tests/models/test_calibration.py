@@ -83,3 +83,10 @@ def test_chances_agree_with_the_intervals_and_with_what_happens():
     assert table["chance_above"].mean() == pytest.approx((NEW["price"] > 200_000).mean(), abs=0.04)
     assert table["chance_above"][table["upper"] < 200_000].max() < 0.26
     assert table["chance_above"][table["lower"] > 200_000].min() > 0.74
+
+
+def test_a_roll_from_one_place_alone_is_refused():
+    flats = toys.points(*[(50, 0)] * 4)
+    model = byroad.RoadKNN(toys.network([(0, 0), (100, 0)])).fit(flats, [1, 2, 3, 4])
+    with pytest.raises(byroad.ByroadError, match="one place"):
+        model.predict(flats, own_history=False)

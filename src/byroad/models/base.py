@@ -368,6 +368,11 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         if not places.own_history and not self.abilities.history:
             own = self.own_rows(places)
             if len(rows := np.flatnonzero(own >= 0)):
+                if not self.training_.by("address").groups.any():
+                    raise ByroadError(
+                        "All the training rows are of one place, so none is left without its own history. "
+                        "Leave out --no-own-history (own_history=False)."
+                    )
                 estimate.value[rows], estimate.spread[rows] = self._holding_out.all_of(own[rows], "address")
         return estimate
 
