@@ -32,7 +32,7 @@ class _HeldOut(NamedTuple):
     group: Ints  # that was held out with it
 
     def where(self, rows: Bools) -> _HeldOut:
-        return self._make(part[rows] for part in self)
+        return _HeldOut(*(part[rows] for part in self))
 
 
 @dataclass(frozen=True, eq=False)

@@ -194,7 +194,8 @@ def _without_far_off_dates(training: Training) -> Training:
         f"{dates.index.name or 'row'} {row} ({date:%Y-%m-%d})" for row, date in dates[:_MOST_NAMED].items()
     )
     log.warning(
-        f"Set aside {len(dates):,} row{'s' * (len(dates) > 1)} whose {dates.name} is far from all others: {named}. Check their dates."
+        f"Set aside {len(dates):,} row{'s' * (len(dates) > 1)} whose {dates.name} is far from all others: "
+        f"{named}. Check their dates."
     )
     kept = training.subset(np.flatnonzero(~is_far))
     return replace(kept, left_out=training.left_out | {"far-off date": len(dates)}).described(training.schema)
