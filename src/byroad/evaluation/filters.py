@@ -59,8 +59,8 @@ class Condition:
         if self.sign[0] in "<>":
             under, equal, over = self._compare(cells, self.values[0])
             return (under if self.sign[0] == "<" else over) | (equal & self.sign.endswith("="))
-        equal: Bools = np.logical_or.reduce([self._equals(cells, value) for value in self.values])
-        return ~equal if self.sign == "!=" else equal
+        is_listed: Bools = np.logical_or.reduce([self._equals(cells, value) for value in self.values])
+        return ~is_listed if self.sign == "!=" else is_listed
 
     def _equals(self, cells: pd.Series, value: str) -> Bools:
         if value and column_kind(cells) != "category":

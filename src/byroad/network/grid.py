@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byroad.support.arrays import Floats, Ints, inserted, ranges, read_only, shifts
+from byroad.support.arrays import Floats, Index, Ints, inserted, ranges, read_only, shifts
 from byroad.support.kernels import group_by, kernel, subkernel
 
 _SMALLEST_CELL = 48.0  # metres; however finely roads are drawn, they are seldom closer together
@@ -102,7 +102,7 @@ def cell_at(cells: Cells, column: int, row: int) -> int:
 
 
 @subkernel
-def nearest_on_segment(xy: Floats, segment: int, x: float, y: float) -> tuple[float, float]:
+def nearest_on_segment(xy: Floats, segment: Index, x: float, y: float) -> tuple[float, float]:
     """Give the squared distance to a segment, and how far along it (0 to 1) the nearest point lies."""
     east, north = xy[segment + 1, 0] - xy[segment, 0], xy[segment + 1, 1] - xy[segment, 1]
     dx, dy = x - xy[segment, 0], y - xy[segment, 1]

@@ -43,7 +43,7 @@ class Locations:
         return len(self.edge)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Locations:
-        parts = self.xy, self.edge, self.offset, self.access
+        parts: tuple[Any, ...] = self.xy, self.edge, self.offset, self.access
         if not isinstance(rows, np.ndarray) or rows.dtype.kind != "i":
             return Locations(*(part[rows] for part in parts))
         jobs = [partial(part.take, rows, 0) for part in parts]  # four times as fast as indexing in two dimensions

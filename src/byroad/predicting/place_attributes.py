@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from byroad.models.base import RoadRegressor
@@ -89,7 +90,8 @@ class _Surroundings:
     def streets(self) -> Floats:
         measures = measure_streets(self._network, self._locations)
         columns = [cells.cat.codes if cells.dtype == "category" else cells for _, cells in measures.items()]
-        return np.nan_to_num(np.column_stack([self._locations.xy - self._network.xy[0], *columns]), nan=-1)
+        streets: Floats = np.column_stack([self._locations.xy - self._network.xy[0], *columns])
+        return np.nan_to_num(streets, nan=-1)
 
     def features(self, values: Floats) -> Floats:
         """`values` has an attribute's number for each site."""
@@ -108,7 +110,7 @@ class _Imputer:
         if self.forest is None:
             return around.nearest[:, 0]
         distinct, sites = np.unique(self.values, return_index=True)
-        predicted = self.forest.predict(around.features(self.values))
+        predicted: NDArray[Any] = self.forest.predict(around.features(self.values))
         is_ranked = hasattr(self.forest, "classes_")
         return sites[predicted if is_ranked else np.searchsorted((distinct[1:] + distinct[:-1]) / 2, predicted)]
 

@@ -10,6 +10,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+Index: TypeAlias = int | np.uint32  # an unsigned one spares a kernel the test for counting from the end
 Arrays = TypeVar("Arrays")
 
 _FEW_INSERTIONS = 1000  # entries for each

@@ -83,7 +83,7 @@ def _move_across(joined: Joined, vertices: Ints, segments: Ints, tolerance: floa
     gaps = np.array(list(moves.values()))
     splits = gaps[~at_vertex[gaps]]
     lines, before = joined.lines.with_vertices(segments[splits], goals[splits]), np.sort(segments[splits] + 1)
-    renumbered = shifts(before, len(twin)) + np.arange(len(twin), dtype=np.int32)
+    renumbered: Ints = np.add(shifts(before, len(twin)), np.arange(len(twin), dtype=np.int32))
     does_move = np.zeros(len(twin), bool)
     does_move[vertices[gaps]] = True
     movers = np.flatnonzero(does_move.take(twin))

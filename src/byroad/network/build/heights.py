@@ -38,9 +38,9 @@ def with_heights(lines: Lines, geometry: NDArray[Any], attributes: pd.DataFrame,
         return replace(lines, heights=heights)
     if not shapely.has_z(geometry[:: len(geometry) // _JUDGED_LINES + 1]).any():
         return lines
-    heights = Lines.from_geometry(geometry, with_heights=True).heights
-    assert heights is not None
-    heights = heights * (1 if crs.is_geographic else crs.axis_info[0].unit_conversion_factor)
+    drawn = Lines.from_geometry(geometry, with_heights=True).heights
+    assert drawn is not None
+    heights = drawn * (1 if crs.is_geographic else crs.axis_info[0].unit_conversion_factor)
     heights[~(heights > _NO_DATA) | np.isinf(heights)] = np.nan
     surveyed = np.abs(heights[np.abs(heights) > 0])
     if len(surveyed) and np.median(surveyed) > _HIGHEST_OVERPASS:  # then 0 is not the ground, but a gap

@@ -61,7 +61,7 @@ def find_crossings(joined: Joined, levels: Ints, some: Ints, others: Ints) -> tu
     `levels` has an entry for each row of the road table. Lines on two levels don't cross.
     """
     lines = joined.lines
-    shapes, other_shapes = (shapely.linestrings(lines.xy[each[:, None] + [0, 1]]) for each in (some, others))
+    shapes, other_shapes = (shapely.linestrings(lines.xy[np.column_stack([each, each + 1])]) for each in (some, others))
     one, other = shapely.STRtree(other_shapes).query(shapes, predicate="crosses")
     keep = levels[lines.row[lines.line_of(some[one])]] == levels[lines.row[lines.line_of(others[other])]]
     one, other = one[keep], other[keep]

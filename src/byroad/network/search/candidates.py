@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from byroad.network.locations import Locations
-from byroad.support.arrays import Floats, Ints, read_only
+from byroad.support.arrays import Floats, Index, Ints, read_only
 from byroad.support.kernels import group_by, in_chunks, kernel, subkernel
 
 
@@ -81,7 +81,7 @@ def _shell_sort(points: SortedPoints, ties: Floats, first: int, last: int) -> No
 
 
 @subkernel
-def offer(distances: Floats, rows: Ints, owner: int, count: int, distance: float, row: int, since: float) -> int:
+def offer(distances: Floats, rows: Ints, owner: Index, count: int, distance: float, row: int, since: float) -> int:
     """Put a point in its place in one sorted list, which has `count` entries or fewer, and give the new count.
 
     If the point is there already, it is at `since` or further. Give 0 if it is there and as near, and -1 if it
@@ -104,4 +104,5 @@ def offer(distances: Floats, rows: Ints, owner: int, count: int, distance: float
         distances[owner, at], rows[owner, at] = distances[owner, at - 1], rows[owner, at - 1]
         at -= 1
     distances[owner, at], rows[owner, at] = distance, row
-    return count + (count <= last)
+    longer: int = count + (count <= last)
+    return longer

@@ -13,7 +13,7 @@ from byroad.network.core import Adjacency
 from byroad.network.locations import SAME_PLACE, Locations
 from byroad.network.search.candidates import Neighbours, SortedPoints, offer
 from byroad.network.search.chains import Chains
-from byroad.support.arrays import Floats, Ints, read_only
+from byroad.support.arrays import Floats, Index, Ints, read_only
 from byroad.support.kernels import in_chunks, kernel, subkernel
 
 _NOBODY = np.empty(0, np.int32)  # as groups: pass over no one
@@ -50,7 +50,8 @@ def search(
             scratch, stamp = chains.spare.pop()
         except IndexError:
             scratch, stamp = _new_scratch(chains), 1
-        _search(*fixed, *asked, stamp, *scratch, radius, left, *found)
+        arguments: tuple[Any, ...] = *fixed, *asked, stamp, *scratch, radius, left, *found
+        _search(*arguments)
         if stamp < _LAST_STAMP:
             chains.spare.append((scratch, stamp + len(rows)))
 
@@ -78,7 +79,7 @@ def _offer_along(
     group: int,
     distances: Floats,
     rows: Ints,
-    query: int,
+    query: Index,
     count: int,
 ) -> int:
     """Offer an edge's points from `at` to `stop`, each at `base + step × offset` plus its access.

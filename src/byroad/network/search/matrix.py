@@ -29,8 +29,9 @@ def distance_matrix(network: Graph, sources: Locations, targets: Locations, limi
     rows, sources, targets = np.flatnonzero(sources.on_network), chains.place(sources), chains.place(targets)
     is_wanted = np.zeros(chains.n_nodes, bool)
     is_wanted[chains.edge_nodes[targets.edge[targets.on_network]]] = True
-    places = [read_only((each.xy.view(), each.edge, each.offset, each.access.view())) for each in (sources, targets)]
-    fixed = chains.adjacency, chains.edge_nodes, chains.edge_length, *places, is_wanted, int(is_wanted.sum()), limit
+    start_at, end_at = (read_only((at.xy.view(), at.edge, at.offset, at.access.view())) for at in (sources, targets))
+    roads = chains.adjacency, chains.edge_nodes, chains.edge_length
+    fixed = *roads, start_at, end_at, is_wanted, int(is_wanted.sum()), limit
     nodes, slots = chains.n_nodes, 2 * chains.n_edges + 3
 
     def work(start: int, stop: int) -> None:

@@ -9,7 +9,7 @@ from byroad.network.classes.roles import Frontage
 from byroad.network.core import Graph
 from byroad.network.grid import SegmentGrid, cell_at, column_at, nearest_on_segment, row_at
 from byroad.network.locations import Locations
-from byroad.support.arrays import Floats, Ints
+from byroad.support.arrays import Floats, Index, Ints
 from byroad.support.kernels import in_chunks, kernel
 
 ON_MOTORWAY = 5.0  # metres from the centre line within which a point lies on the carriageway
@@ -77,6 +77,8 @@ def _snap(
     for i in range(len(rows)):
         x, y = points[i, 0], points[i, 1]
         # The best segments without a handicap and with one. A score is a squared distance, handicap included.
+        street: Index
+        road: Index
         street, best, road, next_best = -1, math.inf, -1, math.inf
         reach, needed = 0.0, max_access if abs(x) + abs(y) < 1e12 else 0.0
         while reach < needed:

@@ -19,9 +19,15 @@ class Place(BaseModel):
 
     lon: float = Field(ge=-180, le=180, strict=True, description="Longitude in WGS 84.")
     lat: float = Field(ge=-90, le=90, strict=True, description="Latitude in WGS 84.")
-    attributes: Attributes = Field({}, description="Those left out take the typical property's; null is unknown.")
-    date: datetime.date | None = Field(None, description="The date of the valuation; by default that of the map.")
-    group: str | int | None = Field(None, description="Its name in fit's --group or --id column, for its own history.")
+    attributes: Attributes = Field(
+        default={}, description="Those left out take the typical property's; null is unknown."
+    )
+    date: datetime.date | None = Field(
+        default=None, description="The date of the valuation; by default that of the map."
+    )
+    group: str | int | None = Field(
+        default=None, description="Its name in fit's --group or --id column, for its own history."
+    )
 
 
 class Question(BaseModel):
@@ -30,11 +36,20 @@ class Question(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=10_000)
 
     level: float | None = Field(
-        None, gt=0, lt=1, description="The chance that the interval holds the value; by default the server's --level."
+        default=None,
+        gt=0,
+        lt=1,
+        description="The chance that the interval holds the value; by default the server's --level.",
     )
-    as_of: str | None = Field(None, description="A date, or START/END for a period's mean. It overrides every `date`.")
-    own_history: bool = Field(True, description="False values each place as if it had never been sold or measured.")
-    above: float | None = Field(None, description="Also give `chance_above`, the chance that the value is over this.")
+    as_of: str | None = Field(
+        default=None, description="A date, or START/END for a period's mean. It overrides every `date`."
+    )
+    own_history: bool = Field(
+        default=True, description="False values each place as if it had never been sold or measured."
+    )
+    above: float | None = Field(
+        default=None, description="Also give `chance_above`, the chance that the value is over this."
+    )
 
 
 class PredictRequest(Question):
@@ -43,9 +58,12 @@ class PredictRequest(Question):
 
 
 class ExplainRequest(Question, Place):
-    on_street: bool = Field(False, description="Value the nearest piece of street, exactly as the map does.")
+    on_street: bool = Field(default=False, description="Value the nearest piece of street, exactly as the map does.")
     n: int | None = Field(
-        None, ge=1, le=MOST_COMPARABLES, description="How many comparables; by default 5, or all of a kNN's neighbours."
+        default=None,
+        ge=1,
+        le=MOST_COMPARABLES,
+        description="How many comparables; by default 5, or all of a kNN's neighbours.",
     )
 
 
@@ -55,7 +73,7 @@ class Prediction(BaseModel):
     upper: float | None
     status: Literal["ok", "extrapolated", "no_route", "off_network"]
     reason: str = Field(description="The cause of any other status than ok, and its column; else empty.")
-    chance_above: float | None = Field(None, description="Only where `above` was given.")
+    chance_above: float | None = Field(default=None, description="Only where `above` was given.")
     access_distance: Metres
     nearest_distance: Metres
     assumed: list[str] = Field(description="The attributes that were left out, and took the typical property's.")

@@ -37,7 +37,7 @@ class Subjects:
         is_mixed = self.options.as_of is not None and dated.any() and not dated.all()
         tables = [
             self.model.predict_table(
-                self._as_asked(places[rows] if is_mixed else places, request, bool(dated[rows].any())),
+                self._as_asked(places[rows] if is_mixed else places, request, bool(bool(dated[rows].any()))),
                 request.level or self.options.level,
                 statistic=request.statistic,
                 above=self._above(request),
