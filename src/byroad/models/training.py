@@ -26,6 +26,7 @@ from byroad.network.segments import middles_of
 from byroad.support.arrays import Bools, Floats, Ints, sample_rows
 from byroad.support.dates import parse_dates, to_days
 from byroad.support.errors import ByroadError
+from byroad.support.formatting import tally
 from byroad.support.progress import log
 
 if TYPE_CHECKING:
@@ -119,7 +120,7 @@ class Training:
         """Fill in what `stated` leaves open from these rows, whose dates are parsed once and for all."""
         table, schema = self.places.table, stated.describing(self.places.table, units or {})
         dates = {each.name: as_dates(table[each.name]) for each in schema.columns if each.kind == "date"}
-        schema = with_kind(schema, table, self.locations, self.values)
+        schema = with_kind(schema, self.locations, self.values)
         return replace(self, places=replace(self.places, table=table.assign(**dates)), schema=schema)
 
     def subset(self, rows: Ints) -> Training:
@@ -291,7 +292,7 @@ def gather_training(
             "no target value": located.on_network & ~has_target,
         }
         left_out = {reason: int(rows.sum()) for reason, rows in reasons.items() if rows.any()}
-    counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+    counts = tally(left_out)
     if not usable.any():
         raise ByroadError(f"None of the {len(values):,} rows can be learned from ({counts or 'the table is empty'}).")
     if left_out:

@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import get_args
 
 import numpy as np
-import pandas as pd
 
 from byroad.models.columns.schema import Schema, Target, TargetKind
 from byroad.models.columns.suspects import missing_codes, nominal_prices
@@ -28,7 +27,7 @@ _NARROW, _WIDE = 0.2, 0.85  # the deviation of logs; prices in one city lie betw
 _CURRENCY = re.compile(r"\b(?:usd|eur|gbp|chf|cad|aud|jpy|cny|inr|[sdn][eko]k|pln|kr|euros?|dollars?)\b", re.IGNORECASE)
 
 
-def with_kind(schema: Schema, table: pd.DataFrame, locations: Locations, values: Floats) -> Schema:
+def with_kind(schema: Schema, locations: Locations, values: Floats) -> Schema:
     """Guess the target's kind and say so, unless it is stated. The rows are in order of place."""
     if schema.target.kind in get_args(TargetKind):
         return schema
