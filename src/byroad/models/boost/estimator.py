@@ -105,9 +105,10 @@ class RoadBoost(RoadRegressor[Boosted]):
         given = inputs.columns.encode(places.table.reindex(columns=self.attributes_))
         attributes = np.where(np.isnan(given), inputs.typical, given)
         days = market.index.days[market.index.days <= market.index.last_trusted]
-        rows, at = np.tile(np.arange(len(places)), len(days)), np.repeat(days, len(places))
-        values = market.at(places.locations.xy[rows], attributes[rows], Spans(at, at)).reshape(len(days), -1)
-        return as_table(market.index, days, market.reference + values).set_axis(places.table.index, axis=1)
+        values = np.repeat(market.index.at(Spans(days, days))[:, None], len(places), axis=1)
+        if market.submarkets is not None:
+            values += market.submarkets.over(places.locations.xy, attributes, days)
+        return as_table(market.index, days, values).set_axis(places.table.index, axis=1)
 
     def typical_(self) -> dict[str, Any]:
         """Give the attributes of the typical property: the middle number and the commonest category."""

@@ -59,11 +59,21 @@ class Submarkets:
 
     def at(self, xy: Floats, attributes: Floats, days: Floats) -> Floats:
         """Give each row's departure on its day."""
+        departures: Floats = (self._centred(xy, attributes) * self._on(days)).sum(axis=1)
+        return departures
+
+    def over(self, xy: Floats, attributes: Floats, days: Floats) -> Floats:
+        """Give days × rows."""
+        return self._on(days) @ self._centred(xy, attributes).T
+
+    def _centred(self, xy: Floats, attributes: Floats) -> Floats:
+        return np.asarray(np.hstack(self.features.of(xy, attributes)) - self.mean)
+
+    def _on(self, days: Floats) -> Floats:
         position = np.interp(days, self.days, np.arange(len(self.days)))
         before = np.minimum(position.astype(int), len(self.days) - 2)
-        curves = self.curves[before] + (position - before)[:, None] * (self.curves[before + 1] - self.curves[before])
-        departures: Floats = ((np.hstack(self.features.of(xy, attributes)) - self.mean) * curves).sum(axis=1)
-        return departures
+        step = self.curves[before + 1] - self.curves[before]
+        return np.asarray(self.curves[before] + (position - before)[:, None] * step)
 
 
 def fit_submarkets(
