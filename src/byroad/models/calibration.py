@@ -32,7 +32,7 @@ class _HeldOut(NamedTuple):
     group: Ints  # that was held out with it
 
     def where(self, rows: Bools) -> _HeldOut:
-        return _HeldOut(*(part[rows] for part in self))
+        return _HeldOut(self.truth[rows], self.value[rows], self.spread[rows], self.nearest[rows], self.group[rows])
 
 
 @dataclass(frozen=True, eq=False)
