@@ -344,12 +344,11 @@ def _are_labels(cells: pd.Series, groups: pd.Series | None) -> bool:
 
 
 def _without_suspects(training: Training) -> Training:
-    given = training.positions[training.positions >= 0]  # so that they are named in the caller's order
-    suspects = find_suspects(training.values[given], training.schema.target, training.places.table.index[given])
+    suspects = find_suspects(training.values, training.schema.target, training.places.table.index, training.rows)
     if not suspects:
         return training
     left_out = training.left_out | {reason: int(rows.sum()) for reason, rows in suspects.items()}
-    kept = training.subset(np.sort(given[~np.any(list(suspects.values()), axis=0)]))
+    kept = training.subset(np.flatnonzero(~np.any(list(suspects.values()), axis=0)))
     return replace(kept, left_out=left_out).described(training.schema)
 
 

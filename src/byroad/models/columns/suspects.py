@@ -20,8 +20,8 @@ _FEWEST_TO_JUDGE = 30
 _LISTED = 5
 
 
-def find_suspects(values: Floats, target: Target, names: pd.Index) -> dict[str, Bools]:
-    """Mark the rows to set aside, by reason, and name them. A measurement's zeros are never suspect."""
+def find_suspects(values: Floats, target: Target, names: pd.Index, order: Ints | None = None) -> dict[str, Bools]:
+    """Mark the rows to set aside, by reason, and name them in `order`. A measurement's zeros are never suspect."""
     codes = missing_codes(values)
     found = {"missing-value code": codes} | (
         {"nominal price": nominal_prices(values, codes)} if target.is_price else {}
@@ -33,10 +33,12 @@ def find_suspects(values: Floats, target: Target, names: pd.Index) -> dict[str, 
         )
     found = {reason: rows for reason, rows in found.items() if rows.any()}
     for reason, rows in found.items():
-        commonest = pd.Series(values[rows]).value_counts().index
+        at = np.flatnonzero(rows)
+        at = at if order is None else at[np.argsort(order[at])]
+        commonest = pd.Series(values[at]).value_counts().index
         log.warning(
             f"Set aside {rows.sum():,} of {len(values):,} rows for a {reason} ({_some(commonest, '{:,.12g}')}): "
-            f"{names.name or 'index'} {_some(names[rows], '{}')}. --keep-suspects (keep_suspects=True) keeps them."
+            f"{names.name or 'index'} {_some(names[at], '{}')}. --keep-suspects (keep_suspects=True) keeps them."
         )
     return found
 
