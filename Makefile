@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 LOWEST = .venv-lowest
+SIDE_BY_SIDE = --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test test-lowest lint bench
 
@@ -11,11 +12,11 @@ test: .venv/has-test
 	@command -v chromium >/dev/null || $(BIN)/playwright install chromium >/dev/null 2>&1 \
 		|| (apt-get update && apt-get install -y chromium) >/dev/null 2>&1 \
 		|| echo "Chromium could not be installed, so the browser tests will be skipped. Put chromium on PATH to run them."
-	$(BIN)/pytest
+	$(BIN)/pytest $(SIDE_BY_SIDE)
 
 # The same tests, with each dependency at its lower bound. ONLY=tests/io picks some.
 test-lowest: $(LOWEST)/has-test
-	NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/kernels $(LOWEST)/bin/pytest $(ONLY)
+	NUMBA_CACHE_DIR=$(CURDIR)/$(LOWEST)/kernels $(LOWEST)/bin/pytest $(SIDE_BY_SIDE) $(ONLY)
 
 lint: .venv/has-test
 	$(BIN)/ruff check

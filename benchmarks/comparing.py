@@ -6,7 +6,7 @@ import byroad
 from benchmarks.timing import real_city, report, side_by_side
 from byroad.evaluation.comparing.candidates import PAPER
 from byroad.evaluation.comparing.splits import plan_folds
-from byroad.models.training import gather_training
+from byroad.models.gathering import gather_training
 
 
 def run():

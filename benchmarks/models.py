@@ -14,7 +14,7 @@ from benchmarks.coverage import deal_rows
 from benchmarks.grid import CRS, SIDE, grid_points, grid_roads
 from benchmarks.timing import real_city, report, side_by_side
 from byroad.evaluation.baselines.tabular import LightGBM
-from byroad.models.training import gather_training
+from byroad.models.gathering import gather_training
 from byroad.support.kernels import cores
 
 

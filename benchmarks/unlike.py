@@ -7,9 +7,10 @@ import numpy as np
 import byroad
 from benchmarks.timing import DATA, real_city, report
 from byroad.evaluation.task import prepare
+from byroad.models.gathering import gather_training
 from byroad.models.intervals import Estimate
 from byroad.models.status import Familiar, RowChecks
-from byroad.models.training import Places, gather_training
+from byroad.models.training import Places
 from byroad.network.classes.roles import Kind
 from byroad.support.arrays import sample_rows
 

@@ -53,7 +53,7 @@ def test_rows_with_no_area_have_no_price_per_area(sales, caplog):
         ({"target": "prise"}, "Did you mean 'Price'"),
         ({"target": "owner"}, "must be numeric"),
         ({"target": "price", "features": ["area", "price"]}, "is the target"),
-        ({"target": "price", "date": "owner"}, "'a', which is not a date"),
+        ({"target": "price", "date": "owner"}, "'a', which is no date"),
         ({"target": "price", "per": "owner"}, "column of numbers"),
         ({"target": "price", "group": "tags"}, "holds lists"),
     ],

@@ -20,8 +20,8 @@ from byroad.io.model_file.archive import open_model_file
 from byroad.io.model_file.values import Reader, Writer
 from byroad.models.base import RoadRegressor
 from byroad.models.boost.stage1 import first_stage
+from byroad.models.gathering import gather_training
 from byroad.models.registry import KINDS, estimator_class
-from byroad.models.training import gather_training
 from byroad.support.arrays import Floats
 
 NETWORK, HOMES = toys.town(80, side=5)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from byroad.views.map.colours import NO_VALUE, STEPS, Scale
+from byroad.views.map.colours import FULL, NO_VALUE, STEPS, Scale
 
 # The share of light that each kind of eye takes from linear red, green and blue, roughly.
 EYES = {"usual": (0.21, 0.72, 0.07), "no red cones": (0.11, 0.81, 0.08), "no green cones": (0.29, 0.67, 0.04)}
@@ -16,7 +16,7 @@ def test_outliers_do_not_wash_out_the_colours():
 @pytest.mark.parametrize("eye", EYES)
 @pytest.mark.parametrize("show", ["value", "uncertainty"])
 def test_higher_is_darker_for_every_eye(show, eye):
-    light = (Scale.spanning(np.arange(9.0), "", show).palette[:STEPS] / 255) ** 2.2 @ EYES[eye]
+    light = (Scale.spanning(np.arange(9.0), "", show).palette[FULL:] / 255) ** 2.2 @ EYES[eye]
     assert (np.diff(light) < 0).all()
 
 
@@ -28,7 +28,7 @@ def test_labels_tell_close_values_apart():
 def test_one_value_and_no_value_each_have_a_colour():
     scale = Scale.spanning(np.full(9, 5.0), "", "value")
     assert scale.labels == ["5"]
-    assert scale.shades(np.array([5, np.nan])).tolist() == [STEPS // 2, NO_VALUE]
+    assert scale.shades(np.array([5, np.nan])).tolist() == [FULL + STEPS // 2, NO_VALUE]
 
 
 def test_a_few_values_each_get_a_flat_colour_however_rare():

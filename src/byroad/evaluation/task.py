@@ -13,7 +13,8 @@ from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, sel
 from byroad.models.columns.schema import Schema, Target, TargetKind, as_dates, as_numbers
 from byroad.models.columns.screening import screen_columns
 from byroad.models.columns.suspects import missing_codes
-from byroad.models.training import Training, gather_training
+from byroad.models.gathering import gather_training
+from byroad.models.training import Training
 from byroad.network.graph import Network
 from byroad.support.arrays import Bools, Floats
 from byroad.support.columns import find_column

@@ -19,12 +19,13 @@ from byroad.models.calibration import Calibration, calibrate
 from byroad.models.columns.schema import Schema, Target, TargetKind
 from byroad.models.columns.unlike import mention_other_dates
 from byroad.models.comparables import MOST_COMPARABLES, USUAL_COUNT, Choice, comparables_table, nearest_properties
+from byroad.models.gathering import gather_training
 from byroad.models.holding_out import HoldingOut
 from byroad.models.intervals import Estimate as Estimate
 from byroad.models.own_rows import OwnRowFinder
 from byroad.models.status import Doubts, RowChecks, statuses
 from byroad.models.time.period import Period
-from byroad.models.training import HoldOut, Places, Training, gather_training
+from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
 from byroad.support.arrays import Bools, Floats, Ints

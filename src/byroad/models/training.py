@@ -12,28 +12,22 @@ from numpy.typing import ArrayLike
 
 from byroad.models import homes
 from byroad.models.columns.encoded import EncodedTable
-from byroad.models.columns.schema import Schema, as_dates, as_numbers, days
+from byroad.models.columns.schema import Schema, as_dates, days
 from byroad.models.columns.screening import Screening, screen_columns
-from byroad.models.columns.suspects import find_suspects
 from byroad.models.columns.target_kind import with_kind
 from byroad.models.time.period import Period
 from byroad.network.diagnose import check_on_network
-from byroad.network.frames import place_columns
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, other_columns
 from byroad.network.search.nearest import Neighbours, RoadIndex
-from byroad.network.segments import middles_of
 from byroad.support.arrays import Bools, Floats, Ints, sample_rows
 from byroad.support.dates import parse_dates, to_days
 from byroad.support.errors import ByroadError
-from byroad.support.formatting import tally
-from byroad.support.progress import log
 
 if TYPE_CHECKING:
     from byroad.models.straight import StraightIndex
 
 _NO_TABLE = EncodedTable(pd.DataFrame())
-_LARGEST_TARGET = 1e30  # sums of squares stay finite
 _ROWS_PER_PLACE = 4  # in a sample, or as many as most places have
 _BOUNDS = (1, 100)  # a target that reaches one of these and never passes it is a share
 
@@ -72,7 +66,7 @@ class Places:
         """Attach points to the network; it is an error if most of them miss it."""
         locations = network.locate(points)
         check_on_network(network, points, locations)
-        labels = None if groups is None else _one_column(groups, "groups").reset_index(drop=True)
+        labels = None if groups is None else one_column(groups, "groups").reset_index(drop=True)
         if labels is not None and len(labels) != len(locations):
             raise ByroadError(
                 f"There are {len(locations):,} points but {len(labels):,} groups. Give one for each point."
@@ -262,108 +256,15 @@ class Training:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
 
-def gather_training(
-    network: Network, points: Points | Places, target: ArrayLike, groups: ArrayLike | None, stated: Schema | None = None
-) -> Training:
-    """Locate the rows, and leave out those that can't be used, counting them by reason.
-
-    The schema keeps what is `stated`, by the user or by an earlier fit, and takes the rest from the rows.
-    """
-    if not isinstance(network, Network):
-        raise ByroadError("The estimator's first argument must be a Network, such as byroad.read_network(path) gives.")
-    places = points if isinstance(points, Places) else Places.locate(network, points, groups=groups)
-    places = replace(places, locations=middles_of(places.locations))  # a known line informs from its middle
-    if coordinates := list(map(str, place_columns(points))):
-        places = replace(places, table=places.table.drop(columns=coordinates, errors="ignore"))
-    column, noted = _one_column(target, "target"), getattr(points, "attrs", {})
-    header = tuple(map(str, points.columns)) if isinstance(points, pd.DataFrame) else ()
-    stated = _with_names(stated or Schema(), column.name, getattr(groups, "name", None), noted)
-    stated = replace(stated, header=stated.header or header)
-    values = as_numbers(column, "target")
-    if len(values) != len(places):
-        raise ByroadError(f"There are {len(places):,} points but {len(values):,} targets. Give one for each point.")
-    located, has_target = places.locations, np.abs(values) < _LARGEST_TARGET
-    usable = located.on_network & has_target
-    left_out = {}
-    if not usable.all():
-        reasons = {
-            "no coordinates": ~located.has_coordinates,
-            "off the network": located.has_coordinates & ~located.on_network,
-            "no target value": located.on_network & ~has_target,
-        }
-        left_out = {reason: int(rows.sum()) for reason, rows in reasons.items() if rows.any()}
-    counts = tally(left_out)
-    if not usable.any():
-        raise ByroadError(f"None of the {len(values):,} rows can be learned from ({counts or 'the table is empty'}).")
-    if left_out:
-        log.warning(f"Left out {sum(left_out.values()):,} of {len(values):,} rows: {counts}.")
-    if groups is not None:
-        places = replace(places, groups=_one_column(groups, "groups").reset_index(drop=True))
-    rows, place = _in_order(places, values, usable)
-    known = places[rows]
-    numbers = np.arange(len(rows), dtype=np.int32) if known.groups is None else _number_groups(known.groups)
-    training = Training(network, known, values[rows], numbers, place, rows, len(values), left_out, stated)
-    training = training.described(stated, noted.get("units"))
-    return _with_homes(training if stated.keep_suspects else _without_suspects(training))
-
-
-def _in_order(places: Places, values: Floats, usable: Bools) -> tuple[Ints, Ints]:
-    """Order the usable rows by what they hold, so that shuffling them changes no sample, fold or tie."""
-    rows, place = homes.order_by_place(places.locations if usable.all() else places.locations[usable])
-    rows = rows if usable.all() else np.flatnonzero(usable)[rows]
-    if homes.count(place) < len(rows):
-        at = np.flatnonzero(np.bincount(place)[place] > 1)
-        tied = places[rows[at]]
-        labels = [] if tied.groups is None else [homes.hash_rows(tied.groups)]
-        contents = homes.hash_rows(tied.locations.xy, values[rows[at]], tied.table)
-        rows[at] = rows[at][np.lexsort([*labels, contents, place[at]])]
-    return rows, place
-
-
-def _with_homes(training: Training) -> Training:
-    """Find the rows of one home or site, unless the caller's groups do. Dated ones that never repeat name sales."""
-    is_labelled, groups = training.places.groups is not None, training.groups
-    are_homes = homes.count(groups) < len(training) or (is_labelled and training.schema.date is None)
-    if are_homes or homes.count(training.place) == len(training):
-        return training
-    if not (is_labelled and training.schema.target.is_price and not training.screening.kept):
-        groups = homes.numbered(training.place, training.home_keys(training.places))
-    # A register may list one sale on several rows.
-    groups = homes.joined(groups, homes.numbered(training.place, training.values, training.days))
-    found = replace(training, groups=groups)
-    vars(found).update({name: each for name, each in vars(training).items() if name == "screening"})
-    return found
-
-
 def _are_labels(cells: pd.Series, groups: pd.Series | None) -> bool:
     """Only text counts: a measure such as the area may well differ between all homes too."""
     if groups is None or cells.dtype.kind != "O":
         return False
-    ours, theirs = homes.numbered(homes.hash_rows(cells)), _number_groups(groups)
+    ours, theirs = homes.numbered(homes.hash_rows(cells)), number_groups(groups)
     return homes.count(ours) == homes.count(theirs) == homes.count(homes.numbered(ours, theirs))
 
 
-def _without_suspects(training: Training) -> Training:
-    suspects = find_suspects(training.values, training.schema.target, training.places.table.index, training.rows)
-    if not suspects:
-        return training
-    left_out = training.left_out | {reason: int(rows.sum()) for reason, rows in suspects.items()}
-    kept = training.subset(np.flatnonzero(~np.any(list(suspects.values()), axis=0)))
-    return replace(kept, left_out=left_out).described(training.schema)
-
-
-def _with_names(stated: Schema, target: Any, group: Any, noted: dict[str, Any]) -> Schema:
-    """Add the names of the caller's columns, and what `read_points` noted."""
-    name = stated.target.name or (None if target is None else str(target))
-    return replace(
-        stated,
-        target=replace(stated.target, name=name, unit=stated.target.unit or noted.get("units", {}).get(name)),
-        group=stated.group or (None if group is None else str(group)),
-        reading=stated.reading or noted.get("reading", {}),
-    )
-
-
-def _one_column(given: Any, role: str) -> pd.Series:
+def one_column(given: Any, role: str) -> pd.Series:
     """Take a table or an array with a single column as that column, as scikit-learn does."""
     if np.ndim(given) == 2 and np.shape(given)[1] == 1:
         return given.iloc[:, 0] if isinstance(given, pd.DataFrame) else pd.Series(np.ravel(given))
@@ -372,8 +273,8 @@ def _one_column(given: Any, role: str) -> pd.Series:
     return pd.Series(given, copy=False)
 
 
-def _number_groups(groups: Any) -> Ints:
+def number_groups(groups: Any) -> Ints:
     """Number the groups from 0. A row with no group is in one of its own."""
-    codes, labels = pd.factorize(_one_column(groups, "groups"))
+    codes, labels = pd.factorize(one_column(groups, "groups"))
     codes[codes < 0] = len(labels) + np.arange(np.count_nonzero(codes < 0))
     return np.asarray(codes, np.int32)

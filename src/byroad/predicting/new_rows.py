@@ -15,8 +15,9 @@ from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, sel
 from byroad.io.model_file.archive import Opened
 from byroad.io.model_file.given import Rows
 from byroad.models.columns.schema import Column, Schema, as_dates, as_numbers
+from byroad.models.gathering import gather_training
 from byroad.models.status import RowChecks
-from byroad.models.training import Places, Training, gather_training
+from byroad.models.training import Places, Training
 from byroad.network.locations import Locations
 from byroad.support.arrays import Bools, Floats
 from byroad.support.columns import match_name

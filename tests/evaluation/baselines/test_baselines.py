@@ -10,7 +10,7 @@ from byroad.evaluation.baselines.method import Median
 from byroad.evaluation.baselines.ordinary_kriging import OrdinaryKriging
 from byroad.evaluation.baselines.partitions import KMeans, RandomForest, RegressionTree
 from byroad.evaluation.baselines.tabular import AnyEstimator, LightGBM
-from byroad.models.training import gather_training
+from byroad.models.gathering import gather_training
 
 METHODS = [GWR(), OrdinaryKriging(), KMeans(), RegressionTree(), RandomForest(), LightGBM()]
 

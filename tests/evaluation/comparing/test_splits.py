@@ -5,7 +5,7 @@ import toys
 from byroad import ByroadError
 from byroad.evaluation.comparing.splits import plan_folds
 from byroad.models.columns.schema import Schema, Target
-from byroad.models.training import gather_training
+from byroad.models.gathering import gather_training
 
 SPLITS = ["kfold", "single", "blocks", "time"]
 DAYS = np.random.default_rng(1).integers(0, 700, 400).astype(float)

@@ -12,7 +12,7 @@ from byroad.models.boost.stage1.neighbourhood import fit_neighbourhood
 from byroad.models.boost.stage1.rank_encoding import RankEncoding
 from byroad.models.boost.stage2.mlp import fit_mlp
 from byroad.models.columns.schema import Columns
-from byroad.models.training import gather_training
+from byroad.models.gathering import gather_training
 
 
 def scattered(count, groups=None):

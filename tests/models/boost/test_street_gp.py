@@ -8,7 +8,7 @@ import byroad
 from byroad.models.boost.stage1 import street_covariance, street_gp
 from byroad.models.boost.stage1.attribute_selection import select_attributes
 from byroad.models.boost.stage1.street_sites import Scaling
-from byroad.models.training import gather_training
+from byroad.models.gathering import gather_training
 from byroad.network.features.measures import measure_streets
 
 SIDE = 12

@@ -4,7 +4,7 @@ import toys
 
 import byroad
 from byroad.evaluation.task import prepare
-from byroad.models.training import gather_training
+from byroad.models.gathering import gather_training
 
 NETWORK, HOMES = toys.town(200)
 PRICES = HOMES.price.round(-3).to_numpy()

@@ -6,7 +6,7 @@ import toys
 
 import byroad
 from byroad.models.columns.schema import Schema, Target
-from byroad.models.training import gather_training
+from byroad.models.gathering import gather_training
 
 NETWORK, HOMES = toys.town(300)
 RNG = np.random.default_rng(0)

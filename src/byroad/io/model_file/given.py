@@ -14,7 +14,8 @@ from pyproj import CRS
 
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Schema
-from byroad.models.training import Places, Training, gather_training
+from byroad.models.gathering import gather_training
+from byroad.models.training import Places, Training
 from byroad.network.build.pipeline import BuildSummary
 from byroad.network.classes.roles import Roles
 from byroad.network.graph import Network
