@@ -99,12 +99,12 @@ def test_blend_takes_the_useful_correction_unless_held_to_its_prior():
 def test_mlp_learns_an_interaction():
     inputs = np.random.default_rng(0).normal(size=(7000, 2)).astype(np.float32)
     target = inputs.prod(axis=1).astype(float)
-    mlp = fit_mlp(inputs, target, np.ones(7000), np.arange(6000), seed=0)
+    mlp = fit_mlp(inputs, target, np.ones(7000), np.arange(6000), seed=0, epochs=8)
     assert np.abs(mlp.predict(inputs[6000:]) - target[6000:]).mean() < 0.3 * np.abs(target).mean()
 
 
 def test_mlp_gives_a_row_the_same_number_wherever_it_stands():
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(300, 203)).astype(np.float32)
-    mlp, order = fit_mlp(inputs, rng.normal(size=300), np.ones(300), np.arange(300), seed=0), rng.permutation(300)[:131]
+    mlp, order = fit_mlp(inputs, rng.normal(size=300), np.ones(300), np.arange(300), 0, 8), rng.permutation(300)[:131]
     np.testing.assert_array_equal(mlp.predict(inputs[order]), mlp.predict(inputs)[order])

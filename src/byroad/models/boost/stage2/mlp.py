@@ -11,7 +11,7 @@ from byroad.models.boost.numerics import Adam, times
 from byroad.support.arrays import Floats, Ints, Singles
 
 _HIDDEN = (64, 32)
-_EPOCHS, _BATCH = 8, 128
+_BATCH = 128
 _RATE, _DROPOUT = 3e-3, 0.25
 _DECAY, _ROWS_FOR_FULL_DECAY = 2.0, 6000  # of the weights; like any prior, it counts for less beside more rows
 _SMOOTHING = 0.4  # the loss is absolute for errors much over this
@@ -31,7 +31,7 @@ class MLP:
         return np.asarray(np.vecdot(inputs, self.layers[-1][:-1, 0]) + self.layers[-1][-1], float)
 
 
-def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seen: Ints, seed: int) -> MLP:
+def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seen: Ints, seed: int, epochs: int) -> MLP:
     """Learn from the `seen` rows. The target is in units of its usual size. The network starts out predicting 0."""
     rng, shapes = np.random.default_rng(seed), [(a + 1, b) for a, b in pairwise([inputs.shape[1], *_HIDDEN, 1])]
     parameters, gradient = np.zeros((2, sum(a * b for a, b in shapes)), np.float32)
@@ -40,7 +40,7 @@ def fit_mlp(inputs: Singles, target: Floats, importance: Floats, seen: Ints, see
         layer[:-1] = rng.normal(0, len(layer) ** -0.5, layer[:-1].shape)
     aims, shares = (np.asarray(column, np.float32)[:, None] for column in (target, importance / _BATCH))
     kept = [((rng.random((16 * _BATCH, width)) > _DROPOUT) / np.float32(1 - _DROPOUT)) for width in _HIDDEN]
-    batches = np.concatenate([rng.permutation(seen) for _ in range(_EPOCHS)])
+    batches = np.concatenate([rng.permutation(seen) for _ in range(epochs)])
     batches = batches[: len(batches) // _BATCH * _BATCH].reshape(-1, _BATCH)
     adam, ones = Adam(parameters, _RATE, len(batches)), np.ones(_BATCH, np.float32)
     decay = _DECAY * min(1, _ROWS_FOR_FULL_DECAY / len(seen))

@@ -1,7 +1,7 @@
 """The second stage: trees and neural networks that correct the first, and plain trees as a second opinion.
 
-Each kind is fitted in a few folds. Their mean predicts new rows, and their errors on the rows that
-they did not see say how much of each kind to take.
+Each kind is fitted in a few folds, whose errors on the rows that they did not see say how much of each kind
+to take. New rows are predicted by a pair of each kind that saw all the rows.
 """
 
 from __future__ import annotations
@@ -26,7 +26,8 @@ from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.kernels import in_parallel
 from byroad.support.progress import step
 
-_FOLDS = 3
+_FOLDS, _FINAL_LEARNERS = 3, 2
+_EPOCHS, _FINAL_EPOCHS = 8, 14
 # The first stage flatters itself on the rows that tuned it, so the data move these weights only slowly.
 _PRIOR, _FIRMNESS = np.array([0.55, 0.55, 0.35]), 1500
 _WILDEST = 5.0  # usual errors
@@ -35,14 +36,14 @@ _BATCH = 1024  # rows
 
 @dataclass(frozen=True, eq=False)
 class Learners:
-    """One of each kind for each fold."""
+    """One of each kind for each fold, or for each seed."""
 
     residual_trees: Trees
     mlps: tuple[MLP, ...]
     plain_trees: Trees | None  # None without attributes, or beside the street Gaussian process
 
     def predict(self, tables_of: Callable[[slice], Tables], count: int, fold: Ints | None) -> Floats:
-        """Give rows × kinds: the mean over the folds, or for a row with a `fold` from 0 up, that fold's alone."""
+        """Give rows × kinds: the mean of the learners, or with `fold` each row's own fold's alone."""
 
         def predict(rows: slice) -> Floats:
             full, smooth, plain = tables_of(rows)
@@ -50,10 +51,9 @@ class Learners:
             if self.plain_trees is not None:
                 kinds.append(self.plain_trees.predict(plain))
             by_fold = np.stack(kinds, axis=2)
-            mean: Floats = np.asarray(sum(by_fold)) / len(by_fold)
             if fold is None:
-                return mean
-            return np.where(fold[rows, None] < 0, mean, by_fold[fold[rows], np.arange(len(mean))])
+                return np.asarray(sum(by_fold)) / len(by_fold)
+            return np.asarray(by_fold[fold[rows], np.arange(len(full))])
 
         return in_batches(predict, count, _BATCH)
 
@@ -64,7 +64,8 @@ class SecondStage:
 
     design: DesignMatrix
     size: float  # of the first stage's errors, which is the unit of the corrections
-    learners: Learners
+    in_folds: Learners
+    final: Learners
     weights: Floats  # of the kinds
     spread_weights: Floats
     fold: Ints  # of each row that it was fitted to
@@ -75,7 +76,13 @@ class SecondStage:
 
         A row with a `fold` from 0 up is predicted only by the learners that did not see that fold.
         """
-        predicted = self.learners.predict(self.design.tables(evidence, start, basis), len(start), fold)
+        tables_of = self.design.tables(evidence, start, basis)
+        is_new = np.ones(len(start), bool) if fold is None else fold < 0
+        predicted = np.zeros((len(start), len(self.weights)))
+        if is_new.any():
+            predicted = self.final.predict(tables_of, len(start), None)
+        if not is_new.all():
+            predicted = np.where(is_new[:, None], predicted, self.in_folds.predict(tables_of, len(start), fold))
         return _as_corrections(predicted, evidence, start, self.size)
 
     def spread(self, evidence: Evidence, corrections: Floats) -> Floats:
@@ -83,8 +90,9 @@ class SecondStage:
         return blend(_spread_features(evidence, corrections), self.spread_weights)
 
     def check(self) -> None:
-        for trees in filter(None, [self.learners.residual_trees, self.learners.plain_trees]):
-            trees.check()
+        for learners in self.in_folds, self.final:
+            for trees in filter(None, [learners.residual_trees, learners.plain_trees]):
+                trees.check()
 
 
 def fit_second_stage(
@@ -100,39 +108,48 @@ def fit_second_stage(
     design, errors, fold = DesignMatrix.describe(evidence, start), values - start, deal_folds(groups, _FOLDS)
     tables_of = design.tables(evidence, start, basis)
     tables, size = tables_of(slice(None)), usual_size(errors)
-    seen = [np.flatnonzero(fold != held) for held in range(_FOLDS)]
-    categories = design.categories(evidence, is_category)
-    jobs: list[Callable[[], Any]] = [
-        *tree_growers(RESIDUAL, categories, tables.full, errors / size, importance, seen),
-        *(partial(fit_mlp, tables.smooth, errors / size, importance, rows, seed) for seed, rows in enumerate(seen)),
+    seen = [np.flatnonzero(fold != held) for held in range(_FOLDS)] + [np.arange(len(fold))] * _FINAL_LEARNERS
+    epochs, categories = (
+        [_EPOCHS] * _FOLDS + [_FINAL_EPOCHS] * _FINAL_LEARNERS,
+        design.categories(evidence, is_category),
+    )
+    jobs: list[list[Callable[[], Any]]] = [
+        tree_growers(RESIDUAL, categories, tables.full, errors / size, importance, seen),
+        [
+            partial(fit_mlp, tables.smooth, errors / size, importance, seen[at], at, epochs[at])
+            for at in range(len(seen))
+        ],
     ]
     if len(is_category) and not evidence.kriged.shape[1]:  # where streets are kriged, trees blind to them only harm
-        jobs += tree_growers(PLAIN, np.flatnonzero(is_category).tolist(), tables.plain, values, importance, seen)
-    residual, mlps, plain = _run(jobs)
-    plain_trees = Trees.of(plain, tables.plain.shape[1]) if plain else None
-    learners = Learners(Trees.of(residual, tables.full.shape[1]), tuple(mlps), plain_trees)
+        jobs.append(tree_growers(PLAIN, np.flatnonzero(is_category).tolist(), tables.plain, values, importance, seen))
+    residual, mlps, *plain = _run(jobs)
 
-    corrections = _as_corrections(learners.predict(tables_of, len(start), fold), evidence, start, size)
+    def learners(some: slice) -> Learners:
+        plain_trees = Trees.of(plain[0][some], tables.plain.shape[1]) if plain else None
+        return Learners(Trees.of(residual[some], tables.full.shape[1]), tuple(mlps[some]), plain_trees)
+
+    in_folds, final = learners(slice(_FOLDS)), learners(slice(_FOLDS, None))
+    corrections = _as_corrections(in_folds.predict(tables_of, len(start), fold), evidence, start, size)
     weights = fit_blend(corrections, errors, importance, _PRIOR[: corrections.shape[1]], _FIRMNESS)
     missed = np.minimum(np.abs(errors - blend(corrections, weights)), _WILDEST * size)
     features = _spread_features(evidence, corrections)
     spread_weights = nnls(features, missed)[0]
     held_out = np.array([blend(corrections, weights), blend(features, spread_weights)])
-    return SecondStage(design, size, learners, weights, spread_weights, fold, held_out)
+    return SecondStage(design, size, in_folds, final, weights, spread_weights, fold, held_out)
 
 
-def _run(jobs: list[Callable[[], Any]]) -> list[list[Any]]:
+def _run(jobs: list[list[Callable[[], Any]]]) -> list[list[Any]]:
     """Give the results of each kind's jobs. The kinds take turns, since two networks would wait for the GIL."""
-    order = sorted(range(len(jobs)), key=lambda job: job % _FOLDS)
-    with step("Fitting trees and networks", len(jobs)) as advance:
+    in_turn = [job for turn in zip(*jobs, strict=True) for job in turn][::-1]  # the longest first
+    with step("Fitting trees and networks", len(in_turn)) as advance:
 
-        def run(job: int) -> Any:
-            result = jobs[job]()
+        def run(job: Callable[[], Any]) -> Any:
+            result = job()
             advance(1)
             return result
 
-        done = dict(zip(order, in_parallel([partial(run, job) for job in order]), strict=True))
-    return [[done[job] for job in range(len(jobs)) if job // _FOLDS == kind] for kind in range(len(_PRIOR))]
+        done = in_parallel([partial(run, job) for job in in_turn])[::-1]
+    return [done[kind :: len(jobs)] for kind in range(len(jobs))]
 
 
 def _as_corrections(predicted: Floats, evidence: Evidence, start: Floats, size: float) -> Floats:

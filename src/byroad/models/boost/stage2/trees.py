@@ -23,6 +23,7 @@ from byroad.support.libraries import import_lightgbm
 
 _ROWS_PER_LEAF, _FEWEST_LEAVES, _MOST_LEAVES = 600, 31, 95
 _ROWS_FOR_ALL_ROUNDS, _LEAST_SHARE_OF_ROUNDS = 600, 0.3
+_FINER, _MOST_ROWS_FOR_FINER = 1.8, 15_000  # trees that see all rows take more, smaller steps where those are cheap
 _IS_CATEGORY, _GAPS_LEFT, _KNOWS_GAPS = 1, 2, 8  # bits of LightGBM's decision_type
 _GAP = 255  # the bin of a missing value
 
@@ -203,7 +204,9 @@ def tree_growers(
     binned = lightgbm.Dataset(table, target, weight=importance, params=settings | columns)
 
     def grow(data: Any, seed: int) -> str:
-        seeds = {"feature_fraction_seed": seed, "extra_seed": seed}
-        return str(lightgbm.train(settings | seeds, data, rounds, keep_training_booster=True).model_to_string())
+        finer = _FINER if data.num_data() == len(table) <= _MOST_ROWS_FOR_FINER else 1
+        own = {"feature_fraction_seed": seed, "extra_seed": seed, "learning_rate": style.learning_rate / finer**0.5}
+        booster = lightgbm.train(settings | own, data, int(finer * rounds), keep_training_booster=True)
+        return str(booster.model_to_string())
 
     return [partial(grow, binned.subset(rows).construct(), seed) for seed, rows in enumerate(seen)]
