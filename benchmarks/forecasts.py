@@ -1,12 +1,14 @@
 """RoadBoost in time: forecasts from many origins, a roll without own history, and a year's mean."""
 
+import json
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
 import byroad
 from benchmarks.coverage import FOLDS, deal_rows
-from benchmarks.timing import real_city, report
+from benchmarks.timing import DATA, real_city, report
 
 ORIGINS = pd.date_range("2011-01-01", "2015-07-01", freq="9MS")
 HORIZONS = (0, 6, 12, 18)  # months
@@ -20,6 +22,21 @@ def city(name):
 
 def covered(table, truth):
     return ((table["lower"] <= truth) & (truth <= table["upper"])).mean()
+
+
+def forward(names=("seattle_repeat", "seattle", "ames", "barcelona")):
+    """Predict each of the latest three tenths of the sales from all before it."""
+    peers = json.loads((DATA / "peer-mae.json").read_text())
+    for name in names:
+        network, X, y, groups, _ = city(name)
+        dates, tables = X["date"].to_numpy(), []
+        tenth = np.searchsorted(np.unique(np.quantile(dates, [0.7, 0.8, 0.9], method="lower")), dates, "right")
+        for asked in range(1, tenth.max() + 1):
+            model = byroad.RoadBoost(network).fit(X[tenth < asked], y[tenth < asked], groups[tenth < asked])
+            tables.append(model.predict_table(X[tenth == asked], groups=groups[tenth == asked]).assign(truth=y))
+        table = pd.concat(tables)
+        ratio = (table["prediction"] - table["truth"]).abs().mean() / min(peers[f"{name}/forward"].values())
+        report(name, f"{ratio:.3f} of the best peer's MAE, covers {covered(table, table['truth']):.1%}", "0.97; 86-94%")
 
 
 def origins():
@@ -75,6 +92,7 @@ def yearly_means():
 
 
 def run():
+    forward()
     origins()
     roll()
     yearly_means()

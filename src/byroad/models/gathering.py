@@ -89,6 +89,8 @@ def _with_homes(training: Training) -> Training:
     are_homes = homes.count(groups) < len(training) or (is_labelled and training.schema.date is None)
     if are_homes or homes.count(training.place) == len(training):
         return training
+    if not is_labelled and (training.places.table.columns.empty or not training.schema.target.is_price):
+        return replace(training, groups=training.place)
     if not (is_labelled and training.schema.target.is_price and not training.screening.kept):
         groups = homes.numbered(training.place, training.home_keys(training.places))
     # A register may list one sale on several rows.
