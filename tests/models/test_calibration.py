@@ -90,3 +90,9 @@ def test_a_roll_from_one_place_alone_is_refused():
     model = byroad.RoadKNN(toys.network([(0, 0), (100, 0)])).fit(flats, [1, 2, 3, 4])
     with pytest.raises(byroad.ByroadError, match="one place"):
         model.predict(flats, own_history=False)
+
+
+def test_a_sites_number_is_no_attribute():
+    readings = pd.concat([KNOWN.assign(site=np.random.default_rng(0).permutation(300))] * 4)
+    model = byroad.RoadKNN(NETWORK).fit(readings, readings["price"])
+    assert model.training_.screening.kept == ("area",)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from byroad.models import homes
 from byroad.models.columns.encoded import EncodedTable
 from byroad.models.columns.schema import Schema, as_dates, days
-from byroad.models.columns.screening import Screening, screen_columns
+from byroad.models.columns.screening import IDS, Screening, screen_columns
 from byroad.models.columns.target_kind import with_kind
 from byroad.models.time.period import Period
 from byroad.network.diagnose import check_on_network
@@ -173,6 +173,10 @@ class Training:
         table = self.places.table
         screening = screen_columns(table, self.values, self.schema.date, self.locations.xy)
         labels = {name: "the groups" for name in screening.kept if _are_labels(table[name], self.places.groups)}
+        if 2 * homes.count(self.place) < len(self):  # a site's number looks like an id only once among its readings
+            once = homes.first_rows(self.place)
+            by_site = screen_columns(table[list(screening.kept)].iloc[once], self.values[once]).left_out
+            labels |= {name: IDS for name, reason in by_site.items() if reason == IDS}
         kept = tuple(name for name in screening.kept if name not in labels)
         return replace(screening, kept=kept, left_out=screening.left_out | labels)
 

@@ -114,7 +114,7 @@ def fit_index(days: Floats, values: Floats, sites: Ints, is_price: bool, is_log:
     reach = min(_TESTED_SHARE * (last - first), _HORIZONS[-1])
     horizons, errors = _back_test(steps[seen], course[seen], back_tests, reach)
     tested = np.interp(steps - last, [0, *horizons], [0, *errors]) * np.sqrt(np.pi / 2)
-    deviation = np.where(steps > last, np.maximum(deviation, tested), 0)
+    deviation = np.maximum.accumulate(np.where(steps > last, np.maximum(deviation, tested), 0))
     trusted = last + np.clip(steps[steps > last][0] - last, reach, _HORIZONS[-1]) + _SLACK
     return Index(steps, course, deviation, first, last, trusted, horizons, errors, is_log)
 

@@ -81,6 +81,10 @@ class SecondStage:
         predicted = np.zeros((len(start), len(self.weights)))
         if is_new.any():
             predicted = self.final.predict(tables_of, len(start), None)
+            if evidence.kriged.shape[
+                1
+            ]:  # beside the kriging they cost little, and on few sites more learners are steadier
+                predicted = (predicted + self.in_folds.predict(tables_of, len(start), None)) / 2
         if not is_new.all():
             predicted = np.where(is_new[:, None], predicted, self.in_folds.predict(tables_of, len(start), fold))
         return _as_corrections(predicted, evidence, start, self.size)
