@@ -58,3 +58,13 @@ def test_a_homes_own_attributes_stay_fixed_though_neighbours_are_alike(monkeypat
     model = byroad.RoadKNN(network, n_neighbors=1, weights="uniform").fit(homes, price, kind="price")
     monkeypatch.setattr(model, "typical_", lambda: {"area": 120, "built": 1985, "postcode": 9010})
     assert MapAttributes.of(model).local == ["postcode"]
+
+
+def test_a_rare_flag_stays_on_the_street_where_it_was_seen():
+    along = np.arange(25, 700, 50)
+    sites = toys.points(*[(x, y) for y in (0, 400, 500, 600, 700) for x in along])
+    sites["ring"] = np.arange(len(sites)) < len(along)
+    network, counts = toys.network(*toys.block_lines()), 1000.0 + 5000 * sites["ring"] + np.arange(len(sites))
+    model = byroad.RoadBoost(network).fit(sites, counts, kind="measurement")
+    assumed = MapAttributes.of(model).at(network.locate(toys.points((350, 0), (350, 100))))
+    assert assumed["ring"].tolist() == [True, False]

@@ -20,10 +20,11 @@ from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Column
 from byroad.models.training import Training
 from byroad.network.features.measures import measure_streets
+from byroad.network.features.strokes import find_strokes
 from byroad.network.locations import Locations
 from byroad.predicting.street_pieces import on_street
 from byroad.predicting.subject import subject_attributes
-from byroad.support.arrays import Floats, Ints, sample_rows
+from byroad.support.arrays import Bools, Floats, Ints, sample_rows
 from byroad.support.columns import find_column
 
 # Skill is the share of a constant's error that the place removes. Neighbouring homes are alike in age and size too
@@ -36,7 +37,8 @@ _STANDARD_ERRORS = 2.5  # so that chance, or a few rare cells, can't make an att
 _FEWEST_SITES, _JUDGED_SITES = 20, 2000
 _NEIGHBOURS, _MOST_CLASSES, _TREES = 3, 20, 30
 _LABELS = ("category", "flag")
-_FAR = 1e5  # metres
+_CORNER, _FAR = 60.0, 1e5  # metres
+_RARE = 0.25  # of the sites
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +75,8 @@ class MapAttributes:
             around = _Surroundings(self._sites, on_street(self._sites, locations.edge[rows], locations.offset[rows]))
             for name, imputer in self._imputers.items():
                 donors = imputer.donors(around) if len(rows) else rows
+                if not self._sites.schema.target.is_price and len(rows):
+                    donors = imputer.within_reach(donors, around)
                 columns[name] = imputer.cells.iloc[donors].set_axis(rows).reindex(index)
         return pd.DataFrame({name: columns[name] for name in self.names}, index)
 
@@ -84,7 +88,15 @@ class _Surroundings:
         self._network, self._locations = sites.network, locations
         found = sites.neighbours(locations, _NEIGHBOURS, own_groups)
         self.nearest = np.where(found.rows < 0, found.rows[:, :1], found.rows)
-        self._distances = found.distances.clip(0, _FAR)
+        self._distances, self._site_edges = found.distances.clip(0, _FAR), sites.locations.edge[self.nearest]
+
+    @cached_property
+    def on_same_street(self) -> Bools:
+        """Mark the nearest sites that stand on the location's own stroke, or just round the corner."""
+        strokes = self._network.cached(find_strokes)
+        return np.asarray(
+            (strokes[self._site_edges] == strokes[self._locations.edge, None]) | (self._distances < _CORNER)
+        )
 
     @cached_property
     def streets(self) -> Floats:
@@ -113,6 +125,17 @@ class _Imputer:
         predicted: NDArray[Any] = self.forest.predict(around.features(self.values))
         is_ranked = hasattr(self.forest, "classes_")
         return sites[predicted if is_ranked else np.searchsorted((distinct[1:] + distinct[:-1]) / 2, predicted)]
+
+    def within_reach(self, donors: Ints, around: _Surroundings) -> Ints:
+        """Keep the rarer of two values, such as "on the ring road", to the streets that it was seen on.
+
+        Counters stand on few streets, so nothing in them says that the lanes behind the ring road are not on it.
+        """
+        distinct, sites, counts = np.unique(self.values, return_index=True, return_counts=True)
+        if len(distinct) != 2 or counts.min() > _RARE * len(self.values):
+            return donors
+        is_seen = ((self.values[around.nearest] == distinct[counts.argmin()]) & around.on_same_street).any(axis=1)
+        return np.where(is_seen, donors, sites[counts.argmax()])
 
 
 def _one_row_per_site(training: Training) -> Training:
