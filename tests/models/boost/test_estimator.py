@@ -157,7 +157,8 @@ def test_negative_targets_have_contributions_that_add_up(network, sales, new):
     def level(rows):
         return np.log(rows["price"]) - 13
 
-    model = byroad.RoadBoost(network).fit(sales.drop(columns="price")[:150], level(sales)[:150], kind="price")
+    known = sales.drop(columns="price")[:150]
+    model = byroad.RoadBoost(network).fit(known, level(sales)[:150], kind="price", keep_suspects=True)
     assert not model.multiplies_
     assert np.abs(model.predict(new) - level(new)).mean() < 0.08
     assert model.contributions(new).sum(axis=1).to_numpy() == pytest.approx(model.predict(new), abs=1e-12)

@@ -43,6 +43,10 @@ class Evidence:
     variance: Floats  # of that process
 
     @property
+    def is_kriged(self) -> bool:
+        return self.kriged.shape[1] > 0
+
+    @property
     def alternatives(self) -> Floats:
         """How the other estimates differ from the neighbours' mean."""
         return np.column_stack([self.neighbours.median, self.kriged]) - self.neighbours.mean[:, None]

@@ -52,7 +52,7 @@ class Learners:
                 kinds.append(self.plain_trees.predict(plain))
             by_fold = np.stack(kinds, axis=2)
             if fold is None:
-                return np.asarray(sum(by_fold)) / len(by_fold)
+                return np.asarray(sum(by_fold) / len(by_fold))
             return np.asarray(by_fold[fold[rows], np.arange(len(full))])
 
         return in_batches(predict, count, _BATCH)
@@ -81,9 +81,7 @@ class SecondStage:
         predicted = np.zeros((len(start), len(self.weights)))
         if is_new.any():
             predicted = self.final.predict(tables_of, len(start), None)
-            if evidence.kriged.shape[
-                1
-            ]:  # beside the kriging they cost little, and on few sites more learners are steadier
+            if evidence.is_kriged:  # beside the kriging they cost little, and on few sites more learners are steadier
                 predicted = (predicted + self.in_folds.predict(tables_of, len(start), None)) / 2
         if not is_new.all():
             predicted = np.where(is_new[:, None], predicted, self.in_folds.predict(tables_of, len(start), fold))
@@ -113,10 +111,8 @@ def fit_second_stage(
     tables_of = design.tables(evidence, start, basis)
     tables, size = tables_of(slice(None)), usual_size(errors)
     seen = [np.flatnonzero(fold != held) for held in range(_FOLDS)] + [np.arange(len(fold))] * _FINAL_LEARNERS
-    epochs, categories = (
-        [_EPOCHS] * _FOLDS + [_FINAL_EPOCHS] * _FINAL_LEARNERS,
-        design.categories(evidence, is_category),
-    )
+    epochs = [_EPOCHS] * _FOLDS + [_FINAL_EPOCHS] * _FINAL_LEARNERS
+    categories = design.categories(evidence, is_category)
     jobs: list[list[Callable[[], Any]]] = [
         tree_growers(RESIDUAL, categories, tables.full, errors / size, importance, seen),
         [
@@ -124,7 +120,7 @@ def fit_second_stage(
             for at in range(len(seen))
         ],
     ]
-    if len(is_category) and not evidence.kriged.shape[1]:  # where streets are kriged, trees blind to them only harm
+    if len(is_category) and not evidence.is_kriged:  # where streets are kriged, trees blind to them only harm
         jobs.append(tree_growers(PLAIN, np.flatnonzero(is_category).tolist(), tables.plain, values, importance, seen))
     residual, mlps, *plain = _run(jobs)
 
