@@ -44,7 +44,7 @@ class Evidence:
 
     @property
     def is_kriged(self) -> bool:
-        return self.kriged.shape[1] > 0
+        return bool(self.kriged.shape[1])
 
     @property
     def alternatives(self) -> Floats:
