@@ -3,6 +3,7 @@
 `python -m benchmarks.boost fit map seattle` runs only some of the jobs or cities.
 """
 
+import compileall
 import json
 import os
 import subprocess
@@ -77,6 +78,7 @@ class Release:
         folder.mkdir()
         self.folder, self.model = folder, folder / "model.byroad"
         self.env = os.environ | {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": str(folder / "kernels")}
+        compileall.compile_dir(source, quiet=1)  # as pip does
 
     def command(self, *arguments):
         before = os.times()

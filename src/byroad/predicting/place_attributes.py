@@ -31,7 +31,7 @@ from byroad.support.columns import find_column
 # (up to 0.8), so a price's attribute must be all but decided by the place. A measurement has no home to hold fixed.
 _SKILL_NEEDED = {"price": 0.85, "measurement": 0.15}
 _MOST_CHANGE = 0.3  # between the rows of one site, as a share of a constant's error
-_WORTH_A_FOREST = 0.75  # of the skill needed, in the nearest site's skill or in a correlation with a street measure
+_WORTH_A_FOREST = 0.75  # of the skill needed, in a correlation with a street measure
 _NEAREST_WILL_DO = 0.95
 _STANDARD_ERRORS = 2.5  # so that chance, or a few rare cells, can't make an attribute follow
 _FEWEST_SITES, _JUDGED_SITES = 20, 2000
@@ -177,8 +177,8 @@ def _learn(column: Column, cells: pd.Series, rows: Ints, around: _Surroundings, 
     best, chosen, distinct = skill(values[around.nearest[:, 0]]), None, np.unique(values)
     is_few = len(distinct) <= _MOST_CLASSES
     if best < _NEAREST_WILL_DO and (is_few or not is_label):
-        promise = max(best, _best_correlation(around.streets, constant if is_label else rankdata(truth)))
-        if promise >= _WORTH_A_FOREST * needed:
+        correlation = _best_correlation(around.streets, constant if is_label else rankdata(truth))
+        if best >= needed or correlation >= _WORTH_A_FOREST * needed:
             forest, out_of_bag = _grow_forest(around.features(values), truth, distinct if is_few else None)
             if skill(out_of_bag) > best:
                 best, chosen = skill(out_of_bag), forest

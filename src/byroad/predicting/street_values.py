@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import cKDTree
 
 from byroad.models.base import RoadRegressor
 from byroad.models.status import statuses
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 MOST_PIECES, MOST_PAGE_PIECES = 30_000_000, 5_000_000
 
+_LEAF = 256  # places that stay in their own order
 _BATCH = 20_000  # places asked about at once, which bounds the memory of their attributes and moves the progress bar
 
 
@@ -146,8 +148,11 @@ def _predict(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give the rows of `predict_table`, and the attributes that followed the place."""
 
+    # Places that lie together share their searches, and pass over the same branches of the trees.
+    order = cKDTree(locations.xy, _LEAF, balanced_tree=False, compact_nodes=False).indices
+
     def predict(start: int, stop: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-        places = _places(model, locations[start:stop], attributes, options)
+        places = _places(model, locations[order[start:stop]], attributes, options)
         table = model.predict_table(places, options.level, above=options.above)
         advance(len(places))
         return table, places.table[attributes.local]
@@ -157,7 +162,8 @@ def _predict(
         first = predict(0, _BATCH)
         others = [partial(predict, start, start + _BATCH) for start in range(_BATCH, len(locations), _BATCH)]
         tables, local = zip(first, *in_parallel(others), strict=True)
-    return pd.concat(tables, ignore_index=True), pd.concat(local, ignore_index=True)
+    back = np.argsort(order)
+    return pd.concat(tables).iloc[back].reset_index(drop=True), pd.concat(local).iloc[back].reset_index(drop=True)
 
 
 def _node_locations(model: RoadRegressor[Any], edges: Ints) -> tuple[Locations, Ints]:

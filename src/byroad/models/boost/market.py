@@ -40,7 +40,7 @@ class Market:
         if (local := self.submarkets) is None or not len(days):
             return shared
         return np.asarray(
-            shared + in_batches(lambda rows: local.at(xy[rows], attributes[rows], days[rows]), len(days), 2000)
+            shared + in_batches(lambda rows: local.at(xy[rows], attributes[rows], days[rows]), len(days), 4000)
         )
 
 

@@ -41,7 +41,10 @@ class Adam:
 
 
 def in_batches(work: Callable[[slice], NDArray[Any]], count: int, size: int = 256) -> NDArray[Any]:
-    """Stack `work(rows)` over `range(count)` on all cores, in batches that fit in the processor's cache."""
+    """Stack `work(rows)` over `range(count)` on all cores.
+
+    Large batches spill out of the processor's cache, and small ones keep the threads waiting for the GIL.
+    """
 
     def chunk(start: int, stop: int) -> list[NDArray[Any]]:
         return [work(slice(first, min(first + size, stop))) for first in range(start, stop, size)]

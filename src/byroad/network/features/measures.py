@@ -36,7 +36,7 @@ _BRIEF_RADII = 2
 EXPOSURES = ("roads", "traffic", "main_roads")
 _GRADE_WEIGHTS = np.array([0, 8, 4, 2, 1, 0.1])  # for main_roads
 _NEAR, _FAR = 15.0, 2000.0  # metres; distances tell nothing below the one or past the other
-_BATCH = 2000  # rows whose cells fit in the processor's cache
+_BATCH = 4000  # rows whose cells fit in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)

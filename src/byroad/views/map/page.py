@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import base64
 import zlib
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from byroad.network.shapes import cut_vertices
 from byroad.predicting.explain import STATUS_MEANINGS
 from byroad.support.arrays import Floats, Ints, starts_of
 from byroad.support.formatting import cell, plain
+from byroad.support.kernels import in_parallel
 from byroad.views import pages
 from byroad.views.credits import Credit
 from byroad.views.map.colours import FADED_SAMPLE, NO_VALUE, to_digits
@@ -35,8 +37,10 @@ def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) 
     values, words = street_map.values, street_map.words
     tipped = values.local.columns[:_MOST_ATTRIBUTES_IN_TIPS]
     palettes = {name: [f"#{rgb.tobytes().hex()}" for rgb in each.scale.palette] for name, each in themes.items()}
+    jobs: list[Callable[[], Any]] = [partial(_lines, street_map), _library]
+    lines, library = in_parallel(jobs)
     content = {
-        "library": _library(),
+        "library": library,
         "frame": reproject(street_map.frame, street_map.network.crs, WGS84).tolist(),
         "level": street_map.options.level,
         "digits": digits,
@@ -44,7 +48,7 @@ def map_page(street_map: StreetMap, template: str = "map.html", **context: Any) 
         "words": {"subject": words.subject, "unit": words.unit, "limit": words.limit},
         "uncertaintyIsShare": themes["uncertainty"].as_share,
         "statusMeanings": STATUS_MEANINGS,
-        "streets": _lines(street_map)
+        "streets": lines
         | {name: _pack(theme.shades) for name, theme in themes.items()}
         | {name: _numbers(table[name].to_numpy(), digits) for name in ("prediction", "lower", "upper")}
         | {"halfWidth": _numbers(themes["uncertainty"].quantity, 3)}

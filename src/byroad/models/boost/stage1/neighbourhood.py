@@ -22,7 +22,7 @@ from byroad.support.kernels import in_chunks
 _NEAREST_ALONE, _NEAREST_BESIDE_SIMILAR = 112, 48
 _SIMILAR_COUNTS, _GAINS = (0, 16, 56), np.array([0.002, 0.007])  # the first 16 give three quarters of the gain
 _TRIAL_ROWS = 5000
-_BATCH = 512  # rows
+_BATCH = 2048  # rows
 _PILOT_STEPS, _FEWEST_STEPS, _MOST_STEPS, _ROWS_PER_STEP = 60, 100, 400, 60
 _REACH = 10  # usual distances to a neighbour, which count as much as one unit of unlikeness
 _DETOUR = 1.25  # of a route over the straight line; the routes to similar rows are not searched

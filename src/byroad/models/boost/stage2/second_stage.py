@@ -31,7 +31,7 @@ _EPOCHS, _FINAL_EPOCHS = 8, 14
 # The first stage flatters itself on the rows that tuned it, so the data move these weights only slowly.
 _PRIOR, _FIRMNESS = np.array([0.55, 0.55, 0.35]), 1500
 _WILDEST = 5.0  # usual errors
-_BATCH = 1024  # rows
+_BATCH = 4096  # rows
 
 
 @dataclass(frozen=True, eq=False)
