@@ -13,8 +13,9 @@ _APART = 2.0  # times the nearest other value
 
 def looks_like_code(values: Floats) -> Bools:
     """Mark the numbers that are often used as codes. They may well be honest: 999 is a usual rent."""
-    # np.isin would sort the values, which takes ten times as long.
-    return np.asarray(pd.Index(values.ravel(), copy=False).isin(_CODES)).reshape(values.shape)
+    marked: Bools = np.abs(values) >= _NINES[0]
+    marked[marked] = pd.Index(values[marked], copy=False).isin(_CODES)  # np.isin sorts, and takes ten times as long
+    return marked
 
 
 def are_codes_beyond(values: Floats, low: float, high: float) -> Bools:

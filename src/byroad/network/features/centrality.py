@@ -128,7 +128,8 @@ def _count_trips(
     """Grow each source's tree of easiest routes, then gather the trips from its leaves back."""
     for source in range(start, stop):
         root, turn_cost = sources.edge[source], sources.turn_cost[source]
-        efforts[root], keys[0], heap[0], size, count = 0.0, 0.0, root, 1, 0
+        efforts[root], keys[0], heap[0], count = 0.0, 0.0, root, 0
+        size = int(np.int64(1))  # for a literal, `pop` would be compiled twice
         while size:
             effort, edge = keys[0], heap[0]
             size = pop(keys, heap, size)
