@@ -132,3 +132,11 @@ def test_roadboost_takes_a_plain_table_of_new_rows_but_not_in_other_units():
     np.testing.assert_array_equal(later.predict(HOMES[:5].assign(area=99)), whole.predict(HOMES[:5].assign(area=99)))
     with pytest.raises(ByroadError, match=r"'area'.*allow_unlike"):
         byroad.refit(model, table[60:].assign(area=table["area"] * 10.76))
+
+
+def test_rows_that_came_through_a_spreadsheet_are_not_added_twice():
+    first = prepare(HOMES[:90], "price", id="id")
+    model = byroad.RoadKNN(NETWORK).fit_training(first.gather(NETWORK))
+    again = HOMES.assign(id=HOMES.id.astype(int), geometry=HOMES.translate(0.9, 0.9))
+    training = byroad.refit(model, again).training_
+    assert len(training) == len(set(training.groups)) == 120

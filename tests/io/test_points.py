@@ -7,7 +7,7 @@ import pytest
 import shapely
 import xlsxwriter
 
-from byroad import ByroadError, read_points
+from byroad import ByroadError, read_network, read_points
 from byroad.io.tables import source
 
 XY = np.array([[4.41, 51.21], [4.42, 51.22]])
@@ -218,3 +218,11 @@ def test_home_folder_and_layer_in_any_case(tmp_path, monkeypatch):
     HOMES.to_file(tmp_path / "a.gpkg", layer="Homes")
     workbook(tmp_path / "a.xlsx", Homes=[["lon", "lat"], [1, 2], [3, 4]])
     assert len(read_points("~/a.gpkg", layer="HOMES")) == len(read_points("~/a.xlsx", layer="homes")) == 2
+
+
+def test_postgis_hexadecimal_shapes_are_read_with_their_srid(tmp_path):
+    shapes = shapely.set_srid(shapely.from_wkt(["POINT (150000 210000)", "LINESTRING (15e4 21e4, 15e4 210100)"]), 31370)
+    for name, cell in zip(("points", "roads"), shapely.to_wkb(shapes, hex=True, include_srid=True), strict=True):
+        (tmp_path / f"{name}.csv").write_text(f"id,geom\n1,{cell}\n")
+    points, network = read_points(tmp_path / "points.csv"), read_network(tmp_path / "roads.csv")
+    assert (points.crs, points.geometry[0].x, network.source_crs, network.n_edges) == (31370, 150_000, 31370, 1)

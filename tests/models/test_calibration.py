@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 import toys
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
@@ -96,3 +97,37 @@ def test_a_sites_number_is_no_attribute():
     readings = pd.concat([KNOWN.assign(site=np.random.default_rng(0).permutation(300))] * 4)
     model = byroad.RoadKNN(NETWORK).fit(readings, readings["price"])
     assert model.training_.screening.kept == ("area",)
+
+
+def moved(rows, metres, seed=0):
+    xy = rows.get_coordinates().to_numpy() + np.random.default_rng(seed).normal(0, metres, (len(rows), 2))
+    return rows.set_geometry(shapely.points(xy), crs=rows.crs)
+
+
+@pytest.mark.parametrize("estimator", [byroad.RoadKNN, byroad.RoadKriging, byroad.RoadBoost])
+def test_copies_that_were_geocoded_again_are_safe(estimator):
+    twice = pd.concat([KNOWN, moved(KNOWN, 3)], ignore_index=True)
+    holds_at_new_places(estimator(NETWORK).fit(twice, twice["price"]))
+
+
+@pytest.mark.parametrize(("kind", "count", "metres"), [("measurement", 60, 2), ("price", 300, 6)])
+def test_visits_with_a_new_gps_fix_and_a_new_value_are_one_site_or_home(kind, count, metres):
+    rows = pd.concat([moved(KNOWN[:count], metres, seed) for seed in range(3)], ignore_index=True)
+    values = rows.pop("price") * np.random.default_rng(0).lognormal(0, 0.05, len(rows))
+    groups = byroad.RoadKNN(NETWORK).fit(rows, values, kind=kind).training_.groups
+    assert 0.85 * count <= len(set(groups)) <= count
+
+
+def test_close_neighbours_in_a_smooth_field_stay_apart():
+    assert len(set(byroad.RoadKNN(NETWORK).fit(HOMES, HOMES.geometry.x).training_.groups)) == len(HOMES)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS[:2])
+def test_interval_of_a_yes_or_no_holds_the_likelier_outcome(estimator):
+    table = estimator(NETWORK).fit(KNOWN, KNOWN["price"] > 300_000).predict_table(NEW)
+    assert table["prediction"].round().between(table["lower"], table["upper"]).all()
+
+
+def test_counts_are_never_predicted_below_zero():
+    counts = (KNOWN.geometry.x > KNOWN.geometry.x.median()) * 50
+    assert byroad.RoadKriging(NETWORK, smoothness=2).fit(KNOWN, counts).predict(NEW).min() >= 0

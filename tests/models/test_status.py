@@ -95,3 +95,18 @@ def test_dead_ends_are_extrapolated_only_where_sampling_passed_them_by():
     for sites, reason in ((through, "street: a dead end, of which hardly any were sampled"), (through + ends[:20], "")):
         model = byroad.RoadKNN(network).fit(toys.points(*sites), RNG.lognormal(8, 0.3, len(sites)))
         assert model.predict_table(asked).reason.tolist() == [reason, ""]
+
+
+def test_codes_that_became_floats_and_arrow_columns_match(model):
+    expected = model.predict(NEW)
+    assert np.array_equal(model.predict(NEW.assign(use=NEW.use.astype(float).astype(str))), expected)
+    known = TOWN[:100].assign(lift=TOWN.use[:100] == "03")[["lift", "geometry"]]
+    flagged = byroad.RoadBoost(NETWORK).fit(known, TOWN.price[:100])
+    spelt = known.assign(lift=known.lift.map({True: "Y", False: "N"}).convert_dtypes(dtype_backend="pyarrow"))
+    assert np.array_equal(flagged.predict(spelt), flagged.predict(known))
+
+
+def test_a_latitude_beyond_the_pole_is_off_the_network(model):
+    table = pd.DataFrame(NEW[:5].to_crs(4326)).assign(lon=lambda t: [p.x for p in t.geometry])
+    table["lat"] = [999, *(point.y for point in table.pop("geometry")[1:])]
+    assert model.predict_table(table, own_history=False).status.iloc[0] == "off_network"

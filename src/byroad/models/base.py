@@ -177,7 +177,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         values = np.full(len(places), np.nan)
         for rows, batch in batches(places):
             values[rows] = self._answer(batch).value if not places.own_history else along_lines(self._predict, batch)
-        return self._within_shares(values)
+        return self._within_bounds(values)
 
     def predict_interval(
         self,
@@ -221,7 +221,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
             value[rows], spread[rows] = self._answer(batch)
             nearest[rows] = training.neighbours(batch.locations, 1).distances[:, 0]
             has_history[rows] = batch.own is not None and self._uses_history(batch)
-        estimate = Estimate(self._within_shares(value), spread)
+        estimate = Estimate(self._within_bounds(value), spread)
         locations = places.locations
         by_road = np.where(locations.on_network & ~training.index.can_reach(locations), np.inf, nearest)
         doubts = self._checks.doubts(places, by_road, calibration.familiar, calibration.mae, self._estimate)
@@ -232,6 +232,8 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         is_known_place = (apart == 0) & (places.own_history or self.abilities.history)
         regimes = calibration.regimes(is_known_place, has_history, estimate, apart, doubts.widening)
         lower, upper = regimes.bounds(level)
+        if training.is_yes_no:  # 0.001 to 0.2 would hold neither outcome
+            lower[estimate.value <= 0.5], upper[estimate.value >= 0.5] = 0, 1
         columns = {
             "prediction": estimate.value if statistic == "median" else regimes.mean(),
             "lower": lower,
@@ -377,9 +379,9 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
                 estimate.value[rows], estimate.spread[rows] = self._holding_out.all_of(own[rows], "address")
         return estimate
 
-    def _within_shares(self, values: Floats) -> Floats:
-        """A smooth surface can overshoot a target that is a share, or yes or no."""
-        return values.clip(*self.training_.bounds) if np.isfinite(self.training_.bounds[1]) else values
+    def _within_bounds(self, values: Floats) -> Floats:
+        """A smooth surface can overshoot a target that is a count, a share, or yes or no."""
+        return values.clip(*self.training_.bounds)
 
     def _apart_from_own(self, places: Places, nearest: Floats, has_history: Bools) -> Floats:
         """Give the distance to the nearest row that informed each estimate, as calibration measured it."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from byroad.models import homes
 from byroad.models.columns.schema import Schema, as_numbers
 from byroad.models.columns.suspects import find_suspects
+from byroad.models.near_repeats import sites
 from byroad.models.training import Places, Training, number_groups, one_column
 from byroad.network.frames import place_columns
 from byroad.network.graph import Network
@@ -87,14 +88,19 @@ def _with_homes(training: Training) -> Training:
     """Find the rows of one home or site, unless the caller's groups do. Dated ones that never repeat name sales."""
     is_labelled, groups = training.places.groups is not None, training.groups
     are_homes = homes.count(groups) < len(training) or (is_labelled and training.schema.date is None)
-    if are_homes or homes.count(training.place) == len(training):
+    if are_homes:
         return training
-    if not is_labelled and (training.places.table.columns.empty or not training.schema.target.is_price):
-        return replace(training, groups=training.place)
+    has_keys = training.schema.target.is_price and not training.places.table.columns.empty
+    keys = training.home_keys(training.places) if has_keys else None
+    site = sites(training.locations.xy, training.place, training.values, keys)
+    if homes.count(site) == len(training):
+        return training
+    if not is_labelled and not has_keys:
+        return replace(training, groups=site)
     if not (is_labelled and training.schema.target.is_price and not training.screening.kept):
-        groups = homes.numbered(training.place, training.home_keys(training.places))
+        groups = homes.numbered(site, *([] if keys is None else [keys]))
     # A register may list one sale on several rows.
-    groups = homes.joined(groups, homes.numbered(training.place, training.values, training.days))
+    groups = homes.joined(groups, homes.numbered(site, training.values, training.days))
     found = replace(training, groups=groups)
     vars(found).update({name: each for name, each in vars(training).items() if name == "screening"})
     return found

@@ -52,6 +52,11 @@ def numbered(*columns: Floats | Ints) -> Ints:
     return np.asarray(pd.factorize(hash_rows(*columns) if len(columns) > 1 else columns[0])[0], np.int32)
 
 
+def plain_labels(labels: pd.Series) -> pd.Series:
+    """Let 7, 7.0, "7" and "007" be one home, whichever way a file was saved and read."""
+    return labels.convert_dtypes().astype("string").str.strip().str.removesuffix(".0").str.lstrip("0").str.casefold()
+
+
 def count(groups: Ints) -> int:
     """Count groups that are numbered from 0."""
     return int(groups.max(initial=-1)) + 1
@@ -82,15 +87,20 @@ def is_district(xy: Floats, groups: Ints, places: Ints, may_wander: bool) -> Boo
 
 def with_twins(xy: Floats, keys: Ints, groups: Ints) -> Ints:
     """Join the groups that have equal attributes and stand next door, unless the attributes are too few to tell."""
+    block = link_near(xy, keys, groups, NEXT_DOOR)
+    is_small = (np.bincount(block) <= _MOST_TWINS)[block]
+    return numbered(np.where(is_small, block, count(block) + np.arange(len(block)))[groups])
+
+
+def link_near(xy: Floats, keys: Ints, groups: Ints, metres: float) -> Ints:
+    """Give each group a number, which it shares with those that have a row with the same key so near."""
     from scipy.spatial import cKDTree
 
     rows = first_rows(numbered(keys, groups))
     points = np.column_stack([xy[rows], APART * numbered(keys[rows])])
-    distances, found = cKDTree(points).query(points, _MOST_TWINS, distance_upper_bound=NEXT_DOOR)
+    distances, found = cKDTree(points).query(points, _MOST_TWINS, distance_upper_bound=metres)
     own, near = np.nonzero(np.isfinite(distances))
-    block = _components(groups[rows[own]], groups[rows[found[own, near]]], count(groups))
-    is_small = (np.bincount(block) <= _MOST_TWINS)[block]
-    return numbered(np.where(is_small, block, count(block) + np.arange(len(block)))[groups])
+    return _components(groups[rows[own]], groups[rows[found[own, near]]], count(groups))
 
 
 def _components(one: Ints, other: Ints, size: int) -> Ints:

@@ -27,7 +27,7 @@ class OwnRowFinder:
         """
         training, xy, own = self._training, places.locations.xy, np.full(len(places), -1)
         if places.groups is not None and (training.places.groups is not None or training.schema.id):
-            own = self._by_label.nearest(xy, _as_text(places.groups), homes.SAME_HOME)
+            own = self._by_label.nearest(xy, homes.plain_labels(places.groups), homes.SAME_HOME)
             own[training.in_district[own]] = -1
         if places.own_history and not self._place_tells:
             return own
@@ -64,17 +64,17 @@ class OwnRowFinder:
         return bool(own_pairs >= pairs / 2)
 
     @cached_property
-    def _by_label(self) -> _KeyedPoints:
+    def _by_label(self) -> KeyedPoints:
         known = self._training.places  # ids that never repeat made no groups, but they name the homes all the same
         labels = known.table.index.to_series() if known.groups is None else known.groups
-        return _KeyedPoints(known.locations.xy, _as_text(labels))
+        return KeyedPoints(known.locations.xy, homes.plain_labels(labels))
 
     @cached_property
-    def _by_key(self) -> _KeyedPoints:
-        return _KeyedPoints(self._training.locations.xy, self._keys(self._training.places))
+    def _by_key(self) -> KeyedPoints:
+        return KeyedPoints(self._training.locations.xy, self._keys(self._training.places))
 
 
-class _KeyedPoints:
+class KeyedPoints:
     """Points, for finding the nearest one that has a query's key."""
 
     def __init__(self, xy: Floats, keys: Ints | pd.Series) -> None:
@@ -87,12 +87,7 @@ class _KeyedPoints:
 
     def nearest(self, xy: Floats, keys: Ints | pd.Series, metres: float) -> Ints:
         codes, found = self._keys.get_indexer(keys), np.full(len(xy), -1)
-        asked = np.flatnonzero((codes >= 0) & ~np.isnan(xy[:, 0]))
+        asked = np.flatnonzero((codes >= 0) & np.isfinite(xy[:, 0] + xy[:, 1]))
         points = np.column_stack([xy[asked], homes.APART * codes[asked]])
         found[asked] = self._rows[self._tree.query(points, distance_upper_bound=metres)[1]]
         return found
-
-
-def _as_text(labels: pd.Series) -> pd.Series:
-    """Let 7, 7.0, "7" and "007" be one home, whichever way a file was saved and read."""
-    return labels.convert_dtypes().astype("string").str.strip().str.lstrip("0").str.casefold()

@@ -187,6 +187,10 @@ class Training:
         is_share = low >= 0 and high in _BOUNDS and (high == 1 or np.mean(self.values == high) > 0.02)
         return 0.0 if low >= 0 else -np.inf, high if is_share else np.inf
 
+    @cached_property
+    def is_yes_no(self) -> bool:
+        return self.bounds == (0, 1) and not (self.values % 1).any()
+
     def home_keys(self, places: Places) -> Ints:
         """Give what tells the homes at one place apart: their attributes. A site is all that stands at its place."""
         names = self.screening.kept if self.schema.target.is_price else ()
@@ -262,7 +266,7 @@ class Training:
 
 def _are_labels(cells: pd.Series, groups: pd.Series | None) -> bool:
     """Only text counts: a measure such as the area may well differ between all homes too."""
-    if groups is None or cells.dtype.kind != "O":
+    if groups is None or cells.dtype.kind not in "OU":
         return False
     ours, theirs = homes.numbered(homes.hash_rows(cells)), number_groups(groups)
     return homes.count(ours) == homes.count(theirs) == homes.count(homes.numbered(ours, theirs))

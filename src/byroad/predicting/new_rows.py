@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.spatial import cKDTree
 
 from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, select_rows
 from byroad.io.model_file.archive import Opened
 from byroad.io.model_file.given import Rows
+from byroad.models import homes
 from byroad.models.columns.schema import Column, Schema, as_dates, as_numbers
 from byroad.models.gathering import gather_training
+from byroad.models.own_rows import KeyedPoints
 from byroad.models.status import RowChecks
 from byroad.models.training import Places, Training
 from byroad.network.locations import Locations
@@ -24,7 +25,7 @@ from byroad.support.columns import match_name
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
-_SAME_PLACE = 0.5  # metres; another export may round the coordinates
+_SAME_PLACE = 1.0  # metres; another export may round the coordinates
 _ROWS_TO_JUDGE = 5
 
 
@@ -89,8 +90,10 @@ def _both(opened: Opened, new: NewRows) -> tuple[Places, Floats]:
 
     # Without ids, only its attributes tell a flat from the one next door.
     facts = [name for name in table if name == schema.date or (ids is None and match_name(str(name), points.columns))]
-    keys = [values.astype(np.float32), *schema.select(facts).encode(table).T, ids, labels if schema.group else None]
-    rows = np.flatnonzero(~_is_repeat(len(old.values), at.xy, [key for key in keys if key is not None]))
+    keys: list[Any] = [values.astype(np.float32), *schema.select(facts).encode(table).T]
+    keys += [homes.plain_labels(each) for each in (ids, labels if schema.group else None) if each is not None]
+    is_named = schema.id is not None or schema.group is not None
+    rows = np.flatnonzero(~_is_repeat(len(old.values), at.xy, keys, homes.NEXT_DOOR if is_named else _SAME_PLACE))
     index = _numbered(old, len(rows)) if ids is None else pd.Index(ids.iloc[rows], name=id)
     kept = Places(at, table, groups=labels)[rows]
     return replace(kept, table=kept.table.set_axis(index)), values[rows]
@@ -154,10 +157,13 @@ def _same_columns(opened: Opened, new: pd.DataFrame) -> pd.DataFrame:
 
 
 def _joined(old: pd.Series, new: pd.Series | None) -> pd.Series:
-    """Codes that were read as text in one table and as numbers in the other become text."""
+    """Codes that were read as text in one table and as numbers in the other become text, spelt as the old ones."""
     both = pd.concat([old, *([] if new is None or new.isna().all() else [new])], ignore_index=True)
     if pd.api.types.infer_dtype(both).startswith("mixed"):
         both = both.map(lambda cell: f"{cell:.15g}" if isinstance(cell, float) else str(cell), na_action="ignore")
+        plain = homes.plain_labels(both)
+        spelt = both[: len(old)].groupby(plain[: len(old)]).first()
+        both[len(old) :] = plain.map(spelt).astype(object).where(plain.isin(spelt.index), both)[len(old) :]
     return both if new is None else both.reindex(range(len(old) + len(new)))
 
 
@@ -174,15 +180,12 @@ def _labels(old: Rows, new: Places, ids: pd.Series | None) -> pd.Series | None:
     return _joined(old.groups, pd.Series([known.get(id, id) for id in ids[count:]]))
 
 
-def _is_repeat(n_old: int, xy: Floats, keys: list[Any]) -> Bools:
-    """Mark each later row that pairs off with one of the first `n_old`: at its place, and equal in all the keys."""
-    place, is_new = np.full(len(xy), -1), np.arange(len(xy)) >= n_old
-    located = np.isfinite(xy[:, 0])
-    spots = np.unique(xy[:n_old], axis=0)
-    place[located] = cKDTree(spots).query(xy[located], distance_upper_bound=_SAME_PLACE)[1]
-    table = pd.DataFrame(dict(enumerate([place, *keys])))
-    same = table.groupby(list(table), dropna=False, sort=False).ngroup()
-    seen = np.bincount(same[:n_old], minlength=len(xy))
+def _is_repeat(n_old: int, xy: Floats, keys: list[Any], metres: float) -> Bools:
+    """Mark each later row that pairs off with one of the first `n_old`: so near, and equal in all the keys."""
+    table, is_new = pd.DataFrame(dict(enumerate(keys))), np.arange(len(xy)) >= n_old
+    key = table.groupby(list(table), dropna=False, sort=False).ngroup().to_numpy()
+    same = pd.Series(KeyedPoints(xy[:n_old], key[:n_old]).nearest(xy, key, metres) + 1)
+    seen = np.bincount(same[:n_old], minlength=n_old + 1)
     repeats: Bools = is_new & (same.groupby([same, is_new]).cumcount().to_numpy() < seen[same])
     return repeats
 

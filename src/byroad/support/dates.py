@@ -15,7 +15,7 @@ DATE_FORMS = "Dates may be written as 2024-06-30, 30/06/2024, 30 Jun 2024, 2024-
 _MOMENT = "datetime64[us]"
 _DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:1[7-9]|2[0-2])\d\d"
 _MONTH_NAME = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_TIME = r"(?:(?:T|,? )\d[\d:.]* ?(?i:[ap]m|z|utc|[+-][\d:]+)?)?"
+_TIME = r"(?:(?:T|,? )\d[\d:.]*(?i: ?[ap]m)? ?(?i:z|utc|[+-][\d:]+)?)?"
 _CLEAR = (
     rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|{_YEAR}-(?:0[1-9]|1[0-2])|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
     rf"|{_DAY}[-/ ]?{_MONTH_NAME}[-/ ]?(?:{_YEAR}|\d\d)|{_MONTH_NAME} {_DAY},? {_YEAR}"
@@ -25,6 +25,8 @@ _RESPELLINGS = {
     r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? ": "",
     r"^(\w{3} \d+) ([\d:]+)(?: [A-Z]+)? (\d{4})$": r"\1 \3 \2",  # as Unix and Java print it
     r"(:\d\d(?: [AP]M)?) [A-Z]{1,3}T$": r"\1",  # zones share their letters, so the clock's own time stays
+    r"^(\d\d[A-Z]{3}\d{4}):": r"\1 ",  # as SAS prints it
+    r" 24:00(?::00)?$": " 23:59:59",  # air-quality networks' last hour of the day
     r"(\d)(?:st|nd|rd|th)\b": r"\1",
     r"^(\d{4})[年년] ?(\d+)[月월] ?(\d+)[日일]": r"\1-\2-\3",
     r"^(\d+)\. (\d+)\. ": r"\1.\2.",
@@ -106,7 +108,9 @@ def _parse(text: pd.Series, shape: str, day_first: bool = False) -> pd.Series:
 
 
 def _respelt(text: pd.Series, rules: dict[str, str]) -> pd.Series:
-    odd = text[~text.str.fullmatch(r"\d+[-/.]\d+[-/.]\d+(?:[T ][-+\d:.Z]+)?")].astype(object)  # most need none
+    odd = text[~text.str.fullmatch(r"\d+[-/.]\d+[-/.]\d+(?:[T ](?:[01]|2[0-3])[-+\d:.Z]+)?")].astype(
+        object
+    )  # most need none
     if odd.empty:
         return text
     for pattern, replacement in rules.items():

@@ -40,6 +40,9 @@ def read(tmp_path_factory):
         ("\u221212.5", -12.5),
         ("1.20E+06", 1_200_000),
         ("85 m²", 85),
+        ("1,200.5 Sq. Ft.", 1200.5),
+        ("0.25 acres", 0.25),
+        ("30 mph", 30),
         ("38.5 µg/m³", 38.5),
         ("\uff11\uff12\uff0e\uff15", 12.5),
         ("0.125", 0.125),
@@ -72,6 +75,8 @@ def test_money_is_read_back_in_either_convention(read, cents, european):
         "Tuesday, May 27th, 2014",
         "27th May 2014",
         "27MAY2014",
+        "27MAY2014:00:00:00",
+        "5/27/2014 12:00:00 AM +00:00",
         "27. 5. 2014",
         "2014-05-27T02:00:00+02:00",
     ],
@@ -180,3 +185,12 @@ def test_years_and_serials_are_dates_in_a_column_that_must_hold_dates():
     dates, misfits = reader.read("sold", pa.chunked_array([["2021", "41786", "10101"]]), Kind.DATE)
     assert dates.to_pylist() == [pd.Timestamp(2021, 1, 1), pd.Timestamp(2014, 5, 27), None]
     assert misfits.to_pylist() == ["10101"]
+
+
+@pytest.mark.parametrize("cells", [("90 sq ft", "80 sqft", "70 ft²"), ("€90", "80 EUR", "70 €")])
+def test_spellings_of_one_unit_may_be_mixed(read, cells):
+    assert read(*cells) == [90, 80, 70]
+
+
+def test_hour_24_ends_its_day(read):
+    assert read("2020-01-05 24:00") == [pd.Timestamp("2020-01-05 23:59:59")]

@@ -27,7 +27,7 @@ TYPED = {  # a cell, its type, and how it must come out
     "key": (KEY.bytes, pa.uuid(), str(KEY)),
     "view": ("Liège", pa.string_view(), "Liège"),
     "level": ("flat", pa.dictionary(pa.int32(), pa.string()), "flat"),
-    "listed": (timedelta(hours=2), pa.duration("s"), "2:00:00"),
+    "listed": (timedelta(hours=26), pa.duration("s"), "1 day, 2:00:00"),
     "half": (1.5, pa.float16(), "1.5"),
 }
 
@@ -85,3 +85,10 @@ def test_layer_refuses_names_that_differ_only_in_case(tmp_path, extension):
     (tmp_path / "in.csv").write_text("Name,name,lon,lat\nowner,street,4.4,51.2\nowner,street,4.5,51.3\n")
     with pytest.raises(ByroadError, match="'Name' and 'name'"):
         write_beside(tmp_path / "in.csv", RESULTS, tmp_path / f"out.{extension}", ReadOptions())
+
+
+def test_coordinates_that_are_codes_keep_their_row_in_geojson(tmp_path):
+    (tmp_path / "in.csv").write_text("lon,lat\n4.4,51.2\n4.5,51.3\n-999,-999\n")
+    write_beside(tmp_path / "in.csv", pd.DataFrame({"prediction": [1, 2, 3]}), tmp_path / "o.geojson", ReadOptions())
+    last = json.loads((tmp_path / "o.geojson").read_text())["features"][2]
+    assert (last["geometry"], last["properties"]["lat"]) == (None, -999)

@@ -221,3 +221,21 @@ def test_what_airbnb_works_out_from_the_price_is_left_out(real_data):
 def test_ids_are_left_out_of_a_very_small_table():
     table, price, _ = homes(12)
     assert left_out(table.assign(ref=[f"S{row}" for row in table.index]), price) == ["ref"]
+
+
+def test_a_rate_goes_though_its_area_was_rounded_to_tens():
+    table, price, _ = homes()
+    assert left_out(pd.DataFrame({"a": table.area.round(-1), "b": (price / table.area).round()}), price) == ["b"]
+
+
+def test_a_sales_ratio_goes_and_the_assessed_value_stays():
+    _, price, rng = homes()
+    assessed = (price * rng.lognormal(-0.1, 0.15, len(price))).round(-2)
+    assert left_out(pd.DataFrame({"a": assessed, "b": (assessed / price).round(3)}), price) == ["b"]
+
+
+@pytest.mark.parametrize("name", ["price_per_plot", "€/m²", "PPSF", "m2prijs"])
+def test_where_digits_leave_it_open_the_name_tells_a_rate_from_a_plot(name):
+    table, price, rng = homes()
+    plot = rng.lognormal(6, 0.2, len(table))
+    assert left_out(pd.DataFrame({"plot": plot.round(1), name: (price / plot).round()}), price) == [name]

@@ -25,7 +25,7 @@ def spoilt(values, bad, count):
         *((PRICES, bad) for bad in (0, 1, [0, 1, 10, 100, 500, 1000], -1, -999, 999_999_999, 9_999_999)),
         *((RENTS, bad) for bad in (0, 1, 9999)),
         *((COUNTS, bad) for bad in (-1, -99, 99_999)),
-        *((NO2, bad) for bad in (-9999, 999.9, -9)),
+        *((NO2, bad) for bad in (-9999, 999.9, -9, -200, 1e20)),
     ],
 )
 def test_just_the_nominal_prices_and_codes_are_set_aside_however_common(values, bad, count):
@@ -70,3 +70,16 @@ def test_suspects_are_found_in_a_target_that_is_divided():
 def test_a_price_that_is_never_positive_is_refused():
     with pytest.raises(byroad.ByroadError, match="--kind measurement"):
         byroad.RoadKNN(NETWORK).fit(HOMES, -PRICES, kind="price")
+
+
+@pytest.mark.parametrize(("values", "bad"), [(COUNTS, -8), (PRICES, 88_888_888), (PRICES, 15_000)])
+def test_a_sources_own_code_or_token_price_shows_by_its_heap(values, bad):
+    training = gather_training(NETWORK, HOMES[["geometry"]], spoilt(values, bad, 40), None)
+    assert sorted(training.rows) == list(range(40, 200))
+
+
+@pytest.mark.parametrize("log", [np.log, np.log10, np.log1p])
+def test_a_logged_price_is_named_and_loses_its_nominal_ones(log, caplog):
+    training = gather_training(NETWORK, HOMES[["geometry"]], log(spoilt(PRICES, 1, 30)), None)
+    assert sorted(training.rows) == list(range(30, 200))
+    assert "seems to be a logarithm" in caplog.text

@@ -8,7 +8,7 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+import shapely
 
 from byroad.io.tables.coordinates import parse_crs
 from byroad.io.tables.formats import open_table
@@ -64,7 +64,7 @@ def _line_column(table: Table) -> str:
 
 
 def _has_lines(cells: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring_regex(cells, r"STRING|CURVE\b", ignore_case=True)).as_py())
+    return bool((shapely.get_dimensions(parse_shapes(cells)) == 1).any())
 
 
 def _are_degrees(shapes: gpd.array.GeometryArray) -> bool:

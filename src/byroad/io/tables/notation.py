@@ -20,12 +20,13 @@ MOMENT = pa.timestamp("us")
 EXACT_DIGITS = 15  # of a float, and of a spreadsheet's cell
 BELOW_LIMIT = "^(?:<=?|≤) ?"
 
-_MISSING = ["", "-", "--", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "inf", "-inf"]
+_MISSING = ["", "-", "--", "–", "—", ".", "?", "\\n", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "inf", "-inf"]
 _SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 
 _LIKE_A_DATE = r"\d{8}|\d-\d|\d\D+\d+\D+\d|\d\D{3,16}\d\d|\pL\.? +\d\d?\D+\d{4}"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč)"
-_UNIT = rf"(?:{_CURRENCY}|m[2²]|㎡|sqm|[µμu]g/m[3³]|pp[bm]|dB|km/h|ft[2²]|sq ?ft|%)"
+_MEASURE = r"(?i:sq\.? ?(?:ft|m)\.?|(?:m|ft)\^?[2²]|sf|acres?|ha|[µμum]g/m\^?[3³]|pp[bm]|dB(?:A|\(A\))?|km/h|mph|pcm)"
+_UNIT = rf"(?:{_CURRENCY}|{_MEASURE}|km|ft|[㎡円元%])"
 _MARKS = {"point": (r"\.", "[, '’]"), "comma": (",", "[. '’]")}  # before the decimals, and between thousands
 
 

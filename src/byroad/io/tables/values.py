@@ -30,6 +30,7 @@ from byroad.support.arrays import Bools, sample_rows
 from byroad.support.columns import match_name
 from byroad.support.dates import DATE_FORMS, parse_dates
 from byroad.support.progress import log
+from byroad.support.units import plain_unit
 
 
 class Kind(Enum):
@@ -51,7 +52,7 @@ class ValueReader:
     @property
     def units(self) -> dict[str, str]:
         """The unit or currency of each column whose cells have carried one so far."""
-        return {name: min(found) for name, found in self._units.items() if len(found) == 1}
+        return {name: min(found) for name, found in self._units.items() if _are_one_unit(found)}
 
     def read(self, name: str, cells: Cells, kind: Kind, matter: Bools | None = None) -> tuple[Cells, Cells]:
         """Give a column's values as one kind, and the cells that were not of that kind and are now null.
@@ -129,7 +130,7 @@ class ValueReader:
                 pc.coalesce(values, pa.array(parse_dates(cells.to_pandas()), MOMENT)) if values.null_count else values
             )
         self._units[name] |= notation.units(cells.filter(values.is_valid()))
-        if len(self._units[name]) > 1:
+        if self._units[name] and not _are_one_unit(self._units[name]):
             mixed = " and ".join(sorted(self._units[name]))
             raise AmbiguousError(f"The column {name!r} mixes {mixed}. Convert its values to one unit.")
         return values
@@ -164,6 +165,10 @@ def _guess(cells: Cells) -> Kind:
     if is_mostly(sample, NUMBERS) and not notation.has_codes(sample) and not notation.has_codes(cells):
         return Kind.NUMBER
     return Kind.TEXT
+
+
+def _are_one_unit(spellings: set[str]) -> bool:
+    return len(set(map(plain_unit, spellings))) == 1
 
 
 def _is_dated(cells: Cells) -> bool:

@@ -47,10 +47,18 @@ def write_annotated(
             columns = {name: cells[name].cast(types[name]) if name in types else cells[name] for name in table.names}
             columns |= {renamed[name]: pa.array(column, from_pandas=True) for name, column in results.items()}
             if geometry and geometry.column not in columns:
-                columns[geometry.column] = pa.array(place.shapes(cells).to_wkb(), pa.binary(), from_pandas=True)
+                columns[geometry.column] = _shapes(place, cells)
             yield pa.table(columns)
 
     write_batches(annotated(), output, geometry)
+
+
+def _shapes(place: Coordinates, cells: pa.Table) -> Cells:
+    """Coordinates that are no place on earth, such as -999, stay in their columns and make no shape."""
+    shapes = place.shapes(cells)
+    if place.crs.is_geographic:
+        shapes[(abs(shapes.array.bounds) > [360, 90, 360, 90]).any(axis=1)] = None
+    return pa.array(shapes.to_wkb(), pa.binary(), from_pandas=True)
 
 
 def _result_names(own: Iterable[str], taken: list[str]) -> dict[str, str]:

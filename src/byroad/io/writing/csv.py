@@ -47,7 +47,8 @@ def _lines(columns: list[Cells], delimiter: str) -> tuple[pa.Buffer, int]:
 
 def _fields(cells: Cells, delimiter: str) -> tuple[Cells, int]:
     text = as_text(cells)
-    if pa.types.is_primitive(cells.type) or not _needs_care(text, delimiter):
+    is_plain = pa.types.is_primitive(cells.type) and not pa.types.is_duration(cells.type)  # "1 day, 2:00:00"
+    if is_plain or not _needs_care(text, delimiter):
         return text, 0
     is_formula = pc.match_substring_regex(text, _FORMULA)
     text = pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)

@@ -6,6 +6,7 @@ for identities instead. One need hold in only most of the rows.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,16 +14,22 @@ import numpy as np
 import pandas as pd
 
 from byroad.support.arrays import Floats, sample_rows
+from byroad.support.coordinate_names import words
 
 _FEWEST_ROWS = 10
 _MANY_VALUES = 20
 _PAIRED_ROWS = 200
 _ROUNDING = 0.15  # an identity may miss by this share of its smallest term
+_COARSE = 0.2  # or by this share of that term's usual size, as where an area is rounded to tens
 _USUAL_MISS = 0.4  # of the last digit; rounding misses by a quarter of it, at the median
 _MOST_DIGITS = 5
 _MORE_DIGITS = 0.5
 _WHOLE = 0.1  # how much whole numbers speak for an area, on the scale of a correlation
 _HEAPED = 0.25  # of whole numbers end in 0, where chance gives a tenth
+_LARGEST_RATIO = 15  # a sales ratio, or a yield in per cent
+_RATE_WORDS = re.compile(
+    r"\b(per|pro|par|por|ratio|rate|yield|pp?s[fm]|ppsq\w*|ppm2?)\b|pri[cjx]|preis|precio|[单單単][价價価]"
+)
 _LARGEST_LOG = 30
 _LARGEST_MULTIPLE = 10_000
 
@@ -96,8 +103,10 @@ def _derived_with_another(terms: list[_Term], target: Floats, xy: Floats | None)
     factors = [term._replace(values=logs) for term in terms for logs in _as_logs(term.values)]
     for logs in _as_logs(target):
         for first, second, divides in _sums(factors, logs):
-            if divides or _is_the_rate(first.values, second.values, logs, xy):
-                yield first, second  # revenue ÷ nights, or price per m² × area
+            if divides:  # an assessed value ÷ its ratio to the price, or revenue ÷ nights
+                yield (second, first) if _is_a_ratio(second) else (first, second)
+            elif _is_the_rate(first, second, logs, xy):  # price per m² × area
+                yield first, second
     for first, second, _ in _sums(terms, target):
         yield first, second  # total − fees; or land + building, where nothing tells the parts apart and both go
 
@@ -115,12 +124,14 @@ def _sums(terms: list[_Term], target: Floats) -> Iterator[tuple[_Term, _Term, bo
     Steps from row to row are compared, so that a constant, such as a change of unit, cancels out.
     """
     table = np.column_stack([target, *(term.values for term in terms)])
-    for term in terms:
+    usual = pd.DataFrame(table[sample_rows(len(table), _PAIRED_ROWS)]).diff().abs().median().fillna(0).to_numpy()
+    for number, term in enumerate(terms, 1):
         rows = np.flatnonzero(np.isfinite(target + term.values))
         rows = rows[sample_rows(len(rows), _PAIRED_ROWS)]
         steps, first = np.diff(table[rows], axis=0), np.diff(term.values[rows])[:, None]
         goal, others = steps[:, :1], steps[:, 1:]
         slack = _ROUNDING * np.minimum(np.minimum(np.abs(goal), np.abs(first)), np.abs(others))
+        slack = np.maximum(slack, (slack > 0) * _COARSE * np.minimum(min(usual[0], usual[number]), usual[1:]))
         enough = (_FEWEST_ROWS + np.count_nonzero(slack > 0, axis=0)) / 2
         for subtracts, miss in ((False, goal - first - others), (True, goal - first + others)):
             for at in np.flatnonzero(np.count_nonzero(np.abs(miss) < slack, axis=0) >= enough):
@@ -128,16 +139,29 @@ def _sums(terms: list[_Term], target: Floats) -> Iterator[tuple[_Term, _Term, bo
                     yield term, terms[at], subtracts
 
 
-def _is_the_rate(first: Floats, second: Floats, target: Floats, xy: Floats | None) -> bool:
+def _is_a_ratio(term: _Term) -> bool:
+    """Tell a divisor that was worked out from one that was counted or measured. Its values are logarithms."""
+    low, middle, high = np.exp(np.nanquantile(term.values, [0.25, 0.5, 0.75]))
+    is_narrow = middle < _LARGEST_RATIO and high < 2 * low and _share_of_multiples(term.values, 1) < 0.5
+    return bool((is_narrow or _is_named_as_rate(term)) and len(np.unique(term.values)) > _MANY_VALUES)
+
+
+def _is_named_as_rate(term: _Term) -> bool:
+    return bool(_RATE_WORDS.search(" ".join(words(str(term.name).replace("/", " per ")))))
+
+
+def _is_the_rate(first: _Term, second: _Term, target: Floats, xy: Floats | None) -> bool:
     """Of two columns whose product is the target, tell whether the first was worked out. All are logarithms."""
-    known = np.isfinite(first + second + target)
-    pair, target = (first[known], second[known]), target[known]
+    known = np.isfinite(first.values + second.values + target)
+    pair, target = (first.values[known], second.values[known]), target[known]
     residual = target - sum(pair)
     miss, digits = np.median(np.abs(residual - np.median(residual))), [_digits(np.exp(each)) for each in pair]
     fine = int(digits[1] > digits[0])
     if abs(digits[0] - digits[1]) > _MORE_DIGITS and miss <= _USUAL_MISS * 10 ** -min(max(digits), min(digits) + 1):
         return fine == 0  # the coarse one holds more exactly than its rounding allows, so it went into the other
     # Either may have been rounded afterwards: the rate, or an area whose rate came from the unrounded figure.
+    if _is_named_as_rate(first) != _is_named_as_rate(second):
+        return _is_named_as_rate(first)
     first_score, second_score = (_likeness_to_rate(each, target, None if xy is None else xy[known]) for each in pair)
     return first_score >= second_score
 
@@ -145,7 +169,11 @@ def _is_the_rate(first: Floats, second: Floats, target: Floats, xy: Floats | Non
 def _likeness_to_rate(logs: Floats, target: Floats, xy: Floats | None) -> float:
     """A rate follows the place more than an area does, and the price less. People write areas whole, often round."""
     is_whole, is_heaped = _share_of_multiples(logs, 1) > 0.5, _HEAPED < _share_of_multiples(logs, 10) < 1
-    return _follows_place(logs, xy) - float(np.corrcoef(logs, target)[0, 1]) - _WHOLE * is_whole - is_heaped
+    counts = np.unique(logs, return_counts=True)[1]
+    # Plots come in standard sizes, in whatever unit: some values are far commoner than the next ones.
+    spikes = np.log(max(1, int(counts @ (counts - 1)) / max(int(counts[1:] @ counts[:-1]), 1)))
+    follows = _follows_place(logs, xy) - np.corrcoef(logs, target)[0, 1]
+    return float(follows - _WHOLE * is_whole - is_heaped - spikes)
 
 
 def _share_of_multiples(logs: Floats, step: int) -> float:

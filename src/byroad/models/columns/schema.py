@@ -21,7 +21,7 @@ Kind = Literal["number", "flag", "date", "category"]
 TargetKind = Literal["price", "measurement"]
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_PADDING = re.compile(r"^0+(?=\d+$)")
+_PADDING = re.compile(r"^0+(?=\d+(\.0)?$)|(?<=\d)\.0$")  # pandas writes 3.0 in a column with gaps
 _NEVER_NONE = 2  # a column whose least value is above it, as an area or a year is, can't be 0
 _MOST_LEVELS = 250  # rarer ones count as gaps
 _LARGEST_NUMBER = 1e30
@@ -73,7 +73,7 @@ class Column:
 
     def respelt(self, cells: pd.Series) -> pd.Series:
         """Give yes and no as the training rows had them: pandas reads Y and N as text, and byroad as booleans."""
-        if self.kind == "flag" and cells.dtype.kind == "O" and column_kind(cells) != "flag":
+        if self.kind == "flag" and cells.dtype.kind in "OU" and column_kind(cells) != "flag":
             return cells.astype(object).map(lambda cell: FLAGS.get(_label(cell).casefold(), cell), na_action="ignore")
         levels = {level.casefold(): level for level in self.levels[:3]}
         for yes, no in WORD_PAIRS:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +12,7 @@ from byroad.support.arrays import Bools, Floats, sample_rows
 from byroad.support.columns import match_name
 from byroad.support.dates import from_days, parse_dates, to_days
 from byroad.support.progress import log
+from byroad.support.units import plain_unit
 
 MANY_ROWS = 20  # fewer can't speak for a whole column
 
@@ -25,11 +24,11 @@ _YEARS_ON = 10
 _RARE_GAPS = 0.01
 _OPEN_LEVELS, _OPEN_SHARE = 30, 0.03  # with so many labels, and so many rows alone with theirs, new ones are ordinary
 _CONVERSIONS = {
-    10.764: "square metres and square feet",
-    3.281: "metres and feet",
-    4047: "acres and square metres",
-    43_560: "acres and square feet",
-    **{10.0**power: f"a factor of {10**power:,}" for power in (2, 3, 4, 6)},
+    10.764: "between square metres and square feet",
+    3.281: "between metres and feet",
+    4047: "between acres and square metres",
+    43_560: "between acres and square feet",
+    **{10.0**power: f"by a factor of {10**power:,}" for power in (2, 3, 4, 6)},
 }
 
 
@@ -75,7 +74,7 @@ class Usual:
     def mismatch(self, cells: pd.Series, unit: str | None) -> str | None:
         """Say how a whole column differs from this one, and what to do; None if it may be the same thing."""
         own = self.column.unit
-        if unit and own and _plain_unit(unit) != _plain_unit(own):
+        if unit and own and plain_unit(unit) != plain_unit(own):
             return f"is in {unit}, but the model was fitted on {own}. Convert it"
         cells = cells.iloc[sample_rows(len(cells), _SAMPLED_ROWS)].dropna()
         if len(cells) < MANY_ROWS:
@@ -107,7 +106,7 @@ class Usual:
         )
         if not (is_outside or is_rescaled):
             return None
-        hint = f", as between {_CONVERSIONS[factor]}".replace("between a", "by a") if converts else ""
+        hint = f", as {_CONVERSIONS[factor]}" if converts else ""
         return (
             f"is typically {now:,.6g}, but was {before:,.6g} in training{hint}. "
             f"Convert it to {self.column.unit or 'the units of the training table'}"
@@ -156,8 +155,3 @@ def _limits(column: Column, known: Floats) -> tuple[float, float]:
     margin = _FAR_BEYOND * (high - low)
     is_size = column.kind == "number" and low > 0
     return max(low - margin, _FAR_BELOW * low if is_size else -np.inf), high + margin
-
-
-def _plain_unit(unit: str) -> str:
-    """Spell "sq. ft", "sqft" and "ft²" alike."""
-    return re.sub(r"^sq(.+)", r"\g<1>2", re.sub(r"[\s.^]", "", unicodedata.normalize("NFKC", unit).casefold()))
