@@ -155,6 +155,21 @@ def test_monthly_readings_give_the_years_mean_with_its_own_interval():
     assert 0.85 < covered(model.predict_table(between), again) < 0.95
 
 
+def test_hourly_readings_give_the_arithmetic_mean_and_a_days_own_interval():
+    rng, hours = np.random.default_rng(0), pd.date_range("2018", periods=48 * 24, freq="h")
+    xy = rng.uniform(0, 700, (330, 2))
+    logs = 3 + xy[:, :1] / 1000 + rng.normal(0, 0.08, (330, 1)) + 0.4 * np.cos(hours.hour.to_numpy() * np.pi / 12)
+    values = np.exp(logs + rng.normal(0, 0.4, logs.shape))
+    readings = toys.points(*np.repeat(xy[:30], len(hours), axis=0), hour=np.tile(hours, 30))
+    model = byroad.RoadBoost(NETWORK).fit(readings, values[:30].ravel(), kind="measurement")
+    ratios = model.predict(toys.points(*xy)) / values.mean(axis=1)
+    assert ratios[:30] == pytest.approx(1, abs=0.05)  # the geometric mean is 11% lower, and midnight 50% higher
+    assert ratios[30:].mean() == pytest.approx(1, abs=0.04)
+    day, hour = (model.predict_table(toys.points(*xy[30:]), as_of=at) for at in ("2018-01-02", "2018-01-02 06:00"))
+    assert covered(day, values[30:, 24:48].mean(axis=1)) > 0.85
+    assert (day["upper"] - day["lower"]).mean() < 0.6 * (hour["upper"] - hour["lower"]).mean()
+
+
 @pytest.mark.parametrize("count", [3, 5])
 def test_a_few_named_sites_are_enough(count, caplog):
     readings, values = readings_at(np.r_[:count], seed=1)

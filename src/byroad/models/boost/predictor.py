@@ -16,6 +16,7 @@ from byroad.models.status import Doubts
 from byroad.models.time.history import OwnRows
 from byroad.models.time.index import Index
 from byroad.models.time.period import YEAR, Spans
+from byroad.models.time.readings import Readings
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.dates import from_days
@@ -58,9 +59,11 @@ class Predictor:
         if (market := self.fitted.market) is None:
             return np.zeros(len(places))
         spans, index = spans or self.inputs.spans(places), market.index
-        if not self.inputs.is_price:  # a July before the first reading is still a July
-            spans = spans.in_season_from(index.first_day - index.step + 3)
-        return market.at(places.locations.xy, numbers, spans)
+        if self.inputs.is_price:
+            return market.at(places.locations.xy, numbers, spans)
+        in_season = spans.in_season_from(index.first_day - index.step + 3)  # an earlier July is still a July
+        smearing = self._readings.smearing * self._averaged_away(places, index, spans) if index.is_log else 0
+        return market.at(places.locations.xy, numbers, in_season) + smearing
 
     def history(self, places: Places, spread: Floats) -> tuple[Floats, Floats]:
         """Give what the homes' own rows add, and the spread after that."""
@@ -86,7 +89,7 @@ class Predictor:
         index, spans = market.index, self.inputs.spans(places)
         spread = estimate.spread / (estimate.value if self.fitted.scale.is_log else 1)
         spread = np.nan_to_num(spread, nan=np.inf).clip(1e-12)
-        noise = np.minimum((self._noise / spread) ** 2, _MOST_NOISE) * (1 - 1 / index.count_steps(spans))
+        noise = np.minimum((self._noise / spread) ** 2, _MOST_NOISE) * self._averaged_away(places, index, spans)
         doubts.widening = np.sqrt(doubts.widening**2 - noise + self._lateness(index, spans, spread))
         first, last = (f"{from_days(day):%Y-%m-%d}" for day in (index.first_day, index.last_trusted))
         doubts.add(index.is_untested(spans), f"{self.inputs.date}: after {last}, as far as the trend was tested")
@@ -112,6 +115,13 @@ class Predictor:
         staleness = _STALENESS * self.inputs.is_price * np.clip((spans.middle - index.last_day) / _STALE_AFTER, 0, 1)
         return np.asarray(staleness + (index.drift(spans) / (self.fitted.tail * spread)) ** 2)
 
+    def _averaged_away(self, places: Places, index: Index, spans: Spans) -> Floats:
+        """Give the share of a reading's variance that each row's period loses. `as_of` names whole days."""
+        if self.inputs.is_price:
+            return np.zeros(len(places))
+        whole_day = places.as_of is not None and places.as_of.end == places.as_of.end.normalize()
+        return self._readings.averaged_away(spans.end - spans.start + whole_day, index.count_steps(spans))
+
     def _own(self, places: Places) -> Ints:
         return self._finder.find(places) if places.own is None else places.own
 
@@ -120,6 +130,10 @@ class Predictor:
         rows = np.flatnonzero((own >= 0) & places.own_history)
         spans = Spans(*(ends[rows] for ends in self.inputs.spans(places)))
         return rows, self.fitted.history.own_rows(self.training.groups[own[rows]], spans)
+
+    @cached_property
+    def _readings(self) -> Readings:
+        return Readings(self.fitted.history)
 
     @cached_property
     def _noise(self) -> float:

@@ -7,6 +7,7 @@ between them, and on the residual's sign: a home that sold cheaply and soon sell
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -65,18 +66,27 @@ class History:
         shares = counts / (gaps + _SOFTENING)
         shares /= np.maximum(_total(shares), 1e-300)[:, None]
         mean = _total(shares * residuals)
+        n_rows = counts.sum(axis=1)
+        if len(long := np.flatnonzero(high - low > _MOST_ROWS)):  # every so many hours might all be night hours
+            n_rows[long] = (high - low)[long]
+            mean[long] = (self._totals[high[long]] - self._totals[low[long]]) / n_rows[long]
         scatter = _total(shares * np.abs(residuals - mean[:, None]))
-        return OwnRows(counts.sum(axis=1), mean, scatter, np.where(counts, gaps, _GAPS[-1]).min(axis=1))
+        return OwnRows(n_rows, mean, scatter, np.where(counts, gaps, _GAPS[-1]).min(axis=1))
 
     def correct(self, own: OwnRows, spread: Floats) -> tuple[Floats, Floats]:
         """Give what to add to estimates that have this `spread`, and their spread after that."""
-        shift = (_shift_terms(own) * self.weights).sum(axis=1)
+        # The shares were learned on a few rows. A period full of readings needs none.
+        shift = np.where(own.n_rows > _MOST_ROWS, own.residual, (_shift_terms(own) * self.weights).sum(axis=1))
         after = (_spread_terms(own, spread / self.size) * self.spread_weights).sum(axis=1)
         return np.where(own.n_rows > 0, self.size * shift, 0), np.where(own.n_rows > 0, self.size * after, spread)
 
     def without(self, dropped: Bools) -> History:
         starts = self.starts - np.append(0, np.cumsum(dropped))[self.starts]
         return replace(self, starts=starts, days=self.days[~dropped], residuals=self.residuals[~dropped])
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return np.append(0, np.cumsum(self.residuals))
 
     def _position(self, homes: Ints, days: Floats, side: str) -> Ints:
         """Search each query's own home for its day."""

@@ -1,0 +1,49 @@
+"""How the mean over a period differs from one reading: it is surer and, where readings are skewed, higher."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from byroad.models.time.history import History
+from byroad.support.arrays import Floats
+
+_WILDEST = 6.0  # median distances from the site's level
+_FEWEST_BLOCKS = 30
+
+
+class Readings:
+    """The readings of the sites that have several, as distances from each site's level on the model's scale."""
+
+    def __init__(self, history: History) -> None:
+        counts = np.diff(history.starts)
+        rows = pd.DataFrame(
+            {"site": np.repeat(np.arange(len(counts)), counts), "day": history.days, "apart": history.residuals}
+        )
+        rows = rows[counts[rows["site"]] > 1]
+        apart = rows["apart"] - rows.groupby("site")["apart"].transform("median")
+        limit = _WILDEST * apart[apart != 0].abs().median()
+        apart = history.size * apart.clip(-limit, limit)
+        apart = (apart - apart.groupby(rows["site"]).transform("mean")) / np.sqrt(1 - 1 / counts[rows["site"]])
+        self._rows, self._kept = rows.assign(apart=apart), dict[float, float]()
+        gaps = rows.groupby("site")["day"].diff()
+        self._interval = float(gaps[gaps > 0].median()) if (gaps > 0).any() else np.inf  # in days
+        # The mean of logs is the log of a geometric mean. This leads to the arithmetic one (Duan's smearing).
+        self.smearing = float(np.log(np.exp(apart.clip(-50, 50)).mean())) if len(rows) else 0.0
+
+    def averaged_away(self, lengths: Floats, fewest: Floats) -> Floats:
+        """Give the share of a reading's variance that a mean over so many days, of `fewest` readings or more, loses."""
+        distinct, which = np.unique(lengths, return_inverse=True)
+        kept = np.array([self._kept_by_runs(length) for length in distinct.tolist()])[which]
+        return np.asarray(1 - np.maximum(kept, 1 / np.maximum(lengths / self._interval, fewest)))
+
+    def _kept_by_runs(self, length: float) -> float:
+        """Hours in a row err together, so their mean keeps more of the variance than their number suggests."""
+        if length not in self._kept:
+            rows, kept = self._rows, 0.0
+            if length >= 2 * self._interval and rows["apart"].any():
+                blocks = rows.groupby(["site", rows["day"] // length])["apart"].agg(["mean", "size"])
+                means = blocks["mean"][blocks["size"] > 0.75 * length / self._interval]
+                kept = (means**2).mean() / (rows["apart"] ** 2).mean() if len(means) >= _FEWEST_BLOCKS else 0.0
+            self._kept[length] = min(float(kept), 1.0)
+        return self._kept[length]
