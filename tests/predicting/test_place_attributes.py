@@ -68,3 +68,12 @@ def test_a_rare_flag_stays_on_the_street_where_it_was_seen():
     model = byroad.RoadBoost(network).fit(sites, counts, kind="measurement")
     assumed = MapAttributes.of(model).at(network.locate(toys.points((350, 0), (350, 100))))
     assert assumed["ring"].tolist() == [True, False]
+
+
+def test_a_few_neighbours_that_share_a_point_do_not_fix_an_attribute():
+    places = [(x, y) for y in range(0, 800, 100) for x in range(25, 700, 50)]
+    sites = toys.points(*places, *places[:2])
+    sites["side"] = ["west" if x < 350 else "east" for x, _ in places] + ["east", "east"]
+    values = 20.0 + 5 * (sites["side"] == "east") + np.arange(len(sites)) / 100
+    model = byroad.RoadBoost(toys.network(*toys.block_lines())).fit(sites, values, kind="measurement")
+    assert MapAttributes.of(model).local == ["side"]

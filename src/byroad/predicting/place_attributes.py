@@ -31,6 +31,7 @@ from byroad.support.columns import find_column
 # (up to 0.8), so a price's attribute must be all but decided by the place. A measurement has no home to hold fixed.
 _SKILL_NEEDED = {"price": 0.85, "measurement": 0.15}
 _MOST_CHANGE = 0.3  # between the rows of one site, as a share of a constant's error
+_FEWEST_REPEATS = 0.05  # of the rows; fewer are neighbours that happen to share a point
 _WORTH_A_FOREST = 0.75  # of the skill needed, in a correlation with a street measure
 _NEAREST_WILL_DO = 0.95
 _STANDARD_ERRORS = 2.5  # so that chance, or a few rare cells, can't make an attribute follow
@@ -150,7 +151,9 @@ def _stays_at_a_site(training: Training, column: Column) -> bool:
     order = np.argsort(training.groups, kind="stable")
     values, usual = _as_numbers(column, training.places.table[column.name].iloc[order])
     changes = _errors(column, values[1:], values[:-1])[np.diff(training.groups[order]) == 0]
-    return not len(changes) or bool(changes.mean() <= _MOST_CHANGE * _errors(column, values, usual).mean())
+    if len(changes) < _FEWEST_REPEATS * len(values):
+        return True
+    return bool(changes.mean() <= _MOST_CHANGE * _errors(column, values, usual).mean())
 
 
 def _learn_imputers(sites: Training, columns: list[Column]) -> dict[str, _Imputer]:
