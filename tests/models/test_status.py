@@ -110,3 +110,15 @@ def test_a_latitude_beyond_the_pole_is_off_the_network(model):
     table = pd.DataFrame(NEW[:5].to_crs(4326)).assign(lon=lambda t: [p.x for p in t.geometry])
     table["lat"] = [999, *(point.y for point in table.pop("geometry")[1:])]
     assert model.predict_table(table, own_history=False).status.iloc[0] == "off_network"
+
+
+def test_quiet_through_streets_are_extrapolated_where_only_main_roads_were_counted():
+    bends = [[(x, y + 30), (x + 30, y + 30), (x + 30, y)] for x in range(0, 700, 100) for y in range(0, 700, 100)]
+    network = toys.network(*toys.block_lines(), *bends)  # each cuts a block's corner the long way
+    main = [(x + 60, y) for x in range(0, 700, 100) for y in range(100, 700, 100)]
+    quiet, asked = [(x, y - 10) for _, (x, y), _ in bends], toys.points((330, 320), (380, 300))
+    for sites, reason in ((main, "street: quieter than nearly all that were sampled"), (main + quiet[:20], "")):
+        model = byroad.RoadBoost(network).fit(
+            toys.points(*sites), RNG.lognormal(8, 0.3, len(sites)), kind="measurement"
+        )
+        assert model.predict_table(asked).reason.tolist() == [reason, ""]

@@ -40,6 +40,7 @@ class Doubts:
         self.reasons: NDArray[Any] = np.full(count, "", object)
         self.flagged: Bools = np.zeros(count, bool)
         self.widening: Floats = np.ones(count)
+        self._odd_street: Bools = np.zeros(count, bool)
 
     def add(self, rows: Bools, reason: str, widening: float | Floats = 1.0) -> None:
         """Give the marked rows one more reason."""
@@ -48,6 +49,11 @@ class Doubts:
             self.reasons[rows & ~self.flagged] = reason
             self.flagged |= rows
             self.widen(rows, widening)
+
+    def add_street(self, rows: Bools, reason: str, widening: float) -> None:
+        """A street is unlike the sampled ones in one way only: the first that is found."""
+        self.add(rows & ~self._odd_street, f"street: {reason}", widening)
+        self._odd_street |= rows
 
     def widen(self, rows: Bools, widening: float | Floats) -> None:
         """Errors from separate causes add in quadrature."""
@@ -84,12 +90,10 @@ class Familiar:
         doubts.add(placed & (locations.access > self.access), "place: far from its road")
         unsampled = ~np.isin(training.network.edge_roles.kind[locations.edge], self.kinds)
         for_class, for_dead_end = _STREET_WIDENING[training.schema.target.is_price]
-        doubts.add(placed & unsampled, "street: of a class never sampled", for_class)
+        doubts.add_street(placed & unsampled, "of a class never sampled", for_class)
         if not self.dead_ends:
             is_dead_end = training.network.cached(_dead_ends)[locations.edge]
-            doubts.add(
-                placed & is_dead_end & ~unsampled, "street: a dead end, of which hardly any were sampled", for_dead_end
-            )
+            doubts.add_street(placed & is_dead_end, "a dead end, of which hardly any were sampled", for_dead_end)
         return doubts
 
 

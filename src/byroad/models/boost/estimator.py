@@ -18,6 +18,7 @@ from byroad.models.boost.importance import feature_importances
 from byroad.models.boost.inputs import choose_inputs, far_off_dates
 from byroad.models.boost.market import Trend
 from byroad.models.boost.predictor import Predictor
+from byroad.models.boost.quiet_streets import QUIET_WIDENING, unsampled_streets
 from byroad.models.calibration import Calibration
 from byroad.models.comparables import USUAL_COUNT, Choice
 from byroad.models.status import Doubts
@@ -64,6 +65,7 @@ class RoadBoost(RoadRegressor[Boosted]):
 
     @property
     def attributes_(self) -> list[str]:
+        self._check_fitted()
         return self.fitted_.inputs.columns.names
 
     @property
@@ -160,6 +162,7 @@ class RoadBoost(RoadRegressor[Boosted]):
     def restore(self, training: Training, fitted: Boosted, calibration: Calibration | None) -> Self:
         super().restore(training, fitted, calibration)
         self._predictor = Predictor(training, fitted, self._own_rows)
+        self._unsampled: Bools | None = None
         return self
 
     def _fit(self, training: Training) -> Boosted:
@@ -182,6 +185,12 @@ class RoadBoost(RoadRegressor[Boosted]):
 
     def _add_doubts(self, places: Places, estimate: Estimate, doubts: Doubts) -> None:
         self._predictor.add_doubts(places, estimate, doubts)
+        if not self.roads:
+            return
+        if self._unsampled is None:
+            self._unsampled = unsampled_streets(self.training_, self.calibration_.familiar.nearest)
+        is_quiet = self._unsampled[places.locations.edge] & places.locations.on_network
+        doubts.add_street(is_quiet, "quieter than nearly all that were sampled", QUIET_WIDENING)
 
     def _choose_comparables(self, places: Places, count: int | None) -> Choice:
         return valuers_choice(self._predictor, places, count or USUAL_COUNT, self._own_groups(places))
