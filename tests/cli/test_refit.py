@@ -1,5 +1,6 @@
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -140,3 +141,20 @@ def test_rows_that_came_through_a_spreadsheet_are_not_added_twice():
     again = HOMES.assign(id=HOMES.id.astype(int), geometry=HOMES.translate(0.9, 0.9))
     training = byroad.refit(model, again).training_
     assert len(training) == len(set(training.groups)) == 120
+
+
+@pytest.mark.parametrize("name", ["boost", "kriging"])
+def test_an_old_file_with_attributes_and_dates_takes_new_rows_once(name):
+    new = pd.read_csv(OLD.parent / "new.csv").assign(price=400_000)
+    model = byroad.refit(OLD.parent / f"{name}.byroad", new)
+    assert len(model.training_) == len(byroad.refit(model, new).training_) == 86
+
+
+def test_nominal_prices_of_an_old_file_are_named_on_opening_and_go_with_refit(tmp_path, monkeypatch, caplog):
+    model = byroad.RoadKNN(NETWORK).fit(HOMES, HOMES.price.mask(HOMES.index < 20, 1), keep_suspects=True)
+    model.training_ = replace(model.training_, schema=replace(model.schema_, keep_suspects=False))
+    byroad.save(model, tmp_path / "old.byroad")
+    monkeypatch.setattr(byroad.RoadKNN, "revision", 99)
+    assert len(byroad.load(tmp_path / "old.byroad").training_) == 120
+    assert "20 of the model's rows hold nominal prices" in caplog.text
+    assert len(byroad.refit(tmp_path / "old.byroad", HOMES[20:]).training_) == 100

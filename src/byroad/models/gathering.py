@@ -68,7 +68,7 @@ def gather_training(
     numbers = np.arange(len(rows), dtype=np.int32) if known.groups is None else number_groups(known.groups)
     training = Training(network, known, values[rows], numbers, place, rows, len(values), left_out, stated)
     training = training.described(stated, noted.get("units"))
-    return _with_homes(training if stated.keep_suspects else _without_suspects(training))
+    return _with_homes(without_suspects(training))
 
 
 def _in_order(places: Places, values: Floats, usable: Bools) -> tuple[Ints, Ints]:
@@ -106,7 +106,10 @@ def _with_homes(training: Training) -> Training:
     return found
 
 
-def _without_suspects(training: Training) -> Training:
+def without_suspects(training: Training) -> Training:
+    """Set nominal prices and missing-value codes aside, unless the user wants them kept."""
+    if training.schema.keep_suspects:
+        return training
     suspects = find_suspects(training.values, training.schema.target, training.places.table.index, training.rows)
     if not suspects:
         return training

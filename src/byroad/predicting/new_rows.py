@@ -14,7 +14,7 @@ from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, sel
 from byroad.io.model_file.archive import Opened
 from byroad.io.model_file.given import Rows
 from byroad.models import homes
-from byroad.models.columns.schema import Column, Schema, as_dates, as_numbers
+from byroad.models.columns.schema import Column, Columns, Schema, as_dates, as_numbers
 from byroad.models.gathering import gather_training
 from byroad.models.own_rows import KeyedPoints
 from byroad.models.status import RowChecks
@@ -41,7 +41,7 @@ class NewRows:
 
 
 def with_new_rows(opened: Opened, new: NewRows) -> Training | None:
-    """Give the old rows and then the new ones; None if no usable row is new."""
+    """Give the old rows and then the new ones; None if no row is added, and no old one set aside."""
     old, schema, count = opened.given.rows, opened.given.schema, len(opened.given.rows.values)
     if not isinstance(new.table, pd.DataFrame):
         raise ByroadError("new_rows must be a file, a GeoDataFrame or a DataFrame with coordinate columns.")
@@ -57,7 +57,7 @@ def with_new_rows(opened: Opened, new: NewRows) -> Training | None:
         _refuse_unlike_values(added, old.values, schema)
     again = f" Another {repeats:,} were there already." if repeats else ""
     log.info(f"Added {len(added):,} rows to the model's {count:,}.{again}")
-    if not len(added):
+    if not len(added) and len(training) == count:
         return None
     left_out = Counter({NOT_SELECTED: int(np.count_nonzero(~selected))}) + Counter(training.left_out)
     numbers = np.append(old.numbers, old.n_given + np.arange(len(values) - count))
@@ -90,7 +90,7 @@ def _both(opened: Opened, new: NewRows) -> tuple[Places, Floats]:
 
     # Without ids, only its attributes tell a flat from the one next door.
     facts = [name for name in table if name == schema.date or (ids is None and match_name(str(name), points.columns))]
-    keys: list[Any] = [values.astype(np.float32), *schema.select(facts).encode(table).T]
+    keys: list[Any] = [values.astype(np.float32), *Columns.describe(table[facts]).encode(table).T]
     keys += [homes.plain_labels(each) for each in (ids, labels if schema.group else None) if each is not None]
     is_named = schema.id is not None or schema.group is not None
     rows = np.flatnonzero(~_is_repeat(len(old.values), at.xy, keys, homes.NEXT_DOOR if is_named else _SAME_PLACE))

@@ -14,13 +14,14 @@ from pyproj import CRS
 
 from byroad.models.base import RoadRegressor
 from byroad.models.columns.schema import Schema
-from byroad.models.gathering import gather_training
+from byroad.models.gathering import gather_training, without_suspects
 from byroad.models.training import Places, Training
 from byroad.network.build.pipeline import BuildSummary
 from byroad.network.classes.roles import Roles
 from byroad.network.graph import Network
 from byroad.network.locations import Locations
 from byroad.support.arrays import Floats, Ints
+from byroad.support.progress import log, quietly
 
 _GRAPH = ("crs", "source_crs", "xy", "edge_first", "edge_last", "edge_nodes", "edge_row", "attributes", "max_access")
 
@@ -104,6 +105,13 @@ class Given:
 
     def fit(self, estimator: type[RoadRegressor[Any]], network: Network) -> RoadRegressor[Any]:
         """Fit the model again with the settings that it chose before."""
-        model = estimator(network, **self.options | self.chosen)
-        model.fit_training(self.rows.training(network, self.schema)).set_params(**self.options)
+        model, training = estimator(network, **self.options | self.chosen), self.rows.training(network, self.schema)
+        with quietly():
+            n_suspects = len(training) - len(without_suspects(training))
+        if n_suspects:
+            log.warning(
+                f"{n_suspects:,} of the model's rows hold nominal prices or missing-value codes. They stay, so that it "
+                "predicts as before. To set them aside, give `byroad refit` its table again."
+            )
+        model.fit_training(training).set_params(**self.options)
         return model
