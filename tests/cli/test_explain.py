@@ -102,12 +102,25 @@ def test_a_homes_own_sale_is_its_history_and_no_unlabelled_comparable(files, tmp
         json.loads(explain("boost", "--json", "--as-of", "2022-01-01", *flags)) for flags in ([], ["--no-own-history"])
     )
     assert counted["date"] == "2022-01-01"
-    assert (
-        counted["history"]
-        == unsold["history"]
-        == [{"id": f"{HOSTILE}3", "date": "2020-01-26", "value": homes["price"][3]}]
-    )
+    sale = {"id": f"{HOSTILE}3", "date": "2020-01-26", "value": homes["price"][3]}
+    assert (counted["history"], unsold["history"]) == ([sale | {"counts": True}], [sale | {"counts": False}])
+    assert "on 2020-01-26 (not counted)" in explain("boost", "--as-of", "2020-01-05")
     assert counted["id"] not in [each["id"] for each in counted["comparables"]]
     assert unsold["contributions"]["parts"]["own_history"] == 1 != counted["contributions"]["parts"]["own_history"]
     assert "as of 2021-01-01 to 2021-12-31" in explain("boost", "--as-of", "2021-01-01/2021-12-31")
     assert f"{HOSTILE}3 (its own)" in explain("knn")
+
+
+def test_a_date_that_changes_nothing_is_never_passed_over_in_silence(files, tmp_path):
+    (new := tmp_path / "new.csv").write_text(f"lon,lat,area,sold_on\n{files[1]},80,2020-03-01\n")
+    assert "'sold_on' WERE NOT USED" in run("explain", files[0] / "boost.byroad", new, "--row", "1").err
+    assert "changes nothing" in run("explain", files[0] / "knn.byroad", "--at", files[1], "--as-of", "today").err
+
+
+def test_of_a_homes_several_rows_the_latest_is_valued(files, tmp_path):
+    (new := tmp_path / "new.csv").write_text(
+        f"ref,lon,lat,area,date\nA,{files[1]},90,2021-03-01\nA,{files[1]},80,2020-03-01\n"
+    )
+    outcome = run("explain", files[0] / "boost.byroad", new, "--row", "A", "--json")
+    assert json.loads(outcome.out)["attributes"] == {"area": 90}
+    assert "the latest, of 2021-03-01" in outcome.err

@@ -38,3 +38,9 @@ def test_repeating_the_rows_at_each_place_makes_a_mean_no_surer():
     repeated = scored(np.zeros(480), errors.repeat(12), np.arange(40).repeat(12))
     bias = repeated.mean(repeated.errors)
     assert (bias.low, bias.high) == pytest.approx(ttest_1samp(errors, 0).confidence_interval())
+
+
+def test_eight_rows_all_covered_are_no_proof_of_full_coverage():
+    rows = metrics.Tested(np.arange(16.0).reshape(8, 2), *np.ones((5, 8)))
+    covered = rows.share(rows.covered)
+    assert (covered.value, covered.low, covered.high) == pytest.approx((1, 0.6306, 1), abs=1e-4)

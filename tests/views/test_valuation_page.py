@@ -3,6 +3,7 @@ import re
 import zlib
 
 import numpy as np
+import pandas as pd
 import pytest
 import toys
 from browsing import MARKUP, PHONE, firefox, visit
@@ -94,3 +95,17 @@ def test_a_notebook_shows_the_value_and_the_grid(town_boost):
     assert f"{explanation.result['prediction']:,.0f}" in repr(explanation)
     assert f"{explanation.comparables['adjusted_value'][4]:,.0f}" in html
     assert (html.count("(assumed)"), MARKUP in html) == (2, False)
+
+
+def test_hundreds_of_attributes_go_to_an_annex_and_homes_go_by_their_own_names(browser, tmp_path):
+    roads, homes = toys.town(40)
+    columns = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (40, 200))).add_prefix("a_longish_attribute_")
+    homes = homes.join(columns).assign(parcel=np.arange(40) % 38 + 526_301_100)
+    model = byroad.RoadBoost(roads).fit_training(prepare(homes, "price", list(columns), group="parcel").gather(roads))
+    explanation = byroad.explain(model, PLACE)
+    byroad.write_valuation(explanation, path := tmp_path / "page.html")
+    with visit(browser, path.as_uri()) as page:
+        parcels = homes["parcel"][explanation.comparables["row"]].astype(str).tolist()
+        assert page.locator(".grid .id").nth(1).locator("td").all_inner_texts()[1:] == parcels
+        assert page.locator(".annex li").count() > 150
+        assert sheets(page.pdf(format="Letter")) == 2

@@ -33,14 +33,24 @@ def summarise(model: RoadRegressor[Any]) -> None:
         f"Always predicting the median has MAE {number(errors.median_mae)}."
     )
     if (tests := model.back_test_) is not None and len(tests):
-        missed = "{:.1%}".format if tests.attrs["is_share"] else number
-        lines = [
-            f"  {counted(months, 'month')} ahead: index off by {missed(error)}; expect MAE {number(mae)}"
-            for months, error, mae in tests.itertuples()
-        ]
-        log.info("\n".join(["Back-tested error of the forecast, from each past date:", *lines]))
+        log.info(_back_test_in_words(tests, training.schema.target.is_price))
     if errors.mae > errors.median_mae:
         log.warning("The model does no better than the median. It may need more rows, or --features.")
+
+
+def _back_test_in_words(tests: pd.DataFrame, is_price: bool) -> str:
+    """Say why the MAE to expect is not the held-out one plus the index's error."""
+    missed, facts = "{:.1%}".format if tests.attrs["is_share"] else number, tests.attrs
+    start = (
+        f"At the {'prices' if is_price else 'level'} of {facts['last_date']:%Y-%m-%d}, "
+        f"the held-out MAE at new places is {number(facts['last_mae'])}. "
+        f"Later dates add the forecast's back-tested error{', and lack sales from their own months' * is_price}:"
+    )
+    lines = [
+        f"  {counted(months, 'month')} ahead: index off by {missed(error)}; expect MAE {number(mae)}"
+        for months, error, mae in tests.itertuples()
+    ]
+    return "\n".join([start, *lines])
 
 
 def list_suspects(model: RoadRegressor[Any]) -> None:

@@ -44,7 +44,9 @@ Trend = Annotated[
 ]
 AsOf = Annotated[
     str | None,
-    typer.Option(metavar="DATE|START/END", help="Value every row at this date, or give its mean over this period."),
+    typer.Option(
+        metavar="DATE|START/END", help="Value every row at this date, or 'today', or give its mean over a period."
+    ),
 ]
 OwnHistory = Annotated[
     bool,

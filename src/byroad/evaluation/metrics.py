@@ -84,6 +84,14 @@ class Tested:
         variance = (sums**2).sum() * len(sums) / (len(sums) - 1 or np.nan)
         return Measured.with_error(float(of.mean()), float(variance**0.5 / len(of)), len(sums) - 1)
 
+    def share(self, of: Floats) -> Measured:
+        """Average ones and zeros. All alike, they have no scatter, and the binomial's exact bound stands in."""
+        mean = self.mean(of)
+        if mean.value in (0, 1):
+            margin = 1 - ((1 - CONFIDENCE) / 2) ** (1 / (self._places.max() + 1))
+            mean = Measured(mean.value, mean.value - margin, mean.value + margin)
+        return Measured(mean.value, *map(float, np.clip([mean.low, mean.high], 0, 1)))
+
     def errors_by_place(self, relative: bool) -> tuple[Floats, Floats]:
         """Give each place once, with the median of its rows' errors: as shares of the true values if `relative`."""
         errors = self.errors / (np.maximum(self.actual, 1e-30) if relative else 1)

@@ -44,6 +44,7 @@ _SEEN_ROWS = (
     "values and look too good: use `byroad fit --held-out FILE` (held_out_predictions) for honest ones, or "
     "--no-own-history (own_history=False) for a roll."
 )
+UNDATED = "Only RoadBoost, fitted with a column of dates (--date), follows time."
 
 Fitted = TypeVar("Fitted")
 Statistic: TypeAlias = Literal["median", "mean"]
@@ -253,6 +254,10 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """Give one training row of each place's own home or site, or -1. Its group has the others."""
         return self._own_rows.find(places) if places.own is None else places.own
 
+    def counts_as_history(self, place: Places, rows: Ints) -> Bools:
+        """Mark those of a place's own training rows that bear on its value."""
+        return np.full(len(rows), place.own_history)
+
     def valuation_period(self, places: Places) -> Period | None:
         """Give the date or the period that the first place is valued at, if the model uses dates."""
         return None
@@ -399,11 +404,11 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         self, X: Points | Places, as_of: Any = None, groups: ArrayLike | None = None, own_history: bool = True
     ) -> Places:
         self._check_fitted()
-        places = X if isinstance(X, Places) else self._locate(X, as_of, groups, own_history)
+        places = X if isinstance(X, Places) else self.locate(X, as_of, groups, own_history)
         return self._with_own(places) if self.abilities.history or not places.own_history else places
 
-    def _locate(self, X: Points, as_of: Any, groups: ArrayLike | None, own_history: bool) -> Places:
-        """Take the caller's columns in any letter case, as a file's are."""
+    def locate(self, X: Points, as_of: Any = None, groups: ArrayLike | None = None, own_history: bool = True) -> Places:
+        """Attach the caller's rows. Their columns may be in any letter case, as a file's are."""
         places = Places.locate(self.training_.network, X, as_of, groups, own_history)
         used = filter(None, [*self.attributes_, self.date_])
         if spellings := {
@@ -411,7 +416,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         }:
             places = replace(places, table=places.table.rename(columns=spellings))
         if as_of is not None and self.date_ is None:
-            log.warning("The model was fitted without dates, so the valuation date changes nothing.")
+            log.warning(f"The valuation date changes nothing. {UNDATED}")
         elif as_of is None and self.date_ not in (None, *places.table.columns):
             mention_other_dates(places.table, self.schema_)
         return places

@@ -101,12 +101,20 @@ def comparables_table(training: Training, queries: Places, choice: Choice, route
             **{name: values[query, rank] for name, values in choice.columns.items()},
         }
     )
+    if group_column(training) and known.groups is not None:
+        table.insert(3, "group", known.groups.array)
     itemised = {adjustment_column(name): values[query, rank] for name, values in choice.by_attribute.items()}
     attributes.columns = distinct_names(list(attributes), [*table, *itemised, "geometry"])
     shapes = routes_between(network, origins, known.locations) if routes else np.full(len(rows), None)
     if further := [each for each in (attributes, pd.DataFrame(itemised)) if len(each.columns)]:
         table = pd.concat([table, *further], axis="columns")
     return gpd.GeoDataFrame(table, geometry=network.to_geoseries(shapes))
+
+
+def group_column(training: Training) -> str | None:
+    """Name the column of homes or sites, unless the rows' ids are those names already."""
+    group = training.schema.group
+    return None if training.places.groups is None or group == training.schema.id else group
 
 
 def without_ids(table: pd.DataFrame) -> tuple[pd.Index, pd.DataFrame]:

@@ -14,7 +14,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from byroad.models.base import RoadRegressor
-from byroad.models.comparables import adjustment_column, without_ids
+from byroad.models.comparables import adjustment_column, group_column, without_ids
 from byroad.models.time.period import Period
 from byroad.models.training import Places
 from byroad.network.crs import WGS84, reproject
@@ -38,7 +38,7 @@ STATUS_MEANINGS = {
     "no_coordinates": "The row has no coordinates.",
 }
 _ESTIMATES = ["prediction", "lower", "upper"]
-_NO_HISTORY = pd.DataFrame(columns=["id", "date", "value"])
+_NO_HISTORY = pd.DataFrame(columns=["id", "date", "value", "counts"])
 _FIGURES = (
     "value",
     "adjusted_value",
@@ -60,7 +60,7 @@ class Explanation:
     result: pd.Series  # the subject's row of `predict_table`
     contributions: Contributions | None
     comparables: gpd.GeoDataFrame
-    history: pd.DataFrame  # the subject's own training rows, latest first: id, date and value
+    history: pd.DataFrame  # the subject's own training rows, latest first: id, date, value and counts
     assumed: tuple[str, ...] = ()  # the attributes that were not given
 
     @cached_property
@@ -75,6 +75,16 @@ class Explanation:
     @property
     def id_name(self) -> str:
         return str(self.subject.table.index.name or self.model.schema_.id or "id")
+
+    @property
+    def group_name(self) -> str | None:
+        """The column that names homes or sites, where the training rows' ids don't."""
+        return group_column(self.model.training_)
+
+    @property
+    def group(self) -> str:
+        """The subject's name in that column; empty if it has none."""
+        return "" if self.subject.groups is None else label(self.subject.groups.iloc[0])
 
     @property
     def lon_lat(self) -> list[float]:
@@ -171,6 +181,7 @@ class Explanation:
         network, found, date = self.model.training_.network, self.comparables, self.model.schema_.date
         figures = dict(zip(_FIGURES, pd.DataFrame(found).reindex(columns=_FIGURES).to_numpy(object).T, strict=True))
         figures["date"] = self.known.table[date].tolist() if date else [None] * len(found)
+        figures["group"] = list(map(label, found["group"])) if self.group_name else [None] * len(found)
         routes = shapely.transform(
             found.geometry.to_numpy(), lambda xy: reproject(xy, network.source_crs, WGS84).round(7)
         )
@@ -232,8 +243,7 @@ def explain(
         attributes: Changes to the point's own. For a bare point the rest are assumed: as last known if
             `groups` names a known home, and else those of the typical property.
     """
-    network = model.training_.network
-    subject = point if isinstance(point, Places) else Places.locate(network, point, as_of, groups, own_history)
+    subject = point if isinstance(point, Places) else model.locate(point, as_of, groups, own_history)
     if len(subject) != 1:
         raise ByroadError(f"explain takes one point, not {len(subject):,}. For many, use model.comparables.")
     changes, assumed = read_changes(model, attributes or {}), tuple[str, ...]()
@@ -260,7 +270,10 @@ def _history(model: RoadRegressor[Any], subject: Places) -> pd.DataFrame:
     rows = np.flatnonzero(training.groups == training.groups[own])
     known = training.places.table.iloc[rows]
     dates = known[date].to_numpy() if date else None
-    history = pd.DataFrame({"id": without_ids(known)[0], "date": dates, "value": training.values[rows]})
+    counts = model.counts_as_history(subject, rows)
+    history = pd.DataFrame(
+        {"id": without_ids(known)[0], "date": dates, "value": training.values[rows], "counts": counts}
+    )
     return history.sort_values("date", ascending=False, ignore_index=True)
 
 
@@ -272,6 +285,11 @@ def _contributions(model: Any, subject: Places, prediction: float) -> Contributi
         others = parts.drop("location")
         parts["location"] = prediction / others.prod() if model.multiplies_ else prediction - others.sum()
     return Contributions(model.multiplies_, parts.pop("base"), parts.to_dict())
+
+
+def label(name: Any) -> str:
+    """Write a home's name as it was typed: a long number gets no commas."""
+    return "" if pd.isna(name) else str(name).removesuffix(".0" * isinstance(name, float))
 
 
 def _lon_lat(xy: Floats, crs: Any) -> list[list[float]]:

@@ -15,7 +15,7 @@ from byroad.io.tables.notation import DateOrder, Decimal
 from byroad.io.tables.options import ReadOptions
 from byroad.io.writing.annotating import write_annotated
 from byroad.io.writing.table import check_table_output
-from byroad.models.base import RoadRegressor, Statistic
+from byroad.models.base import UNDATED, RoadRegressor, Statistic
 from byroad.models.status import STATUSES
 from byroad.predicting.outcome import Outcome
 from byroad.predicting.reading import PlaceReader, RowOptions
@@ -119,4 +119,4 @@ def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> Non
     if per := model.schema_.target.per:
         log.info(f"The predictions are per unit: multiply them by {per} for totals.")
     if asked.rows.as_of is not None and model.date_ is None:
-        log.warning("--as-of changed nothing, as this model was fitted without dates.")
+        log.warning(f"--as-of changed nothing. {UNDATED}")

@@ -112,6 +112,10 @@ def find_subject(
     ids = pd.Series(range(1, len(table) + 1), name="row") if column is None else table[column]
     is_wanted = ids == pd.to_numeric(row, errors="coerce") if ids.dtype.kind in "fiu" else ids.astype(str) == row
     found = table[is_wanted.fillna(False).to_numpy(bool)].set_axis(ids[is_wanted.fillna(False)].convert_dtypes())
+    date = match_name(schema.date or "", table.columns)
+    if len(found) > 1 and date and (dates := parse_dates(found[date])).notna().any():
+        log.info(f"{len(found):,} rows have {row!r} as {column!r}. Taking the latest, of {cell(dates.max())}.")
+        found = found.iloc[[dates.argmax()]]
     if len(found) != 1:
         where = "the row number" if column is None else repr(column)
         raise ByroadError(f"{len(found)} rows have {row!r} as {where}. Give --row an id that one row has, or --id.")

@@ -9,6 +9,7 @@ import toys
 import byroad
 from byroad import ByroadError
 from byroad.evaluation.evaluating.strata import by_column
+from byroad.evaluation.evaluating.verdict import ratio_in_words
 from byroad.evaluation.task import prepare
 
 
@@ -176,3 +177,19 @@ def test_codes_keep_their_own_groups_and_amounts_go_by_decile(cells, is_amount, 
 def test_a_column_of_ids_is_refused_as_groups():
     with pytest.raises(ByroadError, match="3,000 different values"):
         by_column(pd.Series(np.arange(3000).astype(str), name="id"), False)
+
+
+def test_rows_valued_without_their_dates_are_noted(known, new):
+    model = byroad.RoadBoost(toys.town(1)[0]).fit(known[["area", "sold", "geometry"]][:80], known["price"][:80])
+    renamed, gaps = new.rename(columns={"sold": "day"}), new.assign(sold=new["sold"].where(new.index >= 7))
+    assert "no 'sold' were valued at the last training date: 200 of 200" in str(byroad.evaluate(model, renamed))
+    assert "7 of 200" in str(byroad.evaluate(model, gaps))
+
+
+def test_a_measure_that_just_misses_its_range_does_not_print_as_its_limit():
+    assert [ratio_in_words("prd", each) for each in (1.0302, 1.0298, 1.03, 1.04)] == [
+        "1.0302",
+        "1.030",
+        "1.030",
+        "1.040",
+    ]

@@ -178,3 +178,38 @@ def test_a_few_named_sites_are_enough(count, caplog):
     assert covered(table, readings_at(np.r_[:count], seed=2)[1]) > 0.8
     assert "saw their own" not in caplog.text
     assert table.attrs["n_with_history"] == (60 if count == 5 else 0)
+
+
+def test_explain_takes_columns_in_any_letter_case_as_predict_does(model, known):
+    home = known[0][:1].rename(columns={"area": "AREA", "sold": "Sold"}).assign(Sold=pd.Timestamp("2021-01-01"))
+    explanation = byroad.explain(model, home)
+    assert (explanation.result["prediction"], explanation.assumed) == (model.predict(home)[0], ())
+
+
+@pytest.mark.parametrize(("strays", "are_far"), [([20_300], True), ([20_100], False), ([20_300] * 9, False)])
+def test_a_lone_late_date_is_far_off_however_long_the_history(strays, are_far):
+    days = np.r_[np.linspace(13_000, 20_000, 2000), strays]
+    assert far_off_dates(days).sum() == are_far * len(strays)
+
+
+def test_undated_sales_are_counted_and_adjusted_from_the_middle_date(known, caplog):
+    sold, price = known[0][:300].copy(), known[1][:300]
+    sold.loc[::10, "sold"] = pd.NaT
+    found = byroad.RoadBoost(NETWORK).fit(sold, price, kind="price").comparables(sold[1:60], as_of=LAST, routes=False)
+    assert f"no sold: 30. They count as of the middle date, {sold['sold'].median():%Y-%m-%d}" in caplog.text
+    assert found.loc[found["sold"].isna(), "time_adjustment"].median() == pytest.approx(1.17, abs=0.08)
+    assert (found["gross_adjustment"] >= found["net_adjustment"].abs()).all()
+
+
+def test_with_three_sites_own_history_cannot_be_set_aside():
+    sites = toys.points(*[(10, 50), (310, 450), (610, 250)] * 12, day=pd.date_range("2020-01-01", periods=36))
+    model = byroad.RoadBoost(NETWORK).fit(sites, np.tile([20, 30, 40], 12) + np.arange(36) % 5, kind="measurement")
+    with pytest.raises(byroad.ByroadError, match="under 5 sites"):
+        model.predict(sites[:1], own_history=False)
+    assert np.isfinite(model.predict(toys.points((110, 650)), own_history=False)).all()
+
+
+def test_the_error_to_expect_starts_from_the_held_out_one_at_the_last_dates_prices(model):
+    tests = model.back_test_
+    assert tests.attrs["last_mae"] == pytest.approx(model.calibration_.mae * np.exp(0.08 * 2), rel=0.04)
+    assert tests["mae"].iloc[0] == pytest.approx(1.09 * tests.attrs["last_mae"], rel=0.02)

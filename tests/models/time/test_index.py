@@ -122,6 +122,9 @@ def test_back_tests_equal_forecasts_made_from_the_past_alone():
         ("2027-01-01", "2027-01-01"),
         ("2027/01/02", "2027-01-02"),
         ("2027", "2027-01-01"),
+        ("2018-01-01 to 2018-06-30", "2018-01-01 to 2018-06-30"),
+        ("2018-01..2018-06", "2018-01-01 to 2018-06-30"),
+        (pd.date_range("2018-01-01", periods=2), "2018-01-01 to 2018-01-02"),
         ("2018/2019", "2018-01-01 to 2019-12-31"),
         ("2018-01/2018-02", "2018-01-01 to 2018-02-28"),
         (("2018Q1", "2018Q2"), "2018-01-01 to 2018-06-30"),
@@ -133,7 +136,13 @@ def test_periods_are_read(given, text):
     assert str(Period.of(given)) == text
 
 
-@pytest.mark.parametrize("given", ["soon", "2019-01-01/2018-01-01", ("2018-01-01",), "2018-02-30"])
+@pytest.mark.parametrize(
+    "given", ["soon", "2019-01-01/2018-01-01", ("2018-01-01",), np.arange(2018, 2021), "2018-02-30"]
+)
 def test_bad_periods_are_refused(given):
     with pytest.raises(byroad.ByroadError, match="as_of"):
         Period.of(given)
+
+
+def test_today_is_a_date():
+    assert abs(Period.of("2020/Today").end - pd.Timestamp.now()) < pd.Timedelta(days=1.1)

@@ -124,10 +124,9 @@ class _Scorer:
     def measure(self, rows: Ints) -> pd.Series:
         tested = self._tested[rows]
         measures = {"n": len(rows), **tested.measures()}
-        for name, each in ("mae", np.abs(tested.errors)), ("bias", tested.errors), ("coverage", tested.covered):
-            measures |= tested.mean(each).named(name)
-        for end in "mae_low", "coverage_low", "coverage_high":
-            measures[end] = float(np.clip(measures[end], 0, 1 if "coverage" in end else None))
+        measures |= tested.mean(np.abs(tested.errors)).named("mae") | tested.mean(tested.errors).named("bias")
+        measures |= tested.share(tested.covered).named("coverage")
+        measures["mae_low"] = float(np.clip(measures["mae_low"], 0, None))
         if self._studied is not None:
             study = RatioStudy.of(tested[self._studied[rows]])
             measures["n_ratios"] = len(study.prices)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from byroad.evaluation.answers import Answer
 from byroad.evaluation.evaluating.evaluation import Evaluation, Findings
+from byroad.evaluation.evaluating.strata import EMPTY
 from byroad.evaluation.ratio_study import FEWEST_TO_JUDGE, IAAO_RANGES, NAMES, meets_standard
 from byroad.support.formatting import counted, exact_percent, listed, number, percent, with_unit
 
@@ -35,8 +36,16 @@ def judge(found: Findings) -> Evaluation:
 
 
 def ratio_in_words(name: str, value: float) -> str:
-    """Write a measure of the ratio study, or an end of its interval, with the usual decimals."""
-    return f"{value:z.{1 if name == 'cod' else 3}f}".replace("-", "−") if np.isfinite(value) else number(np.nan)
+    """Write a measure of the ratio study, or an end of its interval, with the usual decimals.
+
+    One that just misses the IAAO's range gets more, as 1.030 would seem to meet it.
+    """
+    if not np.isfinite(value):
+        return number(np.nan)
+    decimals = 1 if name == "cod" else 3
+    while not meets_standard(name, value) and value != round(value, decimals) in IAAO_RANGES[name]:
+        decimals += 1
+    return f"{value:z.{decimals}f}".replace("-", "−")
 
 
 def ratios_in_words(measures: Mapping[str, float]) -> str:
@@ -121,7 +130,7 @@ def _on_intervals(found: Findings) -> Answer:
     )
     if _is_spoiled(found):
         return Answer("Rows that were trained on can't show that.", evidence)
-    if len(found.tested) < FEWEST_TO_JUDGE or np.isnan(overall.coverage_low):
+    if len(found.tested) < FEWEST_TO_JUDGE or np.isnan(overall.mae_low):
         return Answer("There are too few rows or places to say.", evidence)
     if overall.coverage_high < level and overall.coverage < level - _COVERAGE_SLACK:
         return Answer("The intervals are too narrow.", evidence, is_warning=True)
@@ -160,10 +169,7 @@ def _notes(found: Findings) -> list[str]:
         )
     if (where := found.model.schema_.where) and not found.options["where"]:
         notes.append(f"The model learned only from rows where {' and '.join(where)}. To score only such, give --where.")
-    if found.is_price and found.options["as_of"] and len(found.by_month) > 1:
-        notes.append(
-            f"Values are as of {found.options['as_of']}, and prices are not adjusted to that. See them by month."
-        )
+    notes += _on_dates(found)
     if found.outliers and found.options["trim"]:
         notes.append(f"The ratio study leaves out {counted(found.outliers, 'outlying ratio')}; other measures don't.")
     elif found.outliers:
@@ -175,6 +181,19 @@ def _notes(found: Findings) -> list[str]:
         if apart := [_with_level(label, row) for label, row in table[table["stands_out"]].iterrows()]:
             notes.append(f"By {name}, these are clearly off the overall level: {listed(apart)}.")
     return notes
+
+
+def _on_dates(found: Findings) -> list[str]:
+    """Say where rows were not valued at their own dates."""
+    if as_of := found.options["as_of"]:
+        known = "prices" if found.is_price else "readings"
+        unadjusted = f"Values are as of {as_of}, and {known} are not adjusted to that. See them by month."
+        return [unadjusted] * (len(found.by_month) > 1)
+    undated = found.by_month["n"].get(EMPTY, 0) if len(found.by_month) else len(found.tested)
+    if found.model.date_ is None or not undated:
+        return []
+    when = "at the last training date" if found.is_price else "as the training period's mean"
+    return [f"Rows with no {found.model.date_!r} were valued {when}: {undated:,} of {len(found.tested):,}."]
 
 
 def _with_level(label: object, row: pd.Series) -> str:

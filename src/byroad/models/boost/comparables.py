@@ -27,7 +27,7 @@ def valuers_choice(model: Predictor, subjects: Places, count: int, own: Ints) ->
     candidates = _CANDIDATES if model.attributes else _SHORTLIST  # only attributes make a far sale worth a look
     found = training.neighbours(subjects.locations, rows_for(training, max(candidates, 4 * count)), own)
     rows, candidate = np.unique(found.rows.clip(0), return_inverse=True)
-    sales, values, exists = training.places[rows], training.values[found.rows], found.rows >= 0
+    sales, values, exists = model.as_if_unsold(rows), training.values[found.rows], found.rows >= 0
     ours, theirs = attribute_effects(model, subjects), attribute_effects(model, sales)
     age = np.abs(inputs.spans(subjects).middle[:, None] - inputs.spans(sales).middle[candidate])
     remoteness = _NEARNESS * _relative(found.distances, exists) + _RECENCY * _relative(age, exists)
@@ -60,12 +60,13 @@ def valuers_choice(model: Predictor, subjects: Places, count: int, own: Ints) ->
     each = ours[:, None] - theirs[candidate[best]]
     steps = {"time_adjustment": time, "location_adjustment": location, "attribute_adjustment": each.sum(axis=2)}
     lines = np.dstack([time, location, each])
+    net_share, gross_share = as_share(net, values), np.abs(as_share(lines, values[..., None])).sum(axis=2)
     adjustments = {
         "adjusted_value": values * np.exp(net) if scale.is_log else values + net,
         **{name: scale.back(step) for name, step in steps.items()},
-        "net_adjustment": as_share(net, values),
-        "gross_adjustment": np.abs(as_share(lines, values[..., None])).sum(axis=2),
-        "large_adjustment": np.abs(as_share(net, values)) > LARGE_ADJUSTMENT,
+        "net_adjustment": net_share,
+        "gross_adjustment": np.maximum(gross_share, np.abs(net_share)),  # rises compound to more than their sum
+        "large_adjustment": np.abs(net_share) > LARGE_ADJUSTMENT,
     }
     chosen = Neighbours(distances[best], np.where(exists[best], rows[candidate[best]], -1))
     by_attribute = dict(zip(inputs.columns.names, np.moveaxis(scale.back(each), 2, 0), strict=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import replace
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from byroad.models import homes
 from byroad.models.base import Abilities, Estimate, RoadRegressor
 from byroad.models.boost.comparables import valuers_choice
 from byroad.models.boost.contributions import part_names, split_predictions
-from byroad.models.boost.fitting import Boosted, fit_boosted
+from byroad.models.boost.fitting import Boosted, fit_boosted, training_days
 from byroad.models.boost.importance import feature_importances
 from byroad.models.boost.inputs import choose_inputs, far_off_dates
 from byroad.models.boost.market import Trend
@@ -103,7 +104,7 @@ class RoadBoost(RoadRegressor[Boosted]):
         market, inputs = self.fitted_.market, self.fitted_.inputs
         if market is None:
             raise ByroadError("The model was fitted without dates, so it has no index. Fit it with a date column.")
-        places = self._locate(X, None, None, own_history=True)
+        places = self.locate(X)
         given = inputs.columns.encode(places.table.reindex(columns=self.attributes_))
         attributes = np.where(np.isnan(given), inputs.typical, given)
         days = market.index.days[market.index.days <= market.index.last_trusted]
@@ -135,6 +136,10 @@ class RoadBoost(RoadRegressor[Boosted]):
         spans = self.fitted_.inputs.spans(places)
         return None if self.date_ is None else Period(from_days(spans.start[0]), from_days(spans.end[0]))
 
+    def counts_as_history(self, place: Places, rows: Ints) -> Bools:
+        days, end = training_days(self.training_)[rows], self.fitted_.inputs.spans(place).end[0]
+        return self.fitted_.history.reads(self.training_.groups[rows[0]], days, end) & place.own_history
+
     def fit_training(self, training: Training) -> Self:
         if not isinstance(self.trend, pd.Series) and not (
             isinstance(self.trend, str) and self.trend in ("forecast", "flat")
@@ -156,6 +161,7 @@ class RoadBoost(RoadRegressor[Boosted]):
             )
         super().fit_training(training)
         if (market := self.fitted_.market) is not None:
+            _mention_undated(training)
             log.info(in_words(market.index, training.schema.target))
         return self
 
@@ -169,6 +175,11 @@ class RoadBoost(RoadRegressor[Boosted]):
         return fit_boosted(training, choose_inputs(training), self.roads, self.trend)
 
     def _estimate(self, places: Places) -> Estimate:
+        if not places.own_history and _has_few_sites(self.training_) and (self.own_rows(places) >= 0).any():
+            raise ByroadError(
+                f"With under {_FEWEST_SITES} sites, RoadBoost can't set a site's own readings aside. "
+                "Leave out --no-own-history (own_history=False), or fit RoadKNN (--model knn)."
+            )
         return self._predictor.estimate(places)
 
     def _held_out(self, rows: Ints, held: HoldOut) -> Estimate | None:
@@ -209,3 +220,17 @@ def _without_far_off_dates(training: Training) -> Training:
     )
     kept = training.subset(np.flatnonzero(~is_far))
     return replace(kept, left_out=training.left_out | {"far-off date": len(dates)}).described(training.schema)
+
+
+def _has_few_sites(training: Training) -> bool:
+    """Then the stack has learned from single readings, and knows each site by heart."""
+    return not training.schema.target.is_price and homes.count(training.place) < _FEWEST_SITES
+
+
+def _mention_undated(training: Training) -> None:
+    if len(undated := training_days(training)[np.isnan(training.days)]):
+        name, middle = training.schema.date, from_days(undated[0])
+        log.warning(
+            f"Rows with no {name}: {len(undated):,}. They count as of the middle date, {middle:%Y-%m-%d}. "
+            f"To leave them out, add --where {shlex.quote(f'{name}!=')}."
+        )

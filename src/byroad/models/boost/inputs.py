@@ -14,6 +14,7 @@ from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 _MOST_ATTRIBUTES = 500
+_ROWS_PER_LONE_DATE = 1000
 _LONG_GAP, _AGES = 180.0, 20 * YEAR  # days
 
 
@@ -96,7 +97,10 @@ def far_off_dates(days: Floats) -> Bools:
 
 def _beyond_gaps(days: Floats, ordered: Floats, few: int, shortest: float) -> Bools:
     gaps, core = np.diff(ordered), ordered[few:-few]
-    is_long = gaps > max(shortest, np.ptp(core) / 3, 5 * np.diff(core).max())
+    is_unusual = gaps > max(shortest, 5 * np.diff(core).max())
+    # The last date is that of every undated row, so a lone one must not set it, however long the history.
+    is_lone_last = np.arange(len(gaps), 0, -1) <= len(ordered) // _ROWS_PER_LONE_DATE + 1
+    is_long = is_unusual & ((gaps > np.ptp(core) / 3) | is_lone_last)
     early, late = np.flatnonzero(is_long[:few]), np.flatnonzero(is_long[::-1][:few])
     first, last = ordered[early.max(initial=-1) + 1], ordered[-2 - late.max(initial=-1)]
     return np.asarray((days < first) | (days > last))

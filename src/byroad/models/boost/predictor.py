@@ -19,7 +19,7 @@ from byroad.models.time.period import YEAR, Spans
 from byroad.models.time.readings import Readings
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Bools, Floats, Ints
-from byroad.support.dates import from_days
+from byroad.support.dates import from_days, parse_dates
 
 # A held-out sale has neighbours from its own months, and a later one has none. Real markets showed this much more.
 _STALENESS, _STALE_AFTER = 0.17, 14.0  # of the variance; days
@@ -79,8 +79,12 @@ class Predictor:
         return uses
 
     def as_if_unsold(self, rows: Ints) -> Places:
-        """Give training rows as places whose own values play no part."""
-        return replace(self.training.places[rows], own=rows, own_history=False)
+        """Give training rows as places whose own values play no part, each at the date that it was learned at."""
+        places = replace(self.training.places[rows], own=rows, own_history=False)
+        if (date := self.inputs.date) is None or not np.isnan(self.training.days[rows]).any():
+            return places
+        middle = from_days(float(np.nanmedian(self.training.days)))
+        return replace(places, table=places.table.assign(**{date: parse_dates(places.table[date]).fillna(middle)}))
 
     def add_doubts(self, places: Places, estimate: Estimate, doubts: Doubts) -> None:
         """The index's error is shared by all rows, and adds to each one's own. A mean is surer than one reading."""
@@ -104,10 +108,10 @@ class Predictor:
             mae *= (
                 np.exp(values[rows] - self.market(known, self.inputs.encode(known))).sum() / np.exp(values[rows]).sum()
             )
-        lateness = self._lateness(index, Spans(*2 * [index.last_day + index.horizons]), spread.mean())
+        lateness = self._lateness(index, Spans(*2 * [index.last_day + index.horizons]), spread.mean().clip(1e-12))
         months = pd.Index(np.rint(12 * index.horizons / YEAR).astype(int), name="months")
         table = pd.DataFrame({"index_error": index.back_test_errors, "mae": mae * np.sqrt(1 + lateness)}, months)
-        table.attrs["is_share"] = index.is_log
+        table.attrs = {"is_share": index.is_log, "last_date": from_days(index.last_day), "last_mae": float(mae)}
         return table
 
     def _lateness(self, index: Index, spans: Spans, spread: Floats) -> Floats:

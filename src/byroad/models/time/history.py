@@ -73,6 +73,11 @@ class History:
         scatter = _total(shares * np.abs(residuals - mean[:, None]))
         return OwnRows(n_rows, mean, scatter, np.where(counts, gaps, _GAPS[-1]).min(axis=1))
 
+    def reads(self, home: int, days: Floats, end: float) -> Bools:
+        """Mark the days of a home's rows that count for a value up to `end`: no later sale, and none passed over."""
+        is_kept = np.isin(days, self.days[self.starts[home] : self.starts[home + 1]])
+        return is_kept & (days <= end) if self.earlier_only else is_kept
+
     def correct(self, own: OwnRows, spread: Floats) -> tuple[Floats, Floats]:
         """Give what to add to estimates that have this `spread`, and their spread after that."""
         # The shares were learned on a few rows. A period full of readings needs none.

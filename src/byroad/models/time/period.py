@@ -15,6 +15,8 @@ from byroad.support.errors import ByroadError
 
 YEAR = 365.25  # days
 
+_NAME = "--as-of (as_of)"
+_BETWEEN = re.compile(r"/|\.\.| to ")
 _MONTHS_NAMED = {r"\d{4}": 12, r".*Q[1-4].*": 3, r"\d{4}[-/M]?\d\d?|(\d\d?|[A-Za-z]+)[-/. ]\d{4}": 1}
 
 
@@ -28,19 +30,19 @@ class Period:
 
     @classmethod
     def of(cls, as_of: Any) -> Period:
-        """Read a date, a pair of dates, or the text START/END. A period runs to the end of its last month or year."""
+        """Read a date, "today", a pair, or the text START/END. A period runs to the end of its last month or year."""
         if isinstance(as_of, Period):
             return as_of
-        if isinstance(as_of, str) and as_of.count("/") == 1 and parse_dates(as_of.split("/")).notna().all():
-            as_of = as_of.split("/")
-        is_pair = isinstance(as_of, tuple | list)
-        ends = list(as_of) if is_pair else [as_of, as_of]
-        if len(ends) != 2 or any(pd.isna(ends)):
-            raise ByroadError("as_of must be a date, or a period's first and last dates, as in 2024-01-01/2024-12-31.")
-        start, end = require_dates(ends, "as_of")
+        if isinstance(as_of, str) and len(parts := _BETWEEN.split(as_of)) == 2:
+            as_of = parts if parse_dates(list(map(_or_today, parts))).notna().all() else as_of  # 2024/06 is a month
+        is_pair = pd.api.types.is_list_like(as_of)
+        ends = list(map(_or_today, as_of if is_pair else [as_of, as_of]))
+        if len(ends) != 2 or not all(pd.isna(end) is False for end in ends):
+            raise ByroadError(f"{_NAME} must be one date, or a period's first and last, as in 2024-01-01/2024-12-31.")
+        start, end = require_dates(ends, _NAME)
         months = next((count for form, count in _MONTHS_NAMED.items() if re.fullmatch(form, str(ends[1]).strip())), 0)
         if (last := end + pd.DateOffset(months=months, days=-bool(months))) < start:
-            raise ByroadError(f"as_of ends on {last:%Y-%m-%d}, before it starts. Give the earlier date first.")
+            raise ByroadError(f"{_NAME} ends on {last:%Y-%m-%d}, before it starts. Give the earlier date first.")
         return cls(start, last) if is_pair else cls(start, start, last)
 
     @property
@@ -71,3 +73,7 @@ class Spans(NamedTuple):
         """Move those that start earlier on by whole years."""
         shift = np.ceil(YEAR * np.ceil(np.maximum(day - self.start, 0) / YEAR))
         return Spans(self.start + shift - (shift > 0) * (self.end > self.start), self.end + shift)  # leap days
+
+
+def _or_today(end: Any) -> Any:
+    return f"{pd.Timestamp.now():%Y-%m-%d}" if isinstance(end, str) and end.strip().lower() == "today" else end

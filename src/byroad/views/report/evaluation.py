@@ -29,11 +29,14 @@ def measure_rows(evaluation: Evaluation) -> Iterator[tuple[str, ...]]:
 
 
 def without_noise(evaluation: Evaluation) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Give the tables to show. PRD and PRB say nothing of a few prices, or of a narrow band of them."""
+    """Give the tables to show. PRD and PRB say nothing of a few prices or a narrow band, nor COD of one price."""
     for name, table in evaluation.strata:
+        if table is evaluation.by_decile and len(evaluation.tested) < FEWEST_TO_JUDGE:
+            continue
         if evaluation.is_price:
             says = (table["n_ratios"] >= FEWEST_TO_JUDGE) & (table is not evaluation.by_decile)
-            yield name, table.assign(prd=table["prd"].where(says), prb=table["prb"].where(says))
+            cod = table["cod"].where(table["n_ratios"] > 1)
+            yield name, table.assign(cod=cod, prd=table["prd"].where(says), prb=table["prb"].where(says))
         else:
             yield name, table
 

@@ -97,6 +97,7 @@ class Comparable(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     id: str
+    group: str | None = Field(description="Its name in fit's --group column.")
     value: float
     adjusted_value: float | None = Field(description="Its value, brought to the subject's date, place and attributes.")
     adjustments: dict[str, float] = Field(description="Each attribute's, as factors or amounts like the contributions.")
@@ -128,6 +129,7 @@ class OwnRow(BaseModel):
     id: str
     date: str | None
     value: float
+    counts: bool = Field(description="False without own history, and for a later sale or one far under the market.")
 
 
 class ExplainResponse(Prediction):

@@ -59,13 +59,14 @@ function showValue(answer) {
 
 function listHistory(history) {
   byId("past").hidden = !history.length && !form.elements.own_history.checked;
-  const rows = history.slice(0, MOST_OWN_ROWS).map((row) => [formatWhole(row.value), row.date ?? ""]);
+  const rows = history.slice(0, MOST_OWN_ROWS).map((row) => [formatWhole(row.value), joined([row.date, !row.counts && "not counted"])]);
   if (history.length > rows.length) rows.push(["", `and ${history.length - rows.length} more`]);
   byId("history").replaceChildren(...rows.map((texts) => filledIn("own-row", texts)));
 }
 
 function listComparables(comparables, { attributes, is_weighted_mean }) {
   byId("evidence").hidden = !comparables.length;
+  const names = byId("comparables").dataset;
   const items = comparables.map((each, at) => {
     const byRoad = each.road_distance === null ? "no route" : `${formatMetres(each.road_distance)} by road`;
     const differences = Object.entries(each.attributes).filter(([name, value]) => value !== attributes[name]);
@@ -73,7 +74,7 @@ function listComparables(comparables, { attributes, is_weighted_mean }) {
       at + 1,
       formatWhole(each.value),
       each.adjusted_value === null ? "" : `adjusted ${formatWhole(each.adjusted_value)}`,
-      joined([`${byId("comparables").dataset.id} ${each.id}`, each.is_own && "its own", each.date, byRoad, is_weighted_mean && `weight ${format(100 * each.weight, 2)}%`]),
+      joined([each.group ? `${names.group} ${each.group}` : `${names.id} ${each.id}`, each.is_own && "its own", each.date, byRoad, is_weighted_mean && `weight ${format(100 * each.weight, 2)}%`]),
       joined(differences.slice(0, MOST_DIFFERENCES).map(([name, value]) => `${name} ${formatCell(value)}`)),
       each.large_adjustment ? `Net adjustment ${formatShare(each.net_adjustment)}: weak evidence` : "",
     ]);

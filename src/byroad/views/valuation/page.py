@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from rich.cells import cell_len
-
 from byroad.io.atomic import replacing
 from byroad.models.comparables import USUAL_COUNT
 from byroad.predicting.explain import Explanation
 from byroad.views.pages import render
 from byroad.views.valuation.route_map import SIZE, route_map
-from byroad.views.valuation.table import grid, subject_value
+from byroad.views.valuation.table import grid, printed_lines, printed_width, subject_value
 from byroad.views.valuation.text import Valuation, word
 
 # In lines of the grid, on a sheet of Letter, which is shorter than A4.
-_FREE_LINES, _MAP_LINES = 34, 12
+_FREE_LINES, _MAP_LINES = 33, 12
+_FEWEST_LINES = 2  # for attributes; a list of the others that leaves less gets a sheet of its own
 # In characters.
 _HEADING_WIDTH, _TEXT_WIDTH, _SUMMARY_WIDTH, _SMALL_PRINT_WIDTH = 55, 115, 50, 150
 
@@ -32,31 +31,39 @@ def write_valuation(
 def valuation_page(explanation: Explanation, shown: int = USUAL_COUNT, title: str | None = None) -> str:
     """Give the page's HTML."""
     valuation, count = word(explanation, shown, title), min(shown, len(explanation.comparables))
+    room = _FREE_LINES - _lines_above_grid(explanation, valuation)
+    has_annex = room - (listed := _lines_of_list(explanation)) < _FEWEST_LINES
     return render(
         "valuation.html",
         valuation=valuation,
         count=count,
         across=USUAL_COUNT,
-        grid=grid(explanation, shown, _room_for_attributes(explanation, valuation)),
+        grid=grid(explanation, shown, room if has_annex else room - listed),
+        has_annex=has_annex,
         map=route_map(explanation, shown) if count else None,
         size=SIZE,
     )
 
 
-def _room_for_attributes(explanation: Explanation, valuation: Valuation) -> int:
-    """Count the lines that the grid's attributes may take, if the page is to print on one sheet."""
-
-    def lines(width: int, *texts: str) -> int:
-        return sum(-(-cell_len(text) // width) for text in texts)
-
-    listed = "".join(f"{name} {subject_value(explanation, name)}   " for name in explanation.model.attributes_)
+def _lines_above_grid(explanation: Explanation, valuation: Valuation) -> int:
     summary = valuation.target, valuation.unit, valuation.total, valuation.status_meaning, valuation.assumption
-    beside_map = lines(_SUMMARY_WIDTH, *summary) + lines(_SUMMARY_WIDTH - 15, *(step[0] for step in valuation.steps))
-    taken = (
-        2 * lines(_HEADING_WIDTH, valuation.name)
-        + lines(_TEXT_WIDTH, " · ".join(valuation.facts))
+    beside_map = printed_lines(_SUMMARY_WIDTH, *summary) + printed_lines(
+        _SUMMARY_WIDTH - 15, *(step[0] for step in valuation.steps)
+    )
+    return (
+        2 * printed_lines(_HEADING_WIDTH, valuation.name)
+        + printed_lines(_TEXT_WIDTH, " · ".join(valuation.facts))
         + max(beside_map, _MAP_LINES)
         + 3 * bool(valuation.history)
-        + 2 * lines(_SMALL_PRINT_WIDTH, listed) // 3
+        + bool(explanation.group_name)
     )
-    return _FREE_LINES - taken
+
+
+def _lines_of_list(explanation: Explanation) -> int:
+    """Count the grid's lines that the small print takes, which never breaks a line within an attribute."""
+    count, used = 0, float(_SMALL_PRINT_WIDTH)
+    for name in sorted(explanation.model.attributes_):
+        width = printed_width(f"{name} {subject_value(explanation, name)}  ")
+        if (used := used + width) > _SMALL_PRINT_WIDTH:
+            count, used = count + 1, width
+    return 2 * count // 3

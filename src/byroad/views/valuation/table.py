@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, repeat
+from math import ceil
 from typing import Any, Literal
 
 from rich.cells import cell_len
 
-from byroad.predicting.explain import Explanation
+from byroad.predicting.explain import Explanation, label
 from byroad.predicting.grid import Line
 from byroad.support.formatting import cell, metres, number, percent, plain, with_unit
 from byroad.views.valuation.words import id_name
 
 ASSUMED, LARGE = "*", "†"
 _WIDEST_VALUE = 60  # characters; free text is cut, but never an id
-_NAME_WIDTH, _VALUE_WIDTH = 24, 11  # characters that a printed cell holds on one line
+_NAME_WIDTH, _VALUE_WIDTH = 19, 11  # characters that a printed cell holds on one line
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Row:
     @property
     def height(self) -> int:
         """The lines that it takes in print."""
-        values = (cell_len(value) / _VALUE_WIDTH for value in (self.subject, *(value for value, _ in self.cells)))
-        return int(max(cell_len(self.name) / _NAME_WIDTH, *values) - 1e-9) + 1
+        values = self.subject, *(value for value, _ in self.cells)
+        return max(printed_lines(_NAME_WIDTH, self.name), *(printed_lines(_VALUE_WIDTH, value) for value in values))
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,16 @@ def grid(explanation: Explanation, shown: int, room: int | None = None) -> Grid:
         return Row(line.name, subject, list(zip(map(_short, line.values[:shown]), steps, strict=False)))
 
     target, ids = explanation.model.training_.target or "value", id_name(explanation.model)
+    group = explanation.group_name
     names = [
         f"{name}{' (its own)' * own}"
         for name, own in zip(found["id"], found.get("is_own", repeat(False)), strict=False)
     ]
     head = [
-        figures(ids, names, "id", "" if explanation.id is None else str(explanation.id)),
+        figures(
+            ids, names, "id", "" if explanation.id is None or explanation.id_name == group else str(explanation.id)
+        ),
+        *([figures(group, map(label, found["group"]), "id", explanation.group)] if group else []),
         figures(target, map(number, found["value"]), "figure"),
         *(row(line, "" if line.subject is None else cell(line.subject)) for line in explanation.general_lines),
     ]
@@ -93,6 +98,16 @@ def subject_value(explanation: Explanation, name: str) -> str:
     value, columns = explanation.attributes.get(name), explanation.model.schema_.columns
     unit = None if plain(value) is None else next((column.unit for column in columns if column.name == name), None)
     return with_unit(_short(value), unit) + ASSUMED * (name in explanation.assumed)
+
+
+def printed_width(text: str) -> float:
+    """Give a text's width in small letters."""
+    return cell_len(text) + sum(map(str.isupper, text)) / 5
+
+
+def printed_lines(width: int, *texts: str) -> int:
+    """Count the lines that paragraphs take."""
+    return sum(ceil(printed_width(text) / width) for text in texts)
 
 
 def _short(value: Any) -> str:

@@ -107,10 +107,16 @@ def _steps(explanation: Explanation, words: Words) -> list[tuple[str, str, str]]
 
 def _history(explanation: Explanation) -> list[str]:
     rows = explanation.history[:_MOST_HISTORY].to_dict("records")
-    lines = [number(row["value"]) + ("" if pd.isna(row["date"]) else f" on {cell(row['date'])}") for row in rows]
+    is_wanted = explanation.subject.own_history
+    lines = [
+        number(row["value"])
+        + ("" if pd.isna(row["date"]) else f" on {cell(row['date'])}")
+        + " (not counted)" * (is_wanted and not row["counts"])
+        for row in rows
+    ]
     if earlier := len(explanation.history) - len(rows):
         lines.append(f"and {earlier:,} more")
-    if lines and not explanation.subject.own_history:
+    if lines and not is_wanted:
         lines.append("not counted in this value")
     return lines
 
