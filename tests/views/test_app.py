@@ -3,11 +3,13 @@
 import re
 
 import geopandas as gpd
+import pandas as pd
 import pytest
 import toys
 from browsing import MARKUP, PHONE, firefox, serving, settle, visit
 
 import byroad
+from byroad.evaluation.task import prepare
 
 HOME = toys.points((650, 150))
 LON, LAT = HOME.to_crs(4326).get_coordinates().iloc[0].round(6)
@@ -116,3 +118,13 @@ def test_firefox_values_a_typed_place(url, town_boost):
         assert browser.execute_script(f"const id = 'prediction'; {IN_VIEW}")
         browser.find_element("id", "date").send_keys("2020-02-30")
         assert "As of" in shows("problem", "Correct")
+
+
+def test_today_is_a_date_and_a_mistyped_id_is_not_passed_over(browser):
+    roads, homes = toys.town(40)
+    homes = homes.assign(sold=pd.date_range("2020-01-01", periods=40, freq="W"), parcel=range(40))
+    model = byroad.RoadBoost(roads).fit_training(prepare(homes, "price", date="sold", id="parcel").gather(roads))
+    app = byroad.create_app(model, spacing=100)
+    with serving(app) as url, visit(browser, f"{url}{AT_HOME}&group=77&as_of=today") as page:
+        assert page.inner_text("#basis") == "Nothing is on record for 77 here"
+        assert "sold: after" in page.inner_text("#status")

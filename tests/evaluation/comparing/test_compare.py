@@ -13,6 +13,8 @@ import byroad
 from byroad import ByroadError
 from byroad.demo.town import generate_town
 from byroad.evaluation.comparing.candidates import choose_entrants
+from byroad.evaluation.comparing.compare import design
+from byroad.evaluation.task import prepare
 from byroad.support.kernels import limited_cores
 
 NAMES = [
@@ -256,3 +258,16 @@ def test_a_named_feature_that_gives_the_target_away_reaches_no_model(town, caplo
     result = byroad.compare(roads, homes, "price", features=["area", "rate"], models=["LightGBM"], quick=True)
     assert result.to_json()["data"]["features"] == ["area"]
     assert "rate (with area, it gives the target away)" in caplog.text
+
+
+def test_an_index_that_starts_after_the_folds_end_gives_way_to_the_forecast(caplog):
+    roads, homes = toys.town(120)
+    homes["sold"] = pd.date_range("2020-01-01", periods=120, freq="W")
+    task, late = prepare(homes, "price", date="sold"), pd.Series([100, 105], ["2022-04-01", "2023-01-01"])
+    early = pd.concat([pd.Series({"2020-01-01": 90}), late])
+    trends = [
+        design(roads, task, "RoadBoost", {}, 0.9, index, split="time").entrants[0].method.estimator.trend
+        for index in (late, early)
+    ]
+    assert (trends[0], trends[1].tolist()) == ("forecast", [90, 100, 105])
+    assert caplog.text.count("tested with its own forecast") == 1

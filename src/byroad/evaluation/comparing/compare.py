@@ -13,7 +13,7 @@ from byroad.evaluation.comparing.candidates import choose_entrants
 from byroad.evaluation.comparing.comparison import Comparison
 from byroad.evaluation.comparing.scores import rank, weigh_roads
 from byroad.evaluation.comparing.significance import Resampling
-from byroad.evaluation.comparing.splits import Split, plan_folds
+from byroad.evaluation.comparing.splits import Plan, Split, plan_folds
 from byroad.evaluation.comparing.trials import Experiment, Failure, Trial, run_trials
 from byroad.evaluation.comparing.verdict import judge
 from byroad.evaluation.filters import Where
@@ -21,8 +21,10 @@ from byroad.evaluation.task import Task, prepare
 from byroad.models.boost.market import Trend
 from byroad.models.columns.schema import TargetKind
 from byroad.models.columns.screening import screen_columns
+from byroad.models.time.index import check_index
 from byroad.network.frames import with_geometry
 from byroad.network.graph import Network
+from byroad.support.arrays import Floats
 from byroad.support.errors import ByroadError
 from byroad.support.formatting import counted
 from byroad.support.progress import log
@@ -104,11 +106,27 @@ def design(
     screening = screen_columns(attributes[task.selected], task.y.to_numpy()[task.selected], task.date)
     screening.announce()
     training = replace(task, X=task.X.drop(columns=list(screening.left_out))).gather(network)
-    entrants = choose_entrants(network, models, estimators, {} if trend is None else {"trend": trend})
     plan = plan_folds(training, days=training.days, **splitting)
+    if isinstance(trend, pd.Series):
+        trend = _index_or_forecast(trend, training.days, plan)
+    entrants = choose_entrants(network, models, estimators, {} if trend is None else {"trend": trend})
     log.info(f"Comparing {counted(len(entrants), 'model')} on {len(training):,} rows, with {plan}.")
     units = np.ones(len(training)) if task.units is None else task.units[training.rows]
     return Experiment(training, plan, entrants, level, units)
+
+
+def _index_or_forecast(index: pd.Series, days: Floats, plan: Plan) -> Trend:
+    """An index that suits `fit` may start too late for a fold, which ends earlier."""
+    if np.isnan(days).all():
+        return index
+    try:
+        for fold in plan.folds:
+            check_index(index, np.nanmax(days[fold.inner]))
+    except ByroadError:
+        check_index(index, np.nanmax(days))
+        log.warning("Your index starts after some folds end, so RoadBoost is tested with its own forecast.")
+        return "forecast"
+    return index
 
 
 def conduct(experiment: Experiment, fit_arguments: Sequence[str] = (), trend: str | None = None) -> Comparison:

@@ -20,6 +20,7 @@ from byroad.models.base import RoadRegressor
 from byroad.models.intervals import Estimate, Intervals
 from byroad.models.training import Training
 from byroad.support.arrays import Floats
+from byroad.support.errors import ByroadError
 from byroad.support.kernels import cores, limited_cores
 from byroad.support.progress import quietly, step
 
@@ -84,7 +85,8 @@ def _attempt(experiment: Experiment, job: Job, share_of_cores: int) -> tuple[Job
         with quietly(), limited_cores(share_of_cores):
             return job, _trial(fold.rows_of(experiment.training), entrant, experiment)
     except Exception as error:  # a user's estimator may raise anything, and the others must still run
-        return job, Failure(" ".join(f"{type(error).__name__}: {error}".split())[:300])
+        kind = "" if isinstance(error, ByroadError) else f"{type(error).__name__}: "
+        return job, Failure(" ".join(f"{kind}{error}".split())[:300])
 
 
 def _trial(rows: FoldRows, entrant: Entrant, experiment: Experiment) -> Trial:

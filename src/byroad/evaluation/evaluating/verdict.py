@@ -179,7 +179,8 @@ def _notes(found: Findings) -> list[str]:
         notes.append(f"{percent(flagged)} of the rows are unlike the training rows. The commonest reason is {reason}.")
     for name, table in found.strata:
         if apart := [_with_level(label, row) for label, row in table[table["stands_out"]].iterrows()]:
-            notes.append(f"By {name}, these are clearly off the overall level: {listed(apart)}.")
+            overall = _with_level("the overall level", found.overall)
+            notes.append(f"By {name}, these are clearly off {overall}: {listed(apart)}.")
     return notes
 
 

@@ -60,6 +60,9 @@ byId("forget")?.addEventListener("click", () => {
   ask({});
 });
 
-if (matchMedia("(max-width: 760px)").matches) byId("fold").click(); // the key and the panel would leave no map
+if (matchMedia("(max-width: 760px)").matches) {
+  byId("fold").click(); // the key and the panel would leave no map
+  byId("zoom-all").click();
+}
 restoreForm();
 ask({ bringIntoView: true });

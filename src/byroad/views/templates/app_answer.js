@@ -32,14 +32,14 @@ function showAnswer({ detail, comparables = [], history = [], contributions, ...
   byId("problem").hidden = !problem;
   byId("problem").textContent = problem;
   byId("result").hidden = Boolean(problem) || !answer.status;
-  if (!byId("result").hidden) showValue(answer);
+  if (!byId("result").hidden) showValue(answer, history);
   listHistory(history);
   listComparables(comparables, answer);
   listContributions(contributions);
   drawRoutes(comparables);
 }
 
-function showValue(answer) {
+function showValue(answer, history) {
   const { prediction, lower, upper, level, total, status, reason, chance_above, assumed, attributes } = answer;
   const between = (ends) => [ends.lower, ends.upper].map((end) => (end === null ? "∞" : formatWhole(end))).join(" to ");
   byId("prediction").textContent = formatWhole(prediction);
@@ -51,6 +51,7 @@ function showValue(answer) {
     total && `In total: ${formatWhole(total.prediction)} ${byId("total").dataset.unit} (${between(total)})`;
   byId("basis").textContent = joined([
     form.elements.on_street.value && "On the street, as on the map",
+    query().has("group") && !history.length && `Nothing is on record for ${query().get("group")} here`,
     assumed.length && `${assumed.length} of ${Object.keys(attributes).length} attributes assumed`,
   ]);
   byId("status").textContent = status === "ok" ? "" : `Treat it with care (${reason}).`;

@@ -21,7 +21,8 @@ const readDate = (text) => (new Date(text).toJSON()?.slice(0, 10) === text ? [te
 
 function readPeriod(text) {
   const ends = text.split("/").map((end) => end.trim());
-  return ends.length <= 2 && ends.every(readDate) && ends[0] <= ends.at(-1) ? ends : null;
+  const isEnd = (end) => end === "today" || readDate(end);
+  return ends.length <= 2 && ends.every(isEnd) && ends[0] <= ends.at(-1) ? ends : null;
 }
 
 const KINDS = {
