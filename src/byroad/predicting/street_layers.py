@@ -42,7 +42,8 @@ def layer_of_lines(network: Network, pieces: Pieces, table: pd.DataFrame, every_
     merged = numbers.mul(shares, axis=0).groupby(line).sum(min_count=1)
     labels = [name for name in table if name not in numbers and name != "reason"]
     for name in labels:
-        same_label = lengths.groupby([line, pd.factorize(table[name])[0]]).transform("sum")
+        codes = pd.factorize(table[name])[0] + 1
+        same_label = lengths.groupby(line * (codes.max() + 1) + codes, sort=False).transform("sum")
         longest = same_label.groupby(line).idxmax()
         for column in [name, "reason"] if name == "status" else [name]:
             merged[column] = table[column].iloc[longest].set_axis(merged.index)
@@ -50,11 +51,15 @@ def layer_of_lines(network: Network, pieces: Pieces, table: pd.DataFrame, every_
     edges = np.unique(pieces.edge)
     edges = edges[np.argsort(network.edge_row[edges], kind="stable")]
     parts = _shapes(network, Pieces(edges, np.zeros(len(edges)), network.edge_length[edges]))
-    shapes = np.full(len(network.attributes), None)
-    shapely.multilinestrings(parts, indices=network.edge_row[edges], out=shapes)
+    shapes, owners = np.full(len(network.attributes), None), network.edge_row[edges]
+    shapes[owners] = parts
+    is_part = np.bincount(owners)[owners] > 1  # merging is slow, and most lines are one edge
+    cut, position = np.unique(owners[is_part], return_inverse=True)
+    if len(cut):
+        shapes[cut] = shapely.line_merge(shapely.multilinestrings(parts[is_part], indices=position), directed=True)
     rows = np.arange(len(shapes)) if every_row else merged.index.to_numpy()
     merged = merged.reindex(rows, columns=table.columns).fillna(_LEFT_OUT)
-    return _layer(network, merged, rows, shapely.line_merge(shapes[rows], directed=True))
+    return _layer(network, merged, rows, shapes[rows])
 
 
 def _shapes(network: Network, pieces: Pieces) -> NDArray[Any]:

@@ -25,6 +25,7 @@ from byroad.support.kernels import cores
 
 _PROBED_QUERIES = 200
 _MOST_LABELS = 200_000_000  # 2.4 GB
+_WORTH_MARKING = 1000  # nodes of the network for each one asked about
 _ENDS_WORTH_SHARING = 0.7  # for each query
 
 
@@ -65,9 +66,7 @@ class RoadIndex:
         chains, k, labels = self._chains, found.rows.shape[1], self._labels
         ends = chains.edge_nodes.take(queries.edge.take(order), axis=0)
         if labels is None or labels.rows.shape[1] < k:
-            is_end = np.zeros(chains.n_nodes, bool)
-            is_end[ends] = True
-            nodes = np.flatnonzero(is_end)
+            nodes = _distinct(ends, chains.n_nodes)
             if len(nodes) > _ENDS_WORTH_SHARING * len(order):
                 if self._search_unless_long(queries, order, found):
                     return
@@ -75,7 +74,9 @@ class RoadIndex:
             else:
                 labels, near_first = no_neighbours(len(nodes), k), self.network.grid.cells.order(chains.node_xy[nodes])
                 if self._search_unless_long(chains.at_nodes(nodes), near_first, labels):
-                    ends = (np.cumsum(is_end, dtype=np.int32) - 1).take(ends)
+                    position = np.empty(chains.n_nodes, np.int32)
+                    position[nodes] = np.arange(len(nodes))
+                    ends = position.take(ends)
                 else:
                     labels = self._sweep(k)
         merge_labels(chains, labels, ends, queries, order, len(self.known), found)
@@ -100,3 +101,12 @@ class RoadIndex:
         sweep(self._chains, labels)
         self._labels = labels
         return labels
+
+
+def _distinct(nodes: Ints, n_nodes: int) -> Ints:
+    """A few queries must not cost a pass over the whole network."""
+    if _WORTH_MARKING * nodes.size < n_nodes:
+        return np.array(sorted(set(nodes.ravel().tolist())))
+    is_there = np.zeros(n_nodes, bool)
+    is_there[nodes] = True
+    return np.flatnonzero(is_there)
