@@ -21,7 +21,7 @@ SAVED = Path(__file__).parent / "saved_models"
 COMMANDS, PRESENT = SAVED / "format1_commands", SAVED / "format2"
 KEYS = {
     Given: "roads rows schema options chosen",
-    Roads: "crs source_crs xy edge_first edge_last edge_nodes edge_row attributes max_access "
+    Roads: "crs source_crs xy edge_first edge_last edge_nodes edge_row attributes max_access copies "
     "frontage kind level summary",
     BuildSummary: "rows scheme dropped gaps_closed",
     Rows: "table values groups xy edge offset access numbers n_given left_out homes",

@@ -122,3 +122,9 @@ def test_quiet_through_streets_are_extrapolated_where_only_main_roads_were_count
             toys.points(*sites), RNG.lognormal(8, 0.3, len(sites)), kind="measurement"
         )
         assert model.predict_table(asked).reason.tolist() == [reason, ""]
+
+
+@pytest.mark.parametrize("asked", [{"above": "40"}, {"above": np.nan}, {"above": [1, 2]}, {"level": "0.9"}])
+def test_a_limit_or_level_that_is_no_number_is_refused(model, asked):
+    with pytest.raises(byroad.ByroadError, match=f"{next(iter(asked))}.* must"):
+        model.predict_table(NEW[:2], **asked)

@@ -36,11 +36,13 @@ def test_pysal_takes_the_weights():
     assert byroad.spatial_weights(NETWORK, HOMES).sum(axis=1).tolist() == [2, 0, 2, 2, 0]
 
 
-def test_a_plain_table_serves_and_swapped_coordinates_are_named():
+def test_a_plain_table_serves_and_swapped_coordinates_are_named(caplog):
     table = pd.DataFrame(HOMES.to_crs(4326).get_coordinates().to_numpy(), columns=["lon", "lat"])
     assert NETWORK.nearest(table, table[3:4]).distances[0] == pytest.approx([420])
     with pytest.raises(ByroadError, match="swapped"):
         NETWORK.distance_matrix(table.set_axis(["lat", "lon"], axis=1))
+    assert np.isnan(NETWORK.distance(table.set_axis(["lat", "lon"], axis=1), table)).all()
+    assert "swapped" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -51,6 +53,7 @@ def test_a_plain_table_serves_and_swapped_coordinates_are_named():
         (lambda: NETWORK.distance_matrix(HOMES, limit=-1), "limit must be"),
         (lambda: NETWORK.distance_matrix(HOMES), "over the limit of 24"),
         (lambda: byroad.spatial_weights(NETWORK, HOMES, weights="inverse"), "weights must be"),
+        (lambda: byroad.spatial_weights(HOMES, NETWORK), "must be a Network"),
     ],
 )
 def test_a_bad_request_names_its_argument(call, message, monkeypatch):

@@ -119,3 +119,11 @@ def test_the_commands_take_a_line_layer_and_give_it_back(counts, tmp_path, monke
     assert model.training_.locations.xy[model.training_.positions] == pytest.approx(
         segments.centroid.get_coordinates().to_numpy(), abs=0.01
     )
+
+
+def test_a_lines_contributions_give_its_prediction(counts):
+    network, known = counts
+    model = byroad.RoadBoost(network).fit(known[["geometry"]], known["flow"], kind="measurement")
+    bent = toys.roads([(100, 300), (200, 300), (200, 600)])
+    parts = model.contributions(bent)
+    assert (parts.prod if model.multiplies_ else parts.sum)(axis=1).to_numpy() == pytest.approx(model.predict(bent))

@@ -153,8 +153,9 @@ def test_per_line_gives_every_line_of_the_road_file_its_mean_by_length(register,
     lines = gpd.read_parquet(path) if suffix == ".parquet" else gpd.read_file(path)
     assert lines["link"].tolist() == roads["link"].tolist()
     assert lines["prediction"][0] == pytest.approx((30 * 10 + 70 * 20) / 100)
-    assert lines["prediction"].isna().tolist() == (lines["status"] == "off_network").tolist() == [0, 0, 1, 0, 1]
-    assert lines.geom_equals_exact(roads, 1e-6).tolist() == [1, 1, 0, 1, 0]
+    assert lines["prediction"].isna().tolist() == (lines["status"] == "off_network").tolist() == [0, 0, 0, 0, 1]
+    assert lines["prediction"][2] == lines["prediction"][1]
+    assert lines.geom_equals_exact(roads, 1e-6).tolist() == [1, 1, 1, 1, 0]
 
 
 def test_per_line_in_a_box_keeps_its_lines_whole(register):
@@ -182,3 +183,16 @@ def test_ids_that_a_road_file_keeps_apart_from_its_columns_come_back_too(tmp_pat
     network = byroad.read_network(tmp_path / name)
     model = nearest_of(network, network.locations_along(np.array([0]), np.array([5.0])), [1])
     assert byroad.street_values(model, per_line=True)["osm_id"].tolist() == [501]
+
+
+def test_a_saved_model_knows_the_copies_of_its_lines(register, tmp_path):
+    byroad.save(register[1], tmp_path / "model.byroad")
+    assert byroad.load(tmp_path / "model.byroad").network.copies.tolist() == [[2, 1, 1]]
+
+
+def test_a_map_that_is_mostly_extrapolated_says_why(caplog):
+    network = toys.network([(0, 0), (2000, 0)])
+    with caplog.at_level("INFO"):
+        byroad.write_map(nearest_of(network, toys.points(*[(x, 0) for x in range(0, 500, 10)]), range(50)), above=20000)
+    assert "Why: place: far from the known points (73%)." in caplog.text
+    assert "over 20,000" in caplog.text

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -30,7 +31,7 @@ from byroad.network.graph import Network
 from byroad.network.locations import Points
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.columns import match_name
-from byroad.support.errors import ByroadError
+from byroad.support.errors import ByroadError, check_above
 from byroad.support.progress import log, step
 
 if TYPE_CHECKING:
@@ -212,6 +213,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """
         if statistic not in ("median", "mean"):
             raise ByroadError(f"statistic must be 'median' or 'mean', not {statistic!r}.")
+        check_above(above)
         places = self._checked_places(X, as_of, groups, own_history, allow_unlike)
         training, calibration = self.training_, self.calibration_
         if calibration.known_home is not None:
@@ -286,7 +288,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         By default, kNN gives all its neighbours and the others five. A row off the network has none.
         `routes=False` is quicker, and leaves the geometry empty.
         """
-        if n is not None and not 1 <= n <= MOST_COMPARABLES:
+        if n is not None and not (isinstance(n, Integral) and 1 <= n <= MOST_COMPARABLES):
             raise ByroadError(f"The number of comparables must be from 1 to {MOST_COMPARABLES:,}, not {n}.")
         places = self._places(X, as_of, groups, own_history)
         places = self._with_own(places[np.flatnonzero(places.locations.on_network)])

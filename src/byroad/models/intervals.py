@@ -8,6 +8,7 @@ so that cheap and dear places are each covered.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -87,8 +88,7 @@ class Intervals:
         self, estimate: Estimate, nearest: Floats, level: float, widening: Floats | float = 1.0
     ) -> tuple[Floats, Floats]:
         """Give the interval that misses equally often on each side; infinite if no row could be held out."""
-        if not 0 < level < 1:
-            raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level}.")
+        check_level(level)
         if not len(self.scores):
             return estimate.value - np.inf, estimate.value + np.inf
         reaches = np.array([self._reaches(band, level) for band in np.split(self.scores, self.band_starts[1:-1])])
@@ -134,6 +134,12 @@ class Intervals:
 
     def _within_bounds(self, values: Floats, estimate: Estimate) -> Floats:
         return values.clip(np.minimum(self.lowest, estimate.value), np.maximum(self.highest, estimate.value))
+
+
+def check_level(level: float) -> None:
+    """Refuse what is no chance, such as 90."""
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level!r}.")
 
 
 def _without_absurd(scores: Floats) -> Floats:

@@ -203,6 +203,14 @@ def statuses(locations: Locations, nearest: Floats, extrapolated: Bools) -> NDAr
     return np.array(STATUSES, object).take(np.select(applies, [4, 3, 2, 1], 0))
 
 
+def main_causes(amounts: Mapping[str, float]) -> list[tuple[str, float]]:
+    """Sum what is given for whole `reason` cells by each reason in them, and give the four largest."""
+    causes: dict[str, float] = {}
+    for reasons, amount in amounts.items():
+        causes |= {cause: causes.get(cause, 0) + amount for cause in reasons.split("; ")}
+    return sorted(causes.items(), key=lambda pair: -pair[1])[:4]
+
+
 def _dead_ends(network: Network) -> Bools:
     """Mark the edges that lead nowhere but to other such edges."""
     nodes, is_dead_end = network.edge_nodes, np.zeros(network.n_edges, bool)

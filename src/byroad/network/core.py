@@ -52,6 +52,7 @@ class Graph:
     roles: Roles
     summary: BuildSummary
     max_access: float  # a point further than this from every road is off the network
+    copies: Ints | None = None  # of lines that repeat another, as `find_copies` gives them
     _derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

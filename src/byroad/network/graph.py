@@ -16,7 +16,7 @@ from byroad.network.build.pipeline import build
 from byroad.network.classes.recognise import Mode
 from byroad.network.core import Graph, index_edges
 from byroad.network.crs import reproject
-from byroad.network.diagnose import locate_checked
+from byroad.network.diagnose import check_on_network, locate_checked
 from byroad.network.explicit import explicit_graph
 from byroad.network.locations import Locations, Points
 from byroad.network.neighbours import nearest_stations
@@ -31,6 +31,7 @@ from byroad.network.thumbnail import thumbnail_html
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 from byroad.support.kernels import in_parallel
+from byroad.support.progress import log
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -89,6 +90,7 @@ class Network(Graph):
             roles=built.roles,
             summary=built.summary,
             max_access=max_access,
+            copies=built.copies,
         )
         if 2 * len(edges.line) > len(flat):  # or else the grid is full of copies, which would slow every search
             network._derived[index_edges] = built.joined.grid
@@ -98,7 +100,7 @@ class Network(Graph):
 
     def distance(self, origins: Points, destinations: Points) -> Floats:
         """Give the road distance in metres, row by row: inf with no route, NaN for a point off the network."""
-        return distances_between(self, self.locate(origins), self.locate(destinations))
+        return distances_between(self, self._ends(origins), self._ends(destinations))
 
     def distance_matrix(self, a: Points, b: Points | None = None, limit: float | None = None) -> Floats:
         """Give the road distance in metres from each point of `a` (the rows) to each of `b`, which defaults to `a`.
@@ -122,7 +124,7 @@ class Network(Graph):
 
     def route(self, origins: Points, destinations: Points) -> gpd.GeoSeries:
         """Give the shortest route along the streets, row by row, in the roads' CRS; None where there is none."""
-        routes = self.to_geoseries(routes_between(self, self.locate(origins), self.locate(destinations)))
+        routes = self.to_geoseries(routes_between(self, self._ends(origins), self._ends(destinations)))
         for ends in (destinations, origins):  # so that the routes can be assigned to either table, the origins first
             if isinstance(ends, pd.DataFrame | pd.Series) and len(ends) == len(routes):
                 routes.index = ends.index
@@ -152,6 +154,15 @@ class Network(Graph):
 
         moved = shapely.transform(shapes, lambda xy: reproject(xy, self.crs, self.source_crs))
         return gpd.GeoSeries(moved, crs=self.source_crs)
+
+    def _ends(self, points: Points) -> Locations:
+        """A pair stands by itself, so points that miss the roads are worth a warning and no more."""
+        locations = self.locate(points)
+        try:
+            check_on_network(self, points, locations)
+        except ByroadError as cause:
+            log.warning(str(cause))
+        return locations
 
     def _repr_html_(self) -> str:
         return thumbnail_html(self)

@@ -51,6 +51,8 @@ def spatial_weights(
     """
     from scipy.sparse import csr_array
 
+    if not isinstance(network, Graph):
+        raise ByroadError("The first argument must be a Network, as in spatial_weights(network, points).")
     if weights not in ("binary", "distance"):
         raise ByroadError(f"weights must be 'binary' or 'distance', not {weights!r}.")
     distances, rows = nearest_stations(network, locate_checked(network, points), None, k)

@@ -256,7 +256,7 @@ def explain(
     if model.abilities.history:  # looked up once for all that follows
         subject = replace(subject, own=model.own_rows(subject))
     result = model.predict_table(subject, level, above=above).iloc[0]
-    contributions = _contributions(model, subject, result["prediction"]) if model.abilities.contributions else None
+    contributions = _contributions(model, subject) if model.abilities.contributions else None
     evidence = model.comparables(subject, n), _history(model, subject)
     return Explanation(model, subject, level, result, contributions, *evidence, assumed)
 
@@ -277,13 +277,10 @@ def _history(model: RoadRegressor[Any], subject: Places) -> pd.DataFrame:
     return history.sort_values("date", ascending=False, ignore_index=True)
 
 
-def _contributions(model: Any, subject: Places, prediction: float) -> Contributions | None:
+def _contributions(model: Any, subject: Places) -> Contributions | None:
     if not subject.locations.on_network[0]:
         return None
     parts = model.contributions(subject).iloc[0].drop([] if model.date_ else ["time"]).copy()
-    if isinstance(subject.locations, Segments):  # a line's value is its mean, and the parts are those of its middle
-        others = parts.drop("location")
-        parts["location"] = prediction / others.prod() if model.multiplies_ else prediction - others.sum()
     return Contributions(model.multiplies_, parts.pop("base"), parts.to_dict())
 
 

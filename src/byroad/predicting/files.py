@@ -16,7 +16,7 @@ from byroad.io.tables.options import ReadOptions
 from byroad.io.writing.annotating import write_annotated
 from byroad.io.writing.table import check_table_output
 from byroad.models.base import UNDATED, RoadRegressor, Statistic
-from byroad.models.status import STATUSES
+from byroad.models.status import STATUSES, main_causes
 from byroad.predicting.outcome import Outcome
 from byroad.predicting.reading import PlaceReader, RowOptions
 from byroad.support.formatting import counted, exact_percent, tally
@@ -112,10 +112,8 @@ def announce(model: RoadRegressor[Any], asked: Request, outcome: Outcome) -> Non
     if count := outcome.n_with_history:
         log.info(f"Their own earlier values count for {count:,} of them. To leave those out, add --no-own-history.")
     if outcome.reasons:
-        causes: Counter[str] = Counter()
-        for reasons, count in outcome.reasons.items():
-            causes.update(dict.fromkeys(reasons.split("; "), count))
-        log.info(f"Why extrapolated: {'; '.join(f'{cause} ({count:,})' for cause, count in causes.most_common(4))}.")
+        causes = main_causes(outcome.reasons)
+        log.info(f"Why extrapolated: {'; '.join(f'{cause} ({count:,})' for cause, count in causes)}.")
     if per := model.schema_.target.per:
         log.info(f"The predictions are per unit: multiply them by {per} for totals.")
     if asked.rows.as_of is not None and model.date_ is None:

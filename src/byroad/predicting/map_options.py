@@ -1,12 +1,10 @@
 """The choices that shape a street map. The command's help loads this, so it imports nothing heavy."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, Literal, TypeAlias, get_args
 
-from byroad.support.errors import ByroadError
+from byroad.support.errors import ByroadError, check_above
 
 Method: TypeAlias = Literal["exact", "approximate"]
 Show: TypeAlias = Literal["value", "uncertainty", "chance"]
@@ -37,8 +35,7 @@ class MapOptions:
             if getattr(self, name) not in get_args(choices) and (name != "show" or self.show):
                 listed = " or ".join(map(repr, get_args(choices)))
                 raise ByroadError(f"{name} must be {listed}, not {getattr(self, name)!r}.")
-        if self.above is not None and not (isinstance(self.above, Real) and math.isfinite(self.above)):
-            raise ByroadError(f"--above (above) must be a number, such as 40, not {self.above!r}.")
+        check_above(self.above)
         if self.show == "chance" and self.above is None:
             raise ByroadError("A map of the chance needs the limit to exceed. Give it with --above (above=).")
         if self.tile_url and self.background == "none":

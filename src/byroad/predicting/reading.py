@@ -102,7 +102,9 @@ class PlaceReader:
             head = self.table.head
             others = {name: self._text(name, head) for name in head.column_names if _is_plain(head[name])}
             if not mention_other_dates(pd.DataFrame(others), self._model.schema_):
-                log.info(f"There is no column {date!r}, so all rows are valued at one date. Choose it with --as-of.")
+                is_price = self._model.schema_.target.is_price
+                when = "are valued at one date" if is_price else "get the mean over the training period"
+                log.info(f"There is no column {date!r}, so all rows {when}. Choose another with --as-of.")
 
     def attributes(self, cells: pa.Table) -> pd.DataFrame:
         """Give a batch's attributes and date, under the model's names for them."""

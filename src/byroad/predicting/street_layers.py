@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _LEFT_OUT = {
     "status": "off_network",
-    "reason": "road: left out of the network, as not in use, a copy or without length",
+    "reason": "road: left out of the network, as not in use or without a length of its own",
 }
 
 
@@ -34,7 +34,8 @@ def layer_of_pieces(network: Network, pieces: Pieces, table: pd.DataFrame) -> gp
 def layer_of_lines(network: Network, pieces: Pieces, table: pd.DataFrame, every_row: bool) -> gpd.GeoDataFrame:
     """Give a row for each line of the road file: the mean over its pieces, and the labels of most of its length.
 
-    With `every_row`, the lines that have no pieces get an empty one. The index is the line's row in the file.
+    A copy gets its original's. With `every_row`, the other lines that have no pieces get an empty one.
+    The index is the line's row in the file.
     """
     line, lengths = network.edge_row[pieces.edge], pd.Series(pieces.stop - pieces.start)
     shares = lengths / lengths.groupby(line).transform("sum")
@@ -57,8 +58,13 @@ def layer_of_lines(network: Network, pieces: Pieces, table: pd.DataFrame, every_
     cut, position = np.unique(owners[is_part], return_inverse=True)
     if len(cut):
         shapes[cut] = shapely.line_merge(shapely.multilinestrings(parts[is_part], indices=position), directed=True)
-    rows = np.arange(len(shapes)) if every_row else merged.index.to_numpy()
-    merged = merged.reindex(rows, columns=table.columns).fillna(_LEFT_OUT)
+    source = np.arange(len(shapes))
+    if network.copies is not None:
+        copy, original, is_reversed = network.copies.T
+        source[copy] = original
+        shapes[copy] = np.where(is_reversed, shapely.reverse(shapes[original]), shapes[original])
+    rows = np.arange(len(shapes)) if every_row else np.flatnonzero(np.isin(source, merged.index))
+    merged = merged.reindex(source[rows], columns=table.columns).fillna(_LEFT_OUT)
     return _layer(network, merged, rows, shapes[rows])
 
 

@@ -1,8 +1,10 @@
 """The one error that bad input raises, and the parts of its messages."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
+from numbers import Real
 
 _LONGEST_QUOTE = 200  # characters
 
@@ -37,3 +39,9 @@ def encoding_hint(names: Iterable[str]) -> str:
     if not any("\x80" <= letter <= "\u0192" for name in names for letter in name):
         return ""
     return " If these names look garbled, the file's encoding is the likely cause: give it with --encoding."
+
+
+def check_above(above: float | None) -> None:
+    """Refuse a limit to exceed that is not one finite number."""
+    if above is not None and not (isinstance(above, Real) and math.isfinite(above)):
+        raise ByroadError(f"--above (above) must be a number, such as 40, not {str(above)[:40]!r}.")

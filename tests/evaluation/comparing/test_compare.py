@@ -61,6 +61,11 @@ def test_all_sixteen_models_are_ranked_by_mae(everything):
     assert [test.model for test in everything.road_tests] == ["kNN", "RoadBoost"]
 
 
+def test_a_notebook_shows_the_ranking_over_the_verdict(everything):
+    page = everything._repr_html_()
+    assert page.index("<th>RoadBoost</th>") < page.index("<th>Median</th>") < page.index("<p>")
+
+
 def test_the_verdict_says_which_models_saw_the_attributes(everything):
     assert set(everything.table.index[:2]) == {"RoadBoost", "LightGBM"}
     assert "saw more than location" in everything.verdict.model.evidence

@@ -21,6 +21,7 @@ from byroad.evaluation.task import Task, prepare
 from byroad.models.boost.market import Trend
 from byroad.models.columns.schema import TargetKind
 from byroad.models.columns.screening import screen_columns
+from byroad.models.intervals import check_level
 from byroad.models.time.index import check_index
 from byroad.network.frames import with_geometry
 from byroad.network.graph import Network
@@ -99,8 +100,7 @@ def design(
     **splitting: Any,
 ) -> Experiment:
     """Locate the rows, choose the models and make the folds, by `plan_folds` with the options in `splitting`."""
-    if not 0 < level < 1:
-        raise ByroadError(f"level must lie between 0 and 1, such as 0.9, not {level}.")
+    check_level(level)
     attributes = task.X.drop(columns=task.X.geometry.name)
     # RoadBoost would leave a leak out by itself, and so lose to any model that was handed it.
     screening = screen_columns(attributes[task.selected], task.y.to_numpy()[task.selected], task.date)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from byroad.evaluation.answers import notebook_summary
 from byroad.evaluation.comparing.scores import RoadTest, Score
 from byroad.evaluation.comparing.trials import Experiment
 from byroad.evaluation.comparing.verdict import Verdict
@@ -83,6 +84,9 @@ class Comparison:
 
     def __repr__(self) -> str:
         return str(self.verdict)
+
+    def _repr_html_(self) -> str:
+        return notebook_summary(self.table.filter(["mae", "rmse", "coverage", "clearly_worse"]), repr(self))
 
 
 def _measures(score: Score) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from byroad.evaluation.answers import Answer
+from byroad.evaluation.answers import Answer, notebook_summary
 from byroad.evaluation.evaluating.chasing import Chasing
 from byroad.evaluation.evaluating.strata import EMPTY
 from byroad.evaluation.metrics import Tested
@@ -95,3 +95,7 @@ class Evaluation(Findings):
 
     def __repr__(self) -> str:
         return "\n".join(map(str, [*self.verdict.values(), *self.notes]))
+
+    def _repr_html_(self) -> str:
+        shown = self.overall.filter(["n", "mae", "rmse", "bias", "coverage", "median_ratio", "cod"]).dropna()
+        return notebook_summary(shown.to_frame("overall").T, repr(self))

@@ -28,6 +28,8 @@ def check_roads(roads: Roads) -> None:
     _check_array("frontages", roads.frontage, np.int8, (lines,), 0, max(Frontage))
     _check_array("road kinds", roads.kind, np.int8, (lines,), 0, max(Kind))
     _check_array("road levels", roads.level, np.int8, (lines,), -128, 127)
+    if roads.copies is not None:
+        _check_array("copied lines", roads.copies, np.int32, (len(roads.copies), 3), 0, lines - 1)
     first, last = roads.edge_first, roads.edge_last
     _require((first < last).all() and (last[:-1] <= first[1:]).all(), "edges' vertices")
     _require(np.bincount(roads.edge_nodes.ravel()).all(), "node numbers")

@@ -6,7 +6,7 @@ by a test. To change one, raise the format and add a step to `upgrade.py`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import pandas as pd
@@ -23,7 +23,7 @@ from byroad.network.locations import Locations
 from byroad.support.arrays import Floats, Ints
 from byroad.support.progress import log, quietly
 
-_GRAPH = ("crs", "source_crs", "xy", "edge_first", "edge_last", "edge_nodes", "edge_row", "attributes", "max_access")
+_GRAPH = [each.name for each in fields(Network) if each.init and each.name != "roles"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +43,16 @@ class Roads:
     kind: Ints
     level: Ints
     summary: BuildSummary
+    copies: Ints | None = None
 
     @classmethod
     def of(cls, network: Network) -> Roads:
         graph, roles = {name: getattr(network, name) for name in _GRAPH}, network.roles
-        return cls(**graph, frontage=roles.frontage, kind=roles.kind, level=roles.level, summary=network.summary)
+        return cls(**graph, frontage=roles.frontage, kind=roles.kind, level=roles.level)
 
     def network(self) -> Network:
         graph = {name: getattr(self, name) for name in _GRAPH}
-        return Network(**graph, roles=Roles(self.frontage, self.kind, self.level), summary=self.summary)
+        return Network(**graph, roles=Roles(self.frontage, self.kind, self.level))
 
 
 @dataclass(frozen=True, eq=False)

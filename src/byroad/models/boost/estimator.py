@@ -29,6 +29,7 @@ from byroad.models.time.summary import as_series, as_table, in_words
 from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
+from byroad.network.segments import Segments
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.dates import from_days
 from byroad.support.errors import ByroadError
@@ -129,8 +130,12 @@ class RoadBoost(RoadRegressor[Boosted]):
         places = self._places(X, as_of, groups, own_history)
         names, rows = part_names(self.attributes_), np.flatnonzero(places.locations.on_network)
         parts = np.full((len(places), len(names)), np.nan)
-        parts[rows] = self.fitted_.scale.back(split_predictions(self._predictor, places[rows]))
-        return pd.DataFrame(parts, places.table.index, names)
+        parts[rows] = split_predictions(self._predictor, places[rows])
+        if isinstance(places.locations, Segments) and len(rows):  # the parts are a line's middle's, its value a mean
+            whole = self._answer(places[rows]).value
+            whole = np.log(whole) if self.multiplies_ else whole
+            parts[rows, names.index("location")] += whole - parts[rows].sum(axis=1)
+        return pd.DataFrame(self.fitted_.scale.back(parts), places.table.index, names)
 
     def valuation_period(self, places: Places) -> Period | None:
         spans = self.fitted_.inputs.spans(places)

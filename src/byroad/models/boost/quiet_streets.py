@@ -23,8 +23,8 @@ def unsampled_streets(training: Training, reach: float) -> Bools:
     if training.schema.target.is_price or network.edge_roles.kind.any() or len(edges) < _FEWEST_EDGES:
         return np.zeros(network.n_edges, bool)
     stroke, length = network.cached(find_strokes), network.edge_length
-    trips = np.bincount(stroke, network.cached(measure_network).traffic * length)[stroke]
-    trips /= np.bincount(stroke, length)[stroke]
+    traffic = network.cached(measure_network).traffic
+    trips = np.bincount(stroke, traffic * length)[stroke] / np.bincount(stroke, length)[stroke]
     is_quiet = trips < np.quantile(trips[edges], _QUIETEST)
     probes = np.searchsorted(np.cumsum(length), np.linspace(0, length.sum(), _PROBES + 2)[1:-1])
     apart = training.neighbours(network.locations_along(probes, length[probes] / 2), 1).distances[:, 0]

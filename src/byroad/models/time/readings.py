@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from byroad.models.time.history import History
-from byroad.support.arrays import Floats
+from byroad.support.arrays import Floats, Ints
 
 _WILDEST = 6.0  # median distances from the site's level
 _FEWEST_BLOCKS = 30
@@ -31,7 +31,7 @@ class Readings:
         # The mean of logs is the log of a geometric mean. This leads to the arithmetic one (Duan's smearing).
         self.smearing = float(np.log(np.exp(apart.clip(-50, 50)).mean())) if len(rows) else 0.0
 
-    def averaged_away(self, lengths: Floats, fewest: Floats) -> Floats:
+    def averaged_away(self, lengths: Floats, fewest: Ints) -> Floats:
         """Give the share of a reading's variance that a mean over so many days, of `fewest` readings or more, loses."""
         distinct, which = np.unique(lengths, return_inverse=True)
         kept = np.array([self._kept_by_runs(length) for length in distinct.tolist()])[which]

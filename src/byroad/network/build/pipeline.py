@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
+from byroad.network.build.copies import find_copies
 from byroad.network.build.edges import Edges, cut_edges
 from byroad.network.build.gaps import close_gaps
 from byroad.network.build.heights import part_levels, with_heights
@@ -55,6 +56,7 @@ class Built:
     attributes: pd.DataFrame
     roles: Roles
     summary: BuildSummary
+    copies: Ints | None
 
 
 def build(
@@ -108,7 +110,8 @@ def build(
         "duplicate or without length": int(np.sum(with_lines & ~with_edges)),
     }
     summary = BuildSummary(len(roads), classified.scheme, {why: n for why, n in dropped.items() if n}, gaps)
-    return Built(crs, source_crs, joined, edges, attributes, classified.roles, summary)
+    copies = find_copies(geometry, with_lines & ~with_edges, with_edges)
+    return Built(crs, source_crs, joined, edges, attributes, classified.roles, summary, copies)
 
 
 def _check_lines(lines: Lines, roads: gpd.array.GeometryArray) -> None:

@@ -5,14 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from byroad.models.base import RoadRegressor
+from byroad.models.status import main_causes
 from byroad.models.time.period import Period
 from byroad.predicting.map_options import Show
 from byroad.predicting.street_values import StreetValues
 from byroad.predicting.subject import describe
-from byroad.support.formatting import cell, exact_percent, percent
+from byroad.support.formatting import exact_percent, percent
 
 FIXED, LOCAL = "The same on every street", "Following the place"
+_WORTH_A_REASON = 0.1  # of the length
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Words:
     def about(cls, model: RoadRegressor[Any], values: StreetValues) -> Words:
         target, options = model.schema_.target, values.options
         name, unit = target.label or "value", target.unit or ""
-        in_units, limit = f" ({unit})" if unit else "", f"{cell(options.above)}\N{NO-BREAK SPACE}{unit}".strip()
+        in_units, limit = f" ({unit})" if unit else "", f"{options.above or 0:,.10g}\N{NO-BREAK SPACE}{unit}".strip()
         subtitle = [type(model).__name__, f"{len(model.training_):,} known values"]
         if values.period is not None:
             subtitle.append(_when(values.period))
@@ -72,10 +76,14 @@ def summary(values: StreetValues) -> list[str]:
         f"Mapped {lengths.sum() / 1000:,.1f} km of streets in {len(lengths):,} pieces{when}; "
         f"{percent(flagged)} of that length is extrapolated or has no route to the data."
     ]
+    if flagged >= _WORTH_A_REASON:
+        shares = pd.Series(lengths / lengths.sum()).groupby(table["reason"]).sum().drop("", errors="ignore")
+        causes = [f"{cause} ({percent(share)})" for cause, share in main_causes(shares.to_dict()) if share > 0.005]
+        sentences.append(f"Why: {'; '.join(causes)}.")
     if values.options.above is not None:
         likely = lengths[table["chance_above"].to_numpy() > 0.5].sum()
         sentences.append(
             f"{likely / 1000:,.1f} km ({percent(likely / lengths.sum())}) is more likely than not "
-            f"to be over {cell(values.options.above)}."
+            f"to be over {values.options.above:,.10g}."
         )
     return sentences + [f"{each}." for each in assumptions(values)]
