@@ -50,7 +50,7 @@ def read_points(
         encoding: That of a CSV file or Shapefile, such as "cp1250" or "big5".
         remembered: The `attrs["reading"]` of an earlier table, to settle what the options and the file leave open.
         needed: The columns that will be used. Only these raise an error when ambiguous, and a stray word
-            among their numbers counts as empty; other such columns stay text.
+            among their numbers counts as empty; other such columns stay text, unless they have many values.
     """
     if isinstance(path, pd.DataFrame):
         table, cells = replace(open_frame(path), remembered=remembered or path.attrs.get("reading", {})).load()

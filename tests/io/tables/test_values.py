@@ -194,3 +194,8 @@ def test_spellings_of_one_unit_may_be_mixed(read, cells):
 
 def test_hour_24_ends_its_day(read):
     assert read("2020-01-05 24:00") == [pd.Timestamp("2020-01-05 23:59:59")]
+
+
+def test_word_among_many_amounts_is_a_gap_but_a_house_number_is_a_label(read):
+    assert read(*range(50, 80), "unknown") == pytest.approx([*range(50, 80), float("nan")], nan_ok=True)
+    assert read(*range(50, 80), "12A")[-2:] == ["79", "12A"]

@@ -32,6 +32,8 @@ from byroad.support.dates import DATE_FORMS, parse_dates
 from byroad.support.progress import log
 from byroad.support.units import plain_unit
 
+_MANY_VALUES = 20
+
 
 class Kind(Enum):
     """What a column holds, in the words that messages use."""
@@ -94,9 +96,12 @@ class ValueReader:
         kind = _guess(cells if matter is None else cells.filter(matter))
         values, misfits = self.read(name, cells, kind, matter)
         if len(misfits):
-            outcome = "They count as empty" if is_named else "So the whole column is read as text"
+            # Among many amounts, a word such as "unknown" is a gap. "12A" or "studio" makes a column of labels.
+            are_words = not pc.any(pc.match_substring_regex(misfits, r"\d")).as_py()
+            are_gaps = is_named or (are_words and pc.count_distinct(values).as_py() > _MANY_VALUES)
+            outcome = "They count as empty" if are_gaps else "So the whole column is read as text"
             log.warning(f"{describe_misfits(name, kind, len(misfits), misfits[0].as_py())} {outcome}.")
-            return values if is_named else clean(cells)
+            return values if are_gaps else clean(cells)
         return notation.whole_if_possible(values) if kind is Kind.NUMBER else values
 
     def _without_parsing(self, name: str, cells: Cells, kind: Kind) -> Cells | None:
