@@ -131,3 +131,8 @@ def test_interval_of_a_yes_or_no_holds_the_likelier_outcome(estimator):
 def test_counts_are_never_predicted_below_zero():
     counts = (KNOWN.geometry.x > KNOWN.geometry.x.median()) * 50
     assert byroad.RoadKriging(NETWORK, smoothness=2).fit(KNOWN, counts).predict(NEW).min() >= 0
+
+
+def test_near_copies_are_found_though_the_groups_miss_them():
+    twice = pd.concat([KNOWN, moved(KNOWN, 3)], ignore_index=True)
+    holds_at_new_places(byroad.RoadKNN(NETWORK).fit(twice, twice["price"], groups=np.arange(600) % 599))

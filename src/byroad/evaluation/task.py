@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, select_rows
+from byroad.models.columns.per_unit import per_unit, usable_sizes
 from byroad.models.columns.schema import Schema, Target, TargetKind, as_dates, as_numbers
 from byroad.models.columns.screening import screen_columns
-from byroad.models.columns.suspects import missing_codes
 from byroad.models.gathering import gather_training
 from byroad.models.training import Training
 from byroad.network.graph import Network
@@ -109,8 +109,8 @@ def prepare(
     units = _units(points[per], selected) if per else None
     stated = Schema((), Target(target, kind, unit, per), date, group, id, keep_suspects=keep_suspects)
     stated = replace(stated, where=tuple(condition.text for condition in parse_conditions(where)))
-    if units is not None:  # a code is left undivided, to be recognised and set aside
-        values = np.where(missing_codes(values) & (not keep_suspects), values, values / units)
+    if units is not None:
+        values, stated = per_unit(values, units, stated)
     y = pd.Series(values, X.index, name=stated.target.label)
     groups = points[group].set_axis(X.index) if group else None
     return Task(X, y, groups, stated, units, tuple(name for name in others if name not in X), selected)
@@ -119,10 +119,10 @@ def prepare(
 def _units(column: pd.Series, selected: Bools) -> Floats:
     if column.dtype.kind not in "fiu":
         raise ByroadError(f"The target can't be divided by {column.name!r}. Give --per a column of numbers.")
-    units = column.to_numpy(float, na_value=np.nan)
-    usable = (units > 0) & np.isfinite(units)
+    units = usable_sizes(column.to_numpy(float, na_value=np.nan))
+    usable = ~np.isnan(units)
     if not usable.any():
         raise ByroadError(f"The target can't be divided by {column.name!r}, which is 0, negative or empty throughout.")
     if lacking := np.count_nonzero(selected & ~usable):
-        log.warning(f"{lacking:,} rows have no target, as {column.name!r} is 0, negative or empty.")
-    return np.where(usable, units, np.nan)
+        log.warning(f"{lacking:,} rows have no target, as {column.name!r} is 0, negative or empty, or a code.")
+    return units

@@ -88,16 +88,15 @@ def _with_homes(training: Training) -> Training:
     """Find the rows of one home or site, unless the caller's groups do. Dated ones that never repeat name sales."""
     is_labelled, groups = training.places.groups is not None, training.groups
     are_homes = homes.count(groups) < len(training) or (is_labelled and training.schema.date is None)
-    if are_homes:
-        return training
-    has_keys = training.schema.target.is_price and not training.places.table.columns.empty
+    has_keys = not are_homes and training.schema.target.is_price and not training.places.table.columns.empty
     keys = training.home_keys(training.places) if has_keys else None
     site = sites(training.locations.xy, training.place, training.values, keys)
-    if homes.count(site) == len(training):
+    # Calibration sees to other groups' rows at the very same place, but not to copies beside it.
+    if homes.count(site) == (homes.count(training.place) if are_homes else len(training)):
         return training
     if not is_labelled and not has_keys:
         return replace(training, groups=site)
-    if not (is_labelled and training.schema.target.is_price and not training.screening.kept):
+    if not are_homes and not (is_labelled and training.schema.target.is_price and not training.screening.kept):
         groups = homes.numbered(site, *([] if keys is None else [keys]))
     # A register may list one sale on several rows.
     groups = homes.joined(groups, homes.numbered(site, training.values, training.days))

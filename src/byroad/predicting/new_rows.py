@@ -14,6 +14,7 @@ from byroad.evaluation.filters import NOT_SELECTED, Where, parse_conditions, sel
 from byroad.io.model_file.archive import Opened
 from byroad.io.model_file.given import Rows
 from byroad.models import homes
+from byroad.models.columns.per_unit import per_unit, usable_sizes
 from byroad.models.columns.schema import Column, Columns, Schema, as_dates, as_numbers
 from byroad.models.gathering import gather_training
 from byroad.models.own_rows import KeyedPoints
@@ -119,9 +120,10 @@ def _values(points: pd.DataFrame, schema: Schema, y: Any) -> Floats:
         raise ByroadError("The model's target has no name to find it by. Call byroad.refit with the new values as y.")
     if per is None and " per " in name and match_name(name, points.columns) is None:  # all that format 1 kept of --per
         name, _, per = name.rpartition(" per ")
-    units = np.ones(1) if per is None else as_numbers(_column(points, per, "units (--per)"))
-    usable = (units > 0) & (units < np.inf)
-    return as_numbers(_column(points, name, "target"), "target") / np.where(usable, units, np.nan)
+    totals = as_numbers(_column(points, name, "target"), "target")
+    if per is None:
+        return totals
+    return per_unit(totals, usable_sizes(as_numbers(_column(points, per, "units (--per)"))), schema)[0]
 
 
 def _refuse_unlike_values(added: Floats, old: Floats, schema: Schema) -> None:

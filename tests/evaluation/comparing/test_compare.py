@@ -91,7 +91,7 @@ def test_json_holds_each_models_measures_and_no_nan(everything):
 def test_no_test_row_informs_any_prediction(everything, town):
     network, homes = town
     spoiled = homes.assign(price=homes["price"].mask(homes.index.isin(everything.predictions.index), 1e7))
-    again = byroad.compare(network, spoiled, "price", features=["area"], quick=True)
+    again = byroad.compare(network, spoiled, "price", features=["area"], quick=True, keep_suspects=True)
     pd.testing.assert_frame_equal(again.predictions[NAMES], everything.predictions[NAMES])
 
 

@@ -83,3 +83,11 @@ def test_a_logged_price_is_named_and_loses_its_nominal_ones(log, caplog):
     training = gather_training(NETWORK, HOMES[["geometry"]], log(spoilt(PRICES, 1, 30)), None)
     assert sorted(training.rows) == list(range(30, 200))
     assert "seems to be a logarithm" in caplog.text
+
+
+def test_with_per_nominal_prices_and_placeholder_sizes_are_judged_before_dividing():
+    area = np.concatenate([HOMES["area"][:190], [1] * 5, [99_999] * 5])
+    task = prepare(HOMES.assign(price=spoilt(PRICES, [1, 100, 1000, 5000], 50), area=area), "price", per="area")
+    training = task.gather(NETWORK)
+    assert sorted(training.rows) == list(range(50, 190))
+    assert training.left_out == {"no target value": 10, "nominal price": 50}

@@ -19,7 +19,7 @@ _ABSURD, _APART = 20, 4  # times the range of most values, and times as far out 
 _FEWEST_TO_JUDGE = 30
 _MOST_CODES = 3
 _SAMPLED_ROWS = 20_000
-_LARGE_AMOUNT = 50_000  # few counts are typically more
+LARGE_AMOUNT = 50_000  # few counts are typically more
 _LISTED = 5
 
 
@@ -32,7 +32,7 @@ def find_suspects(values: Floats, target: Target, names: pd.Index, order: Ints |
             f"{target.label or 'The target'} seems to be a logarithm. Give the amounts themselves: byroad takes logs "
             "where they help, and its errors, totals and ratio studies are in the units that you give."
         )
-        found["nominal price"] = nominal_prices(amounts, codes) & (np.median(amounts) > _LARGE_AMOUNT)
+        found["nominal price"] = nominal_prices(amounts, codes) & (np.median(amounts) > LARGE_AMOUNT)
     elif target.is_price:
         found["nominal price"] = nominal_prices(values, codes)
     found["mistyped value"] = absurd_values(values, np.any(list(found.values()), axis=0))
