@@ -104,6 +104,7 @@ def test_a_homes_own_sale_is_its_history_and_no_unlabelled_comparable(files, tmp
     assert counted["date"] == "2022-01-01"
     sale = {"id": f"{HOSTILE}3", "date": "2020-01-26", "value": homes["price"][3]}
     assert (counted["history"], unsold["history"]) == ([sale | {"counts": True}], [sale | {"counts": False}])
+    assert "as the mean of 2021-01-01 to 2021-12-31" in explain("boost", "--as-of", "2021/2021")
     assert "on 2020-01-26 (not counted)" in explain("boost", "--as-of", "2020-01-05")
     assert counted["id"] not in [each["id"] for each in counted["comparables"]]
     assert unsold["contributions"]["parts"]["own_history"] == 1 != counted["contributions"]["parts"]["own_history"]
@@ -124,3 +125,10 @@ def test_of_a_homes_several_rows_the_latest_is_valued(files, tmp_path):
     outcome = run("explain", files[0] / "boost.byroad", new, "--row", "A", "--json")
     assert json.loads(outcome.out)["attributes"] == {"area": 90}
     assert "the latest, of 2021-03-01" in outcome.err
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_assessors_wide_table_brings_no_warning_from_pandas(files, tmp_path):
+    others = ",".join(f"code_{at}" for at in range(120))
+    (new := tmp_path / "new.csv").write_text(f"lon,lat,area,{others}\n{files[1]},80{',1' * 120}\n")
+    assert "warning" not in run("explain", files[0] / "boost.byroad", new, "--row", "1").err

@@ -203,7 +203,7 @@ class Explanation:
         value, lower, upper = (number(self.result[name]) for name in _ESTIMATES)
         schema, date = self.model.schema_, self.period
         subject = "" if self.id is None else f" of {self.id}"
-        when = "" if date is None else f" as of {cell(date)}"
+        when = "" if date is None else f" {date.in_words}"
         return (
             f"{schema.target.label or 'value'}{subject}{when}: {with_unit(value, schema.target.unit)} "
             f"({exact_percent(self.level)} interval: {lower} to {upper}). Status {self.result['status']}"

@@ -152,7 +152,8 @@ def to_frame(columns: dict[str, Cells], rows: int) -> pd.DataFrame:
     series = {
         name: cells.to_pandas(types_mapper=nullable if cells.null_count else None) for name, cells in columns.items()
     }
-    return pd.DataFrame(series, index=pd.RangeIndex(rows), copy=False)
+    # A copy joins the columns into blocks. With 100 separate ones, pandas warns whenever another is added.
+    return pd.DataFrame(series, index=pd.RangeIndex(rows), copy=len(series) > 90)
 
 
 def _guess(cells: Cells) -> Kind:

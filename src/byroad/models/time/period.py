@@ -55,6 +55,11 @@ class Period:
         """Its two ends, as days since 1970."""
         return to_days(pd.Series([self.start, self.end]))
 
+    @property
+    def in_words(self) -> str:
+        """Say what a value for it is, as in "as of 2024-06-30"."""
+        return f"as of {self}" if self.start == self.end else f"as the mean of {self}"
+
     def __str__(self) -> str:
         return f"{self.start:%Y-%m-%d}" + ("" if self.start == self.end else f" to {self.end:%Y-%m-%d}")
 

@@ -75,7 +75,7 @@ def _identity(explanation: Explanation, words: Words, title: str | None) -> list
     else:
         names.append(f"A {words.subject} near {street}" if street else f"A {words.subject}")
     place = locations.has_coordinates[0] and f"longitude {lon:.5f}, latitude {lat:.5f}".replace("-", "−")
-    return [text for text in (*names, place, date is not None and f"as of {cell(date)}") if text]
+    return [text for text in (*names, place, date and date.in_words) if text]
 
 
 def _status(status: str, reason: str) -> str:
