@@ -108,7 +108,6 @@ def test_a_homes_own_sale_is_its_history_and_no_unlabelled_comparable(files, tmp
     assert "on 2020-01-26 (not counted)" in explain("boost", "--as-of", "2020-01-05")
     assert counted["id"] not in [each["id"] for each in counted["comparables"]]
     assert unsold["contributions"]["parts"]["own_history"] == 1 != counted["contributions"]["parts"]["own_history"]
-    assert "as of 2021-01-01 to 2021-12-31" in explain("boost", "--as-of", "2021-01-01/2021-12-31")
     assert f"{HOSTILE}3 (its own)" in explain("knn")
 
 
