@@ -147,12 +147,21 @@ def test_monthly_readings_give_the_years_mean_with_its_own_interval():
     assert 0.84 < covered(yearly, means) < 0.97
     assert model.predict(sites, as_of=("2018-01-01", "2018-12-31")) == pytest.approx(yearly["prediction"])
     own_means = values.reshape(-1, 12).mean(axis=1)
-    assert np.abs(model.predict(readings[::12].drop(columns="month")) / own_means - 1).mean() < 0.03
+    assert np.abs(model.predict(readings[::12].drop(columns="month")) / own_means - 1).mean() < 0.01
     assert np.array_equal(model.predict(sites, as_of="2018"), model.predict(sites, as_of="2018-01/2018-12"))
     july, earlier = (model.predict(sites[:9], as_of=date) for date in ("2018-07-01", "2016-07-01"))
     assert earlier == pytest.approx(july, rel=0.02)
     between, again = readings.assign(month=readings["month"] + pd.Timedelta(days=2)), readings_at(np.r_[:120], 3)[1]
     assert 0.85 < covered(model.predict_table(between), again) < 0.95
+
+
+def test_the_mean_of_a_known_sites_unmeasured_months_allows_for_its_drift():
+    readings, values = readings_at(np.r_[:300], seed=1)
+    values *= np.exp(np.random.default_rng(2).normal(0, 0.15, (300, 12)).cumsum(axis=1)).ravel()
+    is_known = (np.arange(3600) < 1800) | (np.arange(3600) % 12 < 6)
+    model = byroad.RoadBoost(NETWORK).fit(readings[is_known], values[is_known], kind="measurement")
+    table = model.predict_table(readings[1800::12], as_of="2018-07/2018-12")
+    assert covered(table, values[1800:].reshape(-1, 12)[:, 6:].mean(axis=1)) > 0.8
 
 
 def test_hourly_readings_give_the_arithmetic_mean_and_a_days_own_interval():

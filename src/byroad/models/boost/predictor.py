@@ -62,14 +62,16 @@ class Predictor:
         if self.inputs.is_price:
             return market.at(places.locations.xy, numbers, spans)
         in_season = spans.in_season_from(index.first_day - index.step + 3)  # an earlier July is still a July
-        smearing = self._readings.smearing * self._averaged_away(places, index, spans) if index.is_log else 0
-        return market.at(places.locations.xy, numbers, in_season) + smearing
+        return market.at(places.locations.xy, numbers, in_season) + self._smearing(places, spans)
 
     def history(self, places: Places, spread: Floats) -> tuple[Floats, Floats]:
         """Give what the homes' own rows add, and the spread after that."""
         shift, spread = np.zeros(len(places)), spread.copy()
         rows, own = self._own_rows(places)
         shift[rows], spread[rows] = self.fitted.history.correct(own, spread[rows])
+        if len(rows) and self._has_periods:  # the part of a period that was measured needs no estimate
+            share, residual = self._measured(places[rows])
+            shift[rows] += share * (residual - self._smearing(places, self.inputs.spans(places))[rows] - shift[rows])
         return shift, spread
 
     def uses_history(self, places: Places) -> Bools:
@@ -93,7 +95,11 @@ class Predictor:
         index, spans = market.index, self.inputs.spans(places)
         spread = estimate.spread / (estimate.value if self.fitted.scale.is_log else 1)
         spread = np.nan_to_num(spread, nan=np.inf).clip(1e-12)
-        noise = np.minimum((self._noise / spread) ** 2, _MOST_NOISE) * self._averaged_away(places, index, spans)
+        noise = np.minimum((self._noise / spread) ** 2, _MOST_NOISE) * self._averaged_away(places, spans)
+        if self._has_periods and len(rows := np.flatnonzero(self.uses_history(places))):
+            # A known site's level drifts, which no number of readings in the unmeasured part averages away.
+            drift = (1 - self._measured(places[rows])[0]) * (self._readings.drift / spread[rows]) ** 2
+            noise[rows] = np.where(noise[rows] > 0, np.minimum(noise[rows], 1 - drift), 0)
         doubts.widening = np.sqrt(doubts.widening**2 - noise + self._lateness(index, spans, spread))
         first, last = (f"{from_days(day):%Y-%m-%d}" for day in (index.first_day, index.last_trusted))
         doubts.add(index.is_untested(spans), f"{self.inputs.date}: after {last}, as far as the trend was tested")
@@ -119,12 +125,33 @@ class Predictor:
         staleness = _STALENESS * self.inputs.is_price * np.clip((spans.middle - index.last_day) / _STALE_AFTER, 0, 1)
         return np.asarray(staleness + (index.drift(spans) / (self.fitted.tail * spread)) ** 2)
 
-    def _averaged_away(self, places: Places, index: Index, spans: Spans) -> Floats:
-        """Give the share of a reading's variance that each row's period loses. `as_of` names whole days."""
-        if self.inputs.is_price:
-            return np.zeros(len(places))
+    @property
+    def _has_periods(self) -> bool:
+        """Whether a mean over a period is that of many readings."""
+        return self.fitted.market is not None and not self.inputs.is_price
+
+    def _extent(self, places: Places, spans: Spans) -> tuple[Floats, Ints]:
+        """Give each period's days and its steps of the index. `as_of` names whole days."""
+        assert self.fitted.market is not None
         whole_day = places.as_of is not None and places.as_of.end == places.as_of.end.normalize()
-        return self._readings.averaged_away(spans.end - spans.start + whole_day, index.count_steps(spans))
+        return spans.end - spans.start + whole_day, self.fitted.market.index.count_steps(spans)
+
+    def _averaged_away(self, places: Places, spans: Spans) -> Floats:
+        return (
+            self._readings.averaged_away(*self._extent(places, spans)) if self._has_periods else np.zeros(len(places))
+        )
+
+    def _smearing(self, places: Places, spans: Spans) -> Floats:
+        return self._readings.smearing * self._averaged_away(places, spans)
+
+    def _measured(self, places: Places) -> tuple[Floats, Floats]:
+        """Give the share of each known site's period that it has readings for, and their residual; 0 for one date."""
+        spans = self.inputs.spans(places)
+        days, steps = self._extent(places, spans)
+        whole = Spans(spans.start, np.maximum(spans.end, spans.start + days - 1e-6))
+        found, residual = self._readings.known(self.training.groups[self._own(places)], whole)
+        count = self._readings.count(days, steps)
+        return np.minimum(found / count, 1) * (count > 1.5), residual
 
     def _own(self, places: Places) -> Ints:
         return self._finder.find(places) if places.own is None else places.own
@@ -137,7 +164,7 @@ class Predictor:
 
     @cached_property
     def _readings(self) -> Readings:
-        return Readings(self.fitted.history)
+        return Readings(self.fitted.history, self.fitted.scale.is_log)
 
     @cached_property
     def _noise(self) -> float:

@@ -53,7 +53,7 @@ class History:
     def own_rows(self, homes: Ints, spans: Spans, without: Ints | None = None) -> OwnRows:
         """Sum up the rows of each query's home. `without` has the position of one to pass over."""
         first, stop = self.starts[homes], self.starts[homes + 1]
-        low, high = self._position(homes, spans.start, "left"), self._position(homes, spans.end, "right")
+        low, high = self.within(homes, spans)
         last = high if self.earlier_only else stop
         is_point = (spans.start == spans.end) | (low == high) | self.earlier_only
         high = np.where(is_point, np.minimum(high + _MOST_ROWS // 2, last), high)
@@ -66,12 +66,14 @@ class History:
         shares = counts / (gaps + _SOFTENING)
         shares /= np.maximum(_total(shares), 1e-300)[:, None]
         mean = _total(shares * residuals)
-        n_rows = counts.sum(axis=1)
         if len(long := np.flatnonzero(high - low > _MOST_ROWS)):  # every so many hours might all be night hours
-            n_rows[long] = (high - low)[long]
-            mean[long] = (self._totals[high[long]] - self._totals[low[long]]) / n_rows[long]
+            mean[long] = (self._totals[high[long]] - self._totals[low[long]]) / (high - low)[long]
         scatter = _total(shares * np.abs(residuals - mean[:, None]))
-        return OwnRows(n_rows, mean, scatter, np.where(counts, gaps, _GAPS[-1]).min(axis=1))
+        return OwnRows(counts.sum(axis=1), mean, scatter, np.where(counts, gaps, _GAPS[-1]).min(axis=1))
+
+    def within(self, homes: Ints, spans: Spans) -> tuple[Ints, Ints]:
+        """Give where the rows of each query's home in its period start and stop."""
+        return self._position(homes, spans.start, "left"), self._position(homes, spans.end, "right")
 
     def reads(self, home: int, days: Floats, end: float) -> Bools:
         """Mark the days of a home's rows that count for a value up to `end`: no later sale, and none passed over."""
@@ -80,8 +82,7 @@ class History:
 
     def correct(self, own: OwnRows, spread: Floats) -> tuple[Floats, Floats]:
         """Give what to add to estimates that have this `spread`, and their spread after that."""
-        # The shares were learned on a few rows. A period full of readings needs none.
-        shift = np.where(own.n_rows > _MOST_ROWS, own.residual, (_shift_terms(own) * self.weights).sum(axis=1))
+        shift = (_shift_terms(own) * self.weights).sum(axis=1)
         after = (_spread_terms(own, spread / self.size) * self.spread_weights).sum(axis=1)
         return np.where(own.n_rows > 0, self.size * shift, 0), np.where(own.n_rows > 0, self.size * after, spread)
 

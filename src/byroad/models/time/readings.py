@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
 from byroad.models.time.history import History
+from byroad.models.time.period import Spans
 from byroad.support.arrays import Floats, Ints
 
 _WILDEST = 6.0  # median distances from the site's level
 _FEWEST_BLOCKS = 30
+_LARGEST_LOG = 7.0
 
 
 class Readings:
     """The readings of the sites that have several, as distances from each site's level on the model's scale."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, is_log: bool) -> None:
+        self._history, self._is_log = history, is_log
         counts = np.diff(history.starts)
         rows = pd.DataFrame(
             {"site": np.repeat(np.arange(len(counts)), counts), "day": history.days, "apart": history.residuals}
@@ -28,14 +33,36 @@ class Readings:
         self._rows, self._kept = rows.assign(apart=apart), dict[float, float]()
         gaps = rows.groupby("site")["day"].diff()
         self._interval = float(gaps[gaps > 0].median()) if (gaps > 0).any() else np.inf  # in days
+        is_late = rows["day"] > rows.groupby("site")["day"].transform("median")
+        changes = apart.groupby([rows["site"], is_late]).mean().groupby(level=0).diff().dropna()
+        self.drift = float(changes.abs().mean()) if len(changes) else 0.0  # from a site's first half to its second
         # The mean of logs is the log of a geometric mean. This leads to the arithmetic one (Duan's smearing).
-        self.smearing = float(np.log(np.exp(apart.clip(-50, 50)).mean())) if len(rows) else 0.0
+        self.smearing = (
+            float(np.log(np.exp(apart.clip(-_LARGEST_LOG, _LARGEST_LOG)).mean())) if is_log and len(rows) else 0.0
+        )
+
+    def count(self, lengths: Floats, fewest: Ints) -> Floats:
+        """Give the number of readings that a mean over so many days stands for."""
+        return np.maximum(lengths / self._interval, fewest)
 
     def averaged_away(self, lengths: Floats, fewest: Ints) -> Floats:
-        """Give the share of a reading's variance that a mean over so many days, of `fewest` readings or more, loses."""
+        """Give the share of a reading's variance that such a mean loses."""
         distinct, which = np.unique(lengths, return_inverse=True)
         kept = np.array([self._kept_by_runs(length) for length in distinct.tolist()])[which]
-        return np.asarray(1 - np.maximum(kept, 1 / np.maximum(lengths / self._interval, fewest)))
+        return np.asarray(1 - np.maximum(kept, 1 / self.count(lengths, fewest)))
+
+    def known(self, sites: Ints, spans: Spans) -> tuple[Ints, Floats]:
+        """Give how many readings each site has in its period, and the residual of their arithmetic mean."""
+        low, high = self._history.within(sites, spans)
+        mean = (self._totals[high] - self._totals[low]) / (high - low).clip(1)
+        return high - low, np.log(np.where(high > low, mean, 1)) if self._is_log else mean
+
+    @cached_property
+    def _totals(self) -> Floats:
+        residuals = self._history.size * self._history.residuals
+        return np.append(
+            0, np.cumsum(np.exp(residuals.clip(-_LARGEST_LOG, _LARGEST_LOG)) if self._is_log else residuals)
+        )
 
     def _kept_by_runs(self, length: float) -> float:
         """Hours in a row err together, so their mean keeps more of the variance than their number suggests."""
