@@ -130,28 +130,17 @@ class Predictor:
         """Whether a mean over a period is that of many readings."""
         return self.fitted.market is not None and not self.inputs.is_price
 
-    def _extent(self, places: Places, spans: Spans) -> tuple[Floats, Ints]:
-        """Give each period's days and its steps of the index. `as_of` names whole days."""
-        assert self.fitted.market is not None
-        whole_day = places.as_of is not None and places.as_of.end == places.as_of.end.normalize()
-        return spans.end - spans.start + whole_day, self.fitted.market.index.count_steps(spans)
-
     def _averaged_away(self, places: Places, spans: Spans) -> Floats:
-        return (
-            self._readings.averaged_away(*self._extent(places, spans)) if self._has_periods else np.zeros(len(places))
-        )
+        if (market := self.fitted.market) is None or self.inputs.is_price:
+            return np.zeros(len(places))
+        return self._readings.averaged_away(_whole_days(places, spans), market.index.count_steps(spans))
 
     def _smearing(self, places: Places, spans: Spans) -> Floats:
         return self._readings.smearing * self._averaged_away(places, spans)
 
     def _measured(self, places: Places) -> tuple[Floats, Floats]:
-        """Give the share of each known site's period that it has readings for, and their residual; 0 for one date."""
-        spans = self.inputs.spans(places)
-        days, steps = self._extent(places, spans)
-        whole = Spans(spans.start, np.maximum(spans.end, spans.start + days - 1e-6))
-        found, residual = self._readings.known(self.training.groups[self._own(places)], whole)
-        count = self._readings.count(days, steps)
-        return np.minimum(found / count, 1) * (count > 1.5), residual
+        sites = self.training.groups[self._own(places)]
+        return self._readings.measured(sites, _whole_days(places, self.inputs.spans(places)))
 
     def _own(self, places: Places) -> Ints:
         return self._finder.find(places) if places.own is None else places.own
@@ -189,3 +178,9 @@ class Predictor:
         blocks, own = self._levels_with_twins.groups, self.training.by_home[homes.first_rows(self.fitted.levels)]
         has_twins = np.bincount(blocks[homes.first_rows(own)])[blocks] > 1
         return np.where(has_twins, homes.first_rows(blocks)[blocks], np.arange(len(blocks)))
+
+
+def _whole_days(places: Places, spans: Spans) -> Spans:
+    """A date that `as_of` gives without an hour lasts until that day ends."""
+    is_day = places.as_of is not None and places.as_of.end == places.as_of.end.normalize()
+    return Spans(spans.start, spans.end + is_day * (1 - 1e-6))

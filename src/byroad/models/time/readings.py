@@ -37,32 +37,30 @@ class Readings:
         changes = apart.groupby([rows["site"], is_late]).mean().groupby(level=0).diff().dropna()
         self.drift = float(changes.abs().mean()) if len(changes) else 0.0  # from a site's first half to its second
         # The mean of logs is the log of a geometric mean. This leads to the arithmetic one (Duan's smearing).
-        self.smearing = (
-            float(np.log(np.exp(apart.clip(-_LARGEST_LOG, _LARGEST_LOG)).mean())) if is_log and len(rows) else 0.0
-        )
+        self.smearing = float(np.log(_exp(apart.to_numpy()).mean())) if is_log and len(rows) else 0.0
 
-    def count(self, lengths: Floats, fewest: Ints) -> Floats:
-        """Give the number of readings that a mean over so many days stands for."""
-        return np.maximum(lengths / self._interval, fewest)
-
-    def averaged_away(self, lengths: Floats, fewest: Ints) -> Floats:
-        """Give the share of a reading's variance that such a mean loses."""
+    def averaged_away(self, spans: Spans, fewest: Ints) -> Floats:
+        """Give the share of a reading's variance that each period's mean, of `fewest` readings or more, loses."""
+        lengths = spans.end - spans.start
         distinct, which = np.unique(lengths, return_inverse=True)
         kept = np.array([self._kept_by_runs(length) for length in distinct.tolist()])[which]
-        return np.asarray(1 - np.maximum(kept, 1 / self.count(lengths, fewest)))
+        return np.asarray(1 - np.maximum(kept, 1 / np.maximum(lengths / self._interval, fewest)))
 
-    def known(self, sites: Ints, spans: Spans) -> tuple[Ints, Floats]:
-        """Give how many readings each site has in its period, and the residual of their arithmetic mean."""
+    def measured(self, sites: Ints, spans: Spans) -> tuple[Floats, Floats]:
+        """Give the share of each period that its site has readings for, and the residual of their arithmetic mean.
+
+        A period with room for just one reading is a date like any other, and has no share.
+        """
         low, high = self._history.within(sites, spans)
+        room = (spans.end - spans.start) / self._interval
         mean = (self._totals[high] - self._totals[low]) / (high - low).clip(1)
-        return high - low, np.log(np.where(high > low, mean, 1)) if self._is_log else mean
+        share = np.where(room > 1.5, np.minimum((high - low) / room.clip(1), 1), 0)
+        return share, np.log(np.where(high > low, mean, 1)) if self._is_log else mean
 
     @cached_property
     def _totals(self) -> Floats:
         residuals = self._history.size * self._history.residuals
-        return np.append(
-            0, np.cumsum(np.exp(residuals.clip(-_LARGEST_LOG, _LARGEST_LOG)) if self._is_log else residuals)
-        )
+        return np.append(0, np.cumsum(_exp(residuals) if self._is_log else residuals))
 
     def _kept_by_runs(self, length: float) -> float:
         """Hours in a row err together, so their mean keeps more of the variance than their number suggests."""
@@ -74,3 +72,8 @@ class Readings:
                 kept = (means**2).mean() / (rows["apart"] ** 2).mean() if len(means) >= _FEWEST_BLOCKS else 0.0
             self._kept[length] = min(float(kept), 1.0)
         return self._kept[length]
+
+
+def _exp(logs: Floats) -> Floats:
+    """One blunder must not swamp a running total."""
+    return np.exp(logs.clip(-_LARGEST_LOG, _LARGEST_LOG))
