@@ -76,4 +76,4 @@ class Readings:
 
 def _exp(logs: Floats) -> Floats:
     """One blunder must not swamp a running total."""
-    return np.exp(logs.clip(-_LARGEST_LOG, _LARGEST_LOG))
+    return np.asarray(np.exp(logs.clip(-_LARGEST_LOG, _LARGEST_LOG)))
