@@ -56,18 +56,36 @@ def test_weights_follow_the_formula():
     far = [*np.log1p([road / 50, road / 10]), road / 200, np.log1p(rank), line > 1.5, *np.log1p([line / 50, line / 10])]
     phi = np.concatenate([np.stack(far, axis=2), gaps, -rarity[:, None] * (gaps == 0)], axis=2)
     slopes, levels = rng.random((3, phi.shape[2]), np.float32) / 4, rng.random(3, np.float32)
-    pairs = Pairs(known[7:], rarity, neighbours, road, line)
-    weights, features = pairs.weigh(known, NeighbourKernel(slopes, levels, 50.0), keep=True)
+    undone, excess, residuals = (rng.random(shape, np.float32) for shape in (3, (2, 3), 9))
+    pairs = Pairs(known[7:], rarity, neighbours, road, line, excess)
+    kernel = NeighbourKernel(slopes, levels, undone, 50.0)
+    weights, features = pairs.weigh(known, kernel, keep=True)
     exists = neighbours >= 0
     assert features.mT[exists] == pytest.approx(phi[exists], abs=1e-5)
     assert weights == pytest.approx(np.exp(levels[:, None] - slopes @ phi.mT) * exists[:, None], rel=1e-4)
+    by_term = weights * (residuals[neighbours][:, None] + undone[:, None] * excess[:, None])
+    assert np.multiply(*kernel.apply(pairs, known, residuals)) == pytest.approx(by_term.sum(axis=1), rel=1e-4)
+
+
+def weigh_neighbours(training, attributes, residuals, worth=0):
+    rows, zeros = np.arange(len(training)), np.zeros(len(training))
+    encoding = RankEncoding.describe(attributes, np.array([False, False]))
+    return fit_neighbourhood(training, encoding, worth + zeros, residuals, rows, zeros, training.others(rows, 48))
+
+
+@pytest.mark.parametrize("has_one_price", [False, True])
+def test_landlords_flats_are_adjusted_only_if_their_prices_differ(has_one_price):
+    (training, _), rng, landlord = scattered(900), np.random.default_rng(1), np.arange(900) % 300
+    worth = rng.normal(size=900)
+    residuals = rng.normal(size=300)[landlord] - has_one_price * worth + rng.normal(0, 0.05, 900)
+    _, estimates = weigh_neighbours(training, np.column_stack([landlord, worth]), residuals, worth)
+    assert np.abs(estimates.median - residuals).mean() < 0.3  # the wrong rule misses by 1
 
 
 def test_similar_rows_are_not_searched_for_where_they_add_nothing():
-    (training, xy), rng, rows = scattered(900), np.random.default_rng(1), np.arange(900)
+    (training, xy), rng = scattered(900), np.random.default_rng(1)
     residuals = np.sin(xy / 40).prod(axis=1) + rng.normal(0, 0.1, 900)
-    encoding = RankEncoding.describe(rng.random((900, 2)), np.array([False, False]))
-    assert fit_neighbourhood(training, encoding, residuals, rows, residuals, training.others(rows, 48))[0].space is None
+    assert weigh_neighbours(training, rng.random((900, 2)), residuals)[0].space is None
 
 
 @pytest.mark.parametrize(("grouped", "lowest", "highest"), [(False, 0, 0.3), (True, 0.95, 1.1)])
@@ -77,8 +95,7 @@ def test_similar_rows_are_found_across_town_but_never_in_the_own_group(grouped, 
     training, _ = scattered(900, landlord if grouped else None)
     attributes = np.column_stack([landlord, rng.random(900)])
     residuals = rng.normal(size=150)[landlord] + rng.normal(0, 0.05, 900)
-    encoding = RankEncoding.describe(attributes, np.array([False, False]))
-    _, estimates = fit_neighbourhood(training, encoding, residuals, rows, residuals, training.others(rows, 48))
+    _, estimates = weigh_neighbours(training, attributes, residuals)
     assert lowest < np.abs(estimates.median - residuals).mean() / np.abs(residuals).mean() < highest
 
 

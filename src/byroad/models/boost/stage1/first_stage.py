@@ -82,7 +82,7 @@ class FirstStage:
             worth, groups = worth - self.loo_correction[own], training.groups[own]
         nearest = _nearest(training, locations, groups, attributes.shape[1], self.roads)
         compared = _with_worth(attributes, worth)
-        neighbours = self.neighbourhood.estimate(compared, locations.xy, nearest, groups, training.groups)
+        neighbours = self.neighbourhood.estimate(compared, worth, locations.xy, nearest, groups, training.groups)
         streets = _streets(training, locations, self.roads, self.kriging is not None)
         if self.kriging is not None and own is None:
             kriged = self.kriging.predict(training.network, locations, streets, attributes)
@@ -130,7 +130,7 @@ def fit_first_stage(
         residuals, compared = values - worth, _with_worth(attributes, worth)
         encoding = RankEncoding.describe(compared, np.append(is_category, False)[: compared.shape[1]])
         neighbourhood, neighbours = fit_neighbourhood(
-            training, encoding, residuals, rows, residuals[rows] + loo_correction, nearest
+            training, encoding, worth, residuals, rows, loo_correction, nearest
         )
 
     kriging = None

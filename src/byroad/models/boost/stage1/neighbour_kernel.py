@@ -3,11 +3,14 @@
 A neighbour's weight is Σₕ exp(bₕ − θₕ·φ), where φ holds the ways in which it differs from the row
 and θ ≥ 0. Each of the few terms h comes to stand for one kind of evidence, such as the district,
 the building or the same flat. The estimate is Σwr / (1 + Σw): the 1 is the weight of having no residual.
+
+A residual r is the neighbour's value adjusted to the row. But a flat that is listed twice, or one of a landlord's
+several, has the same price however it is described. So each term also learns a share γ of the adjustment to undo.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,8 +24,9 @@ _DISTANCE_FEATURES = 7
 _BATCH = 128
 _RATE = 0.05
 _PENALTY = 10.0
+_SMOOTHING = 0.5  # usual residuals; the loss is absolute for errors much over this
 _SAME_SPOT = 1.5  # metres
-_APART = np.float32(APART)
+_APART, _TINY = np.float32(APART), np.float32(1e-30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,7 @@ class Pairs:
     neighbours: Ints  # rows × candidates; -1 for none
     distance: Singles  # by road
     straight: Singles
+    excess: Singles  # of the neighbour's worth over the row's
 
     @classmethod
     def join(cls, parts: list[Pairs]) -> Pairs:
@@ -82,10 +87,11 @@ def _compare(
 
 @dataclass(frozen=True, eq=False)
 class NeighbourKernel:
-    """θ and b."""
+    """θ, b and γ."""
 
     slopes: Singles  # terms × features
     levels: Singles
+    undone: Singles
     unit: float  # metres; the usual distance to a neighbour
 
     @classmethod
@@ -96,10 +102,10 @@ class NeighbourKernel:
         slopes[:, 0], slopes[:, _DISTANCE_FEATURES - 1] = 1, 0 if count else terms / 2
         variety = np.random.default_rng(0).uniform(0.5, 1.5, (len(terms), 2 * count))
         slopes[:, _DISTANCE_FEATURES:] = np.c_[list(_FIRST_ATTRIBUTE_SLOPES)] * variety / max(2 * count, 10)
-        return cls(slopes, -1.5 - terms, unit)
+        return cls(slopes, -1.5 - terms, np.zeros_like(terms), unit)
 
     def centred(self, pairs: Pairs, known: Singles) -> NeighbourKernel:
-        return NeighbourKernel(self.slopes, self.levels + self.slopes @ self._usual_features(pairs, known), self.unit)
+        return replace(self, levels=self.levels + self.slopes @ self._usual_features(pairs, known))
 
     def fits(self, n_attributes: int) -> bool:
         return self.slopes.shape == (*self.levels.shape, _DISTANCE_FEATURES + 2 * n_attributes)
@@ -110,32 +116,42 @@ class NeighbourKernel:
         apart, same = np.split(self.slopes[:, _DISTANCE_FEATURES:], 2, axis=1)
         return apart.mean(axis=0), same.mean(axis=0)
 
-    def weights(self, pairs: Pairs, known: Singles) -> Singles:
-        weights: Singles = pairs.weigh(known, self)[0].sum(axis=1)
-        return weights
+    def apply(self, pairs: Pairs, known: Singles, residuals: Singles) -> tuple[Singles, Singles]:
+        """Give each candidate's weight, and what it says that the row's residual is."""
+        by_term = pairs.weigh(known, self)[0]
+        weights, seen = by_term.sum(axis=1), residuals.take(pairs.neighbours)
+        if known.shape[1]:
+            seen += pairs.excess * (by_term * self.undone[:, None]).sum(axis=1) / (weights + _TINY)
+        return weights, seen
 
     def improved(self, pairs: Pairs, known: Singles, residuals: Singles, own: Singles, steps: int) -> NeighbourKernel:
         """Descend on a smooth absolute error. `own` has the pairs' own residuals, which are to be predicted."""
         rng, usual = np.random.default_rng(0), self._usual_features(pairs, known)
         # With φ centred, a step in a slope leaves the total weight as it was.
-        parameters = np.column_stack([self.slopes, self.levels - self.slopes @ usual])
-        slopes, centred, adam = parameters[:, :-1], parameters[:, -1], Adam(parameters, _RATE, steps)
+        parameters = np.column_stack([self.slopes, self.levels - self.slopes @ usual, self.undone])
+        slopes, (centred, undone), adam = parameters[:, :-2], parameters[:, -2:].T, Adam(parameters, _RATE, steps)
         penalty = np.where(np.arange(len(usual)) < _DISTANCE_FEATURES, 0, _PENALTY / len(own)).astype(np.float32)
+
+        def current() -> NeighbourKernel:
+            return NeighbourKernel(slopes.copy(), centred + slopes @ usual, undone.copy(), self.unit)
+
         for _ in range(steps):
             rows = rng.integers(len(own), size=_BATCH)
             batch = pairs[rows]
-            now = NeighbourKernel(slopes.copy(), centred + slopes @ usual, self.unit)
-            (weights, features), seen = batch.weigh(known, now, keep=True), residuals.take(batch.neighbours)
+            weights, features = batch.weigh(known, current(), keep=True)
+            seen = residuals.take(batch.neighbours)[:, None] + undone[:, None] * batch.excess[:, None]
             total = 1 + weights.sum(axis=(1, 2))
-            estimate = (weights.sum(axis=1) * seen).sum(axis=1) / total
+            estimate = np.vecdot(weights, seen).sum(axis=1) / total
             error = estimate - own[rows]
-            slope = (error / np.hypot(error, 1) / total / _BATCH)[:, None] * (seen - estimate[:, None])
-            weights *= slope[:, None]
+            weights *= (error / np.hypot(error, _SMOOTHING) / total / _BATCH)[:, None, None]
+            on_undone = np.vecdot(weights, batch.excess[:, None]).sum(axis=0) + _PENALTY / len(own) * undone
+            weights *= seen - estimate[:, None, None]
             on_levels = weights.sum(axis=(0, 2))
             on_slopes = on_levels[:, None] * usual - (weights @ features.mT).sum(axis=0) + penalty * np.sqrt(slopes)
-            parameters -= adam.step(np.column_stack([on_slopes, on_levels]))
+            parameters -= adam.step(np.column_stack([on_slopes, on_levels, on_undone]))
             np.maximum(slopes, 0, out=slopes)
-        return NeighbourKernel(slopes.copy(), centred + slopes @ usual, self.unit)
+            undone.clip(0, 1, out=undone)
+        return current()
 
     def _usual_features(self, pairs: Pairs, known: Singles) -> Singles:
         sample = pairs[np.arange(0, len(pairs.neighbours), len(pairs.neighbours) // 200 + 1)]

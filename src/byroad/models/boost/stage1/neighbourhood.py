@@ -42,7 +42,7 @@ class NeighbourEstimates(NamedTuple):
     top_share: Floats  # the share of the weight that the heaviest neighbour has
     spread: Floats  # how far the neighbours lie from the mean
     others: Floats  # rows × simpler estimates
-    layout: Floats  # rows × measures of how the neighbours lie
+    layout: Floats  # rows × measures of how the neighbours lie, and how they differ from the row
 
 
 def nearest_count(n_attributes: int) -> int:
@@ -57,20 +57,29 @@ class Neighbourhood:
     encoding: RankEncoding
     xy: Floats
     residuals: Singles  # in units of `size`
+    worth: Singles  # of their attributes, in the same units
     size: float
     kernel: NeighbourKernel
     space: Space | None  # None where similar rows add nothing to the nearest
 
     def estimate(
-        self, attributes: Floats, xy: Floats, nearest: Neighbours, groups: Ints | None, known_groups: Ints
+        self,
+        attributes: Floats,
+        worth: Floats,
+        xy: Floats,
+        nearest: Neighbours,
+        groups: Ints | None,
+        known_groups: Ints,
     ) -> NeighbourEstimates:
         """With `groups`, the rows are training rows, and each passes over the known rows of its own group."""
         profile = self.encoding.profile_of(attributes, are_known=groups is not None)
+        scaled = (worth / self.size).astype(np.float32)
         self._index  # noqa: B018 (built once, before the threads start)
 
         def pair_up(rows: slice) -> Pairs:
             own = None if groups is None else (groups[rows], known_groups)
-            return self._pair_up(profile[rows], xy[rows], Neighbours(nearest.distances[rows], nearest.rows[rows]), own)
+            near = Neighbours(nearest.distances[rows], nearest.rows[rows])
+            return self._pair_up(profile[rows], scaled[rows], xy[rows], near, own)
 
         return self._estimate(pair_up, *nearest.rows.shape)
 
@@ -92,7 +101,9 @@ class Neighbourhood:
     def _points(self) -> NDArray[np.complex128]:
         return _as_points(self.xy)
 
-    def _pair_up(self, profile: Profile, xy: Floats, nearest: Neighbours, groups: tuple[Ints, Ints] | None) -> Pairs:
+    def _pair_up(
+        self, profile: Profile, worth: Singles, xy: Floats, nearest: Neighbours, groups: tuple[Ints, Ints] | None
+    ) -> Pairs:
         """Give the nearest, then the similar rows that are not among them. `groups` has these rows' and the known."""
         rows, count = np.ascontiguousarray(nearest.rows, np.int32), nearest.rows.shape[1]
         if self._index is not None:
@@ -106,20 +117,26 @@ class Neighbourhood:
         if self._index is not None:  # they lie at least as far away as the nearest
             furthest = (distance * (nearest.rows >= 0)).max(axis=1, keepdims=True)
             distance = np.hstack([distance, np.clip(_DETOUR * straight[:, count:], furthest, _FAR)])
-        return Pairs(profile.position, profile.rarity, rows, distance, np.minimum(straight, distance, out=straight))
+        np.minimum(straight, distance, out=straight)
+        excess = (self.worth.take(rows) - worth[:, None]).clip(-_WILDEST, _WILDEST)
+        return Pairs(profile.position, profile.rarity, rows, distance, straight, excess)
 
     def _estimate(self, pairs_of: Callable[[slice], Pairs], n_rows: int, n_nearest: int) -> NeighbourEstimates:
         def estimate(rows: slice) -> Floats:
             pairs = pairs_of(rows)
-            weights, seen = self.kernel.weights(pairs, self.encoding.known), self.residuals.take(pairs.neighbours)
-            return np.array([*self._weigh_up(weights, seen), *_summarise(pairs, seen, n_nearest)], float).T
+            weights, seen = self.kernel.apply(pairs, self.encoding.known, self.residuals)
+            plain = self.residuals.take(pairs.neighbours)
+            *weighed, heaviest = self._weigh_up(weights, seen, pairs, plain)
+            layout, others = _summarise(pairs, plain, n_nearest)
+            return np.array([*weighed, *layout, heaviest, *others], float).T
 
         found = in_batches(estimate, n_rows, _BATCH)
-        mean, median, spread, top_share, weight = found[:, :5].T
-        others, layout = self.size * found[:, 5 : 5 + _N_OTHERS], np.column_stack([found[:, 5 + _N_OTHERS :], weight])
+        (mean, median, spread, top_share), layout = found[:, :4].T, found[:, 4:-_N_OTHERS]
+        others = self.size * found[:, -_N_OTHERS:]
         return NeighbourEstimates(self.size * mean, self.size * median, top_share, self.size * spread, others, layout)
 
-    def _weigh_up(self, weights: Singles, seen: Singles) -> list[Singles]:
+    def _weigh_up(self, weights: Singles, seen: Singles, pairs: Pairs, plain: Singles) -> list[Singles]:
+        """Give the mean, median, spread and top share; what they rest on; and the heaviest neighbour's residual."""
         total, tame = 1 + weights.sum(axis=1), seen.clip(-_WILDEST, _WILDEST)
         mean = np.vecdot(weights, tame) / total
         spread = (1 + np.vecdot(weights, np.abs(tame - mean[:, None]))) / total
@@ -127,15 +144,30 @@ class Neighbourhood:
         shares = np.full_like(unknown, 1 / len(_UNKNOWN))
         median = weighted_medians(np.hstack([seen, unknown]), np.hstack([weights, shares]))
         heaviest = np.arange(len(seen)), weights.argmax(axis=1)
-        return [mean, median, spread, weights[heaviest] / total, np.log(total), tame[heaviest]]
+        top_share, basis = weights[heaviest] / total, [np.log(total)]
+        if self.encoding.known.shape[1]:  # how much adjusting there was, and the heaviest neighbour without any
+            excess = pairs.excess[heaviest]
+            unadjusted = (plain[heaviest] + excess - mean).clip(-_WILDEST, _WILDEST)
+            basis += [np.vecdot(weights, pairs.excess) / total, top_share * excess, unadjusted]
+        return [mean, median, spread, top_share, *basis, tame[heaviest]]
 
 
 def fit_neighbourhood(
-    training: Training, encoding: RankEncoding, residuals: Floats, rows: Ints, own: Floats, nearest: Neighbours
+    training: Training,
+    encoding: RankEncoding,
+    worth: Floats,
+    residuals: Floats,
+    rows: Ints,
+    pulled: Floats,
+    nearest: Neighbours,
 ) -> tuple[Neighbourhood, NeighbourEstimates]:
-    """Learn to predict some training `rows`' `own` residuals from the `nearest` of other groups, and estimate them."""
+    """Learn to predict some training `rows`' residuals from the `nearest` of other groups, and estimate them.
+
+    `pulled` is how far each of those rows drew its `worth` towards its own value.
+    """
     xy, size, known = training.locations.xy, usual_size(residuals), encoding.known
-    scaled, aims = (residuals / size).astype(np.float32), (own / size).astype(np.float32)
+    scaled, aims = (residuals / size).astype(np.float32), ((residuals[rows] + pulled) / size).astype(np.float32)
+    worths, own_worth = (worth / size).astype(np.float32), ((worth[rows] - pulled) / size).astype(np.float32)
     profile, tame = encoding.profile(known[rows], are_known=True), scaled.clip(-_WILDEST, _WILDEST)
     unit = float(np.median(nearest.distances[:, :_CLOSE][nearest.rows[:, :_CLOSE] >= 0]).clip(20, _FAR))
 
@@ -143,20 +175,20 @@ def fit_neighbourhood(
         def work(start: int, stop: int) -> Pairs:
             at = wanted[start:stop]
             near, groups = Neighbours(nearest.distances[at], nearest.rows[at]), training.groups[rows[at]]
-            return model._pair_up(profile[at], xy[rows[at]], near, (groups, training.groups))
+            return model._pair_up(profile[at], own_worth[at], xy[rows[at]], near, (groups, training.groups))
 
         model._index  # noqa: B018 (built once, before the threads start)
         return Pairs.join(in_chunks(work, len(wanted), _BATCH))
 
     everyone = np.arange(len(rows))
-    model = Neighbourhood(encoding, xy, scaled, size, NeighbourKernel.first_guess(known.shape[1], unit), None)
+    model = Neighbourhood(encoding, xy, scaled, worths, size, NeighbourKernel.first_guess(known.shape[1], unit), None)
     pairs = pair_up(model, everyone)
     model = replace(model, kernel=model.kernel.centred(pairs, known).improved(pairs, known, tame, aims, _PILOT_STEPS))
     if known.shape[1]:  # what the pilot found to matter says where to look for similar rows, and a sample how many
         n_groups, sample = int(training.groups.max()) + 1, sample_rows(len(rows), _TRIAL_ROWS)
         space = Space.design(encoding, *model.kernel.attribute_slopes, n_groups, _REACH * unit, _SIMILAR_COUNTS[-1])
         trial = pair_up(replace(model, space=space), sample)
-        weights, seen = model.kernel.weights(trial, known), tame.take(trial.neighbours)
+        weights, seen = model.kernel.apply(trial, known, tame)
         if count := _useful_count(weights, seen, aims[sample], nearest.rows.shape[1]):
             model = replace(model, space=replace(space, count=count))
             pairs = trial if (count, len(sample)) == (space.count, len(rows)) else pair_up(model, everyone)
@@ -179,8 +211,8 @@ def _as_points(xy: Floats) -> NDArray[np.complex128]:
     return np.ascontiguousarray(xy).view(np.complex128)[:, 0]
 
 
-def _summarise(pairs: Pairs, seen: Singles, count: int) -> list[Singles]:
-    """Give plain summaries of the nearest `count`: their residuals, then how closely they stand."""
+def _summarise(pairs: Pairs, seen: Singles, count: int) -> tuple[list[Singles], list[Singles]]:
+    """Give plain summaries of the nearest `count`: how closely they stand, and their residuals."""
     distance, straight, exists = pairs.distance[:, :count], pairs.straight[:, :count], pairs.neighbours[:, :count] >= 0
     tame, nearness = seen[:, :count].clip(-_WILDEST, _WILDEST) * exists, 1 / (distance + 20)
     last = [min(k, count) - 1 for k in (*_COUNTS, count)]
@@ -188,4 +220,4 @@ def _summarise(pairs: Pairs, seen: Singles, count: int) -> list[Singles]:
     quantiles = np.sort(tame[:, :_CLOSE], axis=1)[:, [min(count, _CLOSE) * tenths // 10 for tenths in (1, 5, 9)]]
     detour = np.log((distance[:, :_CLOSE] + 10).sum(axis=1) / (straight[:, :_CLOSE] + 10).sum(axis=1))
     spacing = np.log1p(np.sort(straight, axis=1)[:, [0, *last]])
-    return [*means, *quantiles.T, *spacing.T, detour]
+    return [*spacing.T, detour], [*means, *quantiles.T]
