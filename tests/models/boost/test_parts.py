@@ -73,13 +73,16 @@ def weigh_neighbours(training, attributes, residuals, worth=0):
     return fit_neighbourhood(training, encoding, worth + zeros, residuals, rows, zeros, training.others(rows, 48))
 
 
-@pytest.mark.parametrize("has_one_price", [False, True])
-def test_landlords_flats_are_adjusted_only_if_their_prices_differ(has_one_price):
+@pytest.mark.parametrize(("has_one_price", "most"), [(False, 1.05), (True, 0.7)])
+def test_landlords_flats_are_adjusted_only_if_their_prices_differ(has_one_price, most):
     (training, _), rng, landlord = scattered(900), np.random.default_rng(1), np.arange(900) % 300
     worth = rng.normal(size=900)
     residuals = rng.normal(size=300)[landlord] - has_one_price * worth + rng.normal(0, 0.05, 900)
-    _, estimates = weigh_neighbours(training, np.column_stack([landlord, worth]), residuals, worth)
-    assert np.abs(estimates.median - residuals).mean() < 0.3  # the wrong rule misses by 1
+    learned, always_adjusted = (
+        np.abs(weigh_neighbours(training, np.column_stack([landlord, worth]), residuals, known)[1].median - residuals)
+        for known in (worth, 0)
+    )
+    assert learned.mean() < most * always_adjusted.mean()
 
 
 def test_similar_rows_are_not_searched_for_where_they_add_nothing():
