@@ -41,6 +41,12 @@ def test_a_main_road_is_mapped_with_its_own_distance_to_a_main_road(air):
     assert set(on_main["assumed_c"]) == {4}
 
 
+def test_a_segment_on_the_main_road_may_be_nearer_to_it_than_any_site(air):
+    table = air.predict_table(toys.roads(*2 * [[(100, MAIN), (200, MAIN)]], a=[0, 4], b="west", c=4, d=3, e=5))
+    assert table["status"].tolist() == ["ok", "ok"]
+    assert table["prediction"][0] == pytest.approx(table["prediction"][1], rel=0.01)
+
+
 def test_an_attribute_that_is_set_stays_fixed_and_the_map_says_which_follow(air, tmp_path):
     byroad.write_map(air, tmp_path / "map.svg", spacing=100, method="approximate", attributes={"A": 200})
     picture = (tmp_path / "map.svg").read_text("utf-8")

@@ -114,7 +114,7 @@ class Training:
         """Fill in what `stated` leaves open from these rows, whose dates are parsed once and for all."""
         table, schema = self.places.table, stated.describing(self.places.table, units or {})
         dates = {each.name: as_dates(table[each.name]) for each in schema.columns if each.kind == "date"}
-        schema = with_kind(schema, self.locations, self.values)
+        schema = with_kind(schema, self.locations, self.values).reaching_zero()
         return replace(self, places=replace(self.places, table=table.assign(**dates)), schema=schema)
 
     def subset(self, rows: Ints) -> Training:

@@ -23,6 +23,7 @@ TargetKind = Literal["price", "measurement"]
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _PADDING = re.compile(r"^0+(?=\d+(\.0)?$)|(?<=\d)\.0$")  # pandas writes 3.0 in a column with gaps
 _NEVER_NONE = 2  # a column whose least value is above it, as an area or a year is, can't be 0
+_NEAR_ZERO = 0.05  # of a column's greatest value
 _MOST_LEVELS = 250  # rarer ones count as gaps
 _LARGEST_NUMBER = 1e30
 _KINDS: dict[str, Kind] = {
@@ -149,6 +150,16 @@ class Schema:
 
     def select(self, names: list[str]) -> Columns:
         return Columns(tuple(self[name] for name in names))
+
+    def reaching_zero(self) -> Schema:
+        """Let a measurement's distances be 0: tubes hang some metres from the main road, and its segments lie on it."""
+
+        def widened(column: Column) -> Column:
+            low, high = column.range or (0, 0)
+            is_near = column.kind == "number" and 0 < low < _NEAR_ZERO * high
+            return replace(column, range=(0.0, high)) if is_near else column
+
+        return self if self.target.is_price else replace(self, columns=tuple(map(widened, self.columns)))
 
     def describing(self, table: pd.DataFrame, units: dict[str, str]) -> Schema:
         """Take levels and ranges from these rows, and keep all else that is known. A lone date column is the date."""

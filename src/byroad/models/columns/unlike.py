@@ -153,5 +153,5 @@ def _limits(column: Column, known: Floats) -> tuple[float, float]:
         known = known[(known >= first - reach) & (known <= last + reach)]
     low, high = float(known[0]), float(known[-1])
     margin = _FAR_BEYOND * (high - low)
-    is_size = column.kind == "number" and low > 0
+    is_size = column.kind == "number" and low > 0 and column.range is not None and column.range[0] > 0
     return max(low - margin, _FAR_BELOW * low if is_size else -np.inf), high + margin
