@@ -27,7 +27,7 @@ _FIRST_RATES = np.array(  # features, kilometres, their square, another stroke, 
         (1.0, 5.0, 0, 0.3, 0.05),  # the block
     ]
 )
-_SPREAD, _WEIGHT_SPREAD = 1.5, 0.8  # of the log-normal priors: on the numbers above, and on the features' weights
+_SPREAD, _WEIGHT_SPREAD = 1.0, 0.8  # of the log-normal priors: on the numbers above, and on the features' weights
 _JITTER = 0.001  # keeps the covariance positive definite in single precision
 _MOST_STEPS = 20
 _STEPS_PER_UNIT = 256.0
