@@ -29,7 +29,7 @@ def compare(
     as_json: AsJson = False,
     quick: Annotated[bool, typer.Option("--quick", help="Run one split alone.")] = False,
     models: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Run only these models; 'paper' stands for its twelve.")
+        str | None, typer.Option(metavar="A,B", help="Run only these, such as knn,boost; 'paper' is its twelve.")
     ] = None,
     split: Annotated[
         Literal["kfold", "single", "blocks", "time"],

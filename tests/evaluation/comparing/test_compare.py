@@ -170,6 +170,20 @@ def test_forward_in_time_roadboost_carries_a_rising_market_on():
     assert found.best.measures["coverage"] > 0.8
 
 
+@pytest.mark.parametrize(
+    ("models", "chosen"),
+    [
+        ("knn", NAMES[7:11]),
+        (["KNN-Softmax", "KNN"], ["KNN-Softmax", "KNN-Power", "KNN-PowerDecay", "KNN-SoftmaxDecay"]),
+        (["boost", "propagation"], ["RoadBoost", "Label Propagation"]),
+        ("kriging", ["Kriging", "RoadKriging"]),
+        ("Kriging", ["Kriging"]),
+    ],
+)
+def test_the_names_that_fit_takes_choose_that_estimators_entrants(town, models, chosen):
+    assert [entrant.name for entrant in choose_entrants(town[0], models, {}, {})] == chosen
+
+
 def test_paper_stands_for_its_twelve_models(town):
     assert [entrant.name for entrant in choose_entrants(town[0], "paper", {}, {})] == NAMES[:12]
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from sklearn.base import clone
@@ -74,8 +73,12 @@ def choose_entrants(
     """Give the named models ("paper" stands for its twelve; None for all), and then the user's own."""
     kinds = [estimator_class(name) for name in sorted(KINDS.keys() - {each.fit_as for each in PAPER}, reverse=True)]
     built_in = [*PAPER, *_PLAIN, *(_registered(network, kind, options) for kind in kinds)]
-    names, enter = [models] if isinstance(models, str) else models, partial(_registered, network, options=options)
-    wanted = built_in if names is None else _named(built_in, names, enter)
+    if models is None:
+        wanted = built_in
+    else:
+        names = [models] if isinstance(models, str) else models
+        named = {entrant.name: entrant for name in names for entrant in _named(name, built_in, network, options)}
+        wanted = list(named.values())
     # The variants of kNN would only repeat each other's evidence on roads, so the first stands for them all.
     repeats = [entrant for entrant in wanted if entrant.fit_as == "knn"][1:]
     entrants = [replace(entrant, control=None) if entrant in repeats else entrant for entrant in wanted]
@@ -93,26 +96,43 @@ def _registered(network: Network, kind: type[RoadRegressor[Any]], options: Setti
     estimator, sees_attributes = kind(network), kind.abilities.attributes
     has = estimator.get_params()
     estimator.set_params(**{name: value for name, value in options.items() if name in has})
-    grid = {"smoothness": (1, 2)[: 1 + (network.n_edges <= _MOST_EDGES_FOR_SMOOTH)]} if "smoothness" in has else {}
+    smoothness = (1, 2) if network.n_edges <= _MOST_EDGES_FOR_SMOOTH else (1,)
+    grid = {"smoothness": smoothness} if "smoothness" in has else {}
     # One that can do without the roads is also run that way.
     control = RoadsOff(clone(estimator).set_params(roads=False), kind.__name__) if "roads" in has else None
-    effort = 100 if sees_attributes else 20
-    return Entrant(kind.__name__, AnyEstimator(estimator, grid), True, effort, name_of(kind), sees_attributes, control)
+    return Entrant(
+        kind.__name__,
+        AnyEstimator(estimator, grid),
+        by_road=True,
+        effort=100 if sees_attributes else 20,
+        fit_as=name_of(kind),
+        sees_attributes=sees_attributes,
+        control=control,
+    )
 
 
-def _named(built_in: list[Entrant], names: Sequence[str], enter: Callable[[Any], Entrant]) -> list[Entrant]:
-    """Match names whatever their case and punctuation, so that none needs quotes in a shell."""
+def _named(name: str, built_in: list[Entrant], network: Network, options: Settings) -> list[Entrant]:
+    """Match a name whatever its case and punctuation, so that none needs quotes in a shell.
+
+    One that `fit --model` takes stands for all of that estimator's entrants. So "kriging" is both RoadKriging
+    and the paper's Kriging, which its exact name chooses alone.
+    """
+    if not isinstance(name, str):
+        raise ByroadError("models takes names. Give your own as estimators={'Its name': estimator}.")
+    letters = _letters(name)
+    if letters == "paper":
+        return list(PAPER)
+    exact = [entrant for entrant in built_in if entrant.name == name]
+    if found := exact or [entrant for entrant in built_in if letters in (_letters(entrant.name), entrant.fit_as)]:
+        return found
     imported = {_letters(kind.__name__): kind for kind in RoadRegressor.subclasses}
-    meanings = {"paper": list(PAPER)} | {_letters(entrant.name): [entrant] for entrant in built_in}
-    for name in names:
-        if not isinstance(name, str):
-            raise ByroadError("models takes names. Give your own as estimators={'Its name': estimator}.")
-        if _letters(name) in imported.keys() - meanings.keys():
-            meanings[_letters(name)] = [enter(imported[_letters(name)])]
-        if _letters(name) not in meanings:
-            known = ", ".join(entrant.name for entrant in built_in)
-            raise ByroadError(f"There is no model {name!r}. The models are: {known}; 'paper' is the first twelve.")
-    return list(dict.fromkeys(entrant for name in names for entrant in meanings[_letters(name)]))
+    if letters in imported:
+        return [_registered(network, imported[letters], options)]
+    known = ", ".join(entrant.name for entrant in built_in)
+    raise ByroadError(
+        f"There is no model {name!r}. The models are: {known}; 'paper' is the first twelve. "
+        f"The names that `fit` takes will do too: {', '.join(KINDS)}."
+    )
 
 
 def _letters(name: str) -> str:

@@ -71,7 +71,7 @@ def compare(
         unit: The target's unit, for the report.
         keep_suspects: Learn from nominal prices and missing-value codes too, and score them.
         trend: For RoadBoost: "flat", or your own index, in place of its forecast.
-        models: The built-in models to run, by name; "paper" stands for its twelve. None runs all.
+        models: The built-in models to run, by their names here or in `fit`; "paper" is its twelve. None runs all.
         estimators: Your own scikit-learn regressors by name. A pair of one and a parameter grid is tuned.
         split: "kfold", "single", "blocks" (spatial) or "time" (forward).
         folds: How many folds, or steps in time.
