@@ -12,6 +12,9 @@ import byroad
 from byroad.evaluation.task import prepare
 from byroad.io.tables import source
 
+# pandas, which reads the workbooks back, leaves this to calamine; no written sheet has merged cells.
+pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells:DeprecationWarning:pandas")
+
 OWN = ["prediction", "lower", "upper", "status", "reason", "access_distance", "nearest_distance"]
 AS_TYPED = {"dtype": str, "keep_default_na": False}
 

@@ -145,6 +145,20 @@ def test_workbook_is_read_below_its_title_and_past_its_notes(tmp_path):
     assert_is_homes(read_points(workbook(tmp_path / "a.xlsx", notes=[["Read me"]], sales=rows)))
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")  # calamine's, for relying on its default
+@pytest.mark.parametrize("sheet", [None, "sales"])
+def test_merged_cells_hold_their_value_once(tmp_path, sheet):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sales = book.add_worksheet("sales")
+        sales.merge_range("A1:C1", "Sales of 2014")
+        for number, row in enumerate([["lon", "lat", "town"], *XY], 1):
+            sales.write_row(number, 0, row)
+        sales.merge_range("C3:C4", "Antwerp")
+    points = read_points(tmp_path / "a.xlsx", layer=sheet)
+    np.testing.assert_allclose(points.get_coordinates(), XY)
+    assert points["town"].fillna("").tolist() == ["Antwerp", ""]
+
+
 def test_several_sheets_need_a_choice(tmp_path):
     path = workbook(tmp_path / "a.xlsx", old=[["lon", "lat"], [1, 2]], new=[["lon", "lat"], [3, 4]])
     with pytest.raises(ByroadError, match="--points-layer: old, new"):

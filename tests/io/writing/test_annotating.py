@@ -14,6 +14,9 @@ from byroad import ByroadError, read_points
 from byroad.io.tables.options import ReadOptions
 from byroad.io.writing.annotating import write_beside
 
+# pandas, which reads the workbooks back, leaves this to calamine; no written sheet has merged cells.
+pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells:DeprecationWarning:pandas")
+
 OUTPUTS = ["csv", "xlsx", "parquet", "gpkg", "geojson"]
 RESULTS = pd.DataFrame({"prediction": [1.5, 2.5]})
 KEY = UUID("12345678-1234-5678-1234-567812345678")

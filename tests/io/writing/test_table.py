@@ -13,6 +13,9 @@ from byroad import ByroadError, read_points
 from byroad.io.writing import excel as write_excel
 from byroad.io.writing.table import write_table
 
+# pandas, which reads the workbooks back, leaves this to calamine; no written sheet has merged cells.
+pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells:DeprecationWarning:pandas")
+
 HOMES = gpd.GeoDataFrame(
     {
         "fid": ["007", "007"],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date, datetime, time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +35,12 @@ def open_workbook(path: Path, sheet: str | None) -> Table:
 
 
 def _choose_sheet(path: Path, book: CalamineWorkbook, name: str | None) -> CalamineSheet:
+    # A merged range's value is in its first cell, whether or not the ranges are loaded.
+    read = partial(book.get_sheet_by_name, load_merged_cells=False)
     if name is not None:
-        name = choose_layer(path, book.sheet_names, [], name, "--points-layer")
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+        return read(choose_layer(path, book.sheet_names, [], name, "--points-layer"))
     shown = [
-        book.get_sheet_by_name(each.name, load_merged_cells=False)
+        read(each.name)
         for each in book.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]
