@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,15 @@ def test_folder_needs_a_new_folder_outside_it(job):
     assert "-o" in refusal("predict", model, points)
     assert "within the input" in refusal("predict", model, points, "-o", points / "out")
     assert "already exists" in refusal("predict", model, points, "-o", points.parent)
+
+
+def test_folders_may_be_named_from_the_home_folder(job, tmp_path, monkeypatch):
+    model, points = job
+    shutil.copytree(points, tmp_path / "in")
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    statuses = byroad.predict_folder(byroad.load(model), "~/in", "~/out")
+    assert len(pd.read_parquet(tmp_path / "out")) == statuses.total() > 0
 
 
 def test_scheduler_without_workers_or_gone_is_named(monkeypatch):

@@ -50,12 +50,13 @@ def predict_folder(
     """
     reading = ReadOptions(x, y, crs, layer, decimal, date_order, encoding)
     rows = RowOptions(reading, as_of, groups, own_history, allow_unlike, max_access)
-    points, asked, outcome = Path(points).resolve(), Request(rows, level, statistic, above), Outcome()
-    if Path(output).resolve().is_relative_to(points):
+    asked = Request(rows, level, statistic, above)
+    points, output = Path(points).expanduser().resolve(), Path(output).expanduser()
+    if output.resolve().is_relative_to(points):
         raise ByroadError(f"The output {output} is within the input, and would be read as part of it. Choose another.")
-    parts = _parts(points)
+    parts, outcome = _parts(points), Outcome()
     _ = model.calibration_  # once here, not once on each worker
-    with creating_folder(Path(output)) as draft, on_cluster(scheduler, [model]):
+    with creating_folder(output) as draft, on_cluster(scheduler, [model]):
         tasks = (delayed(_predict_part)(model, points / part, draft / part, asked) for part in parts)
         with step("Predicting", len(parts)) as advance, each_warning_once():
             for each in Parallel(return_as="generator")(tasks):
