@@ -3,7 +3,8 @@ import pytest
 from browsing import MARKUP
 
 from byroad import ByroadError
-from byroad.predicting.subject import parse_changes, read_changes, subject_attributes, with_changes
+from byroad.cli.options import parse_changes
+from byroad.predicting.subject import read_changes, subject_attributes, with_changes
 
 
 def test_a_change_takes_the_name_and_kind_of_its_column(town_boost):

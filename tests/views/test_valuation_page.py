@@ -11,7 +11,7 @@ from browsing import MARKUP, PHONE, firefox, visit
 import byroad
 from byroad.evaluation.task import prepare
 from byroad.views.valuation.page import valuation_page
-from byroad.views.valuation.text import word
+from byroad.views.valuation.text import in_words
 
 TITLE = f"{MARKUP} 東京都千代田区永田町一丁目七番一号 " + "Donaudampfschifffahrtsgesellschaftsstraße" * 2
 PLACE = toys.points((320, 290))
@@ -78,7 +78,7 @@ def test_a_short_list_of_neighbours_still_adds_up_to_the_prediction(town_knn):
     explanation = byroad.explain(town_knn, PLACE, 3)
     rest = town_knn.comparables(PLACE)[3:]
     mean = np.average(rest["value"], weights=rest["weight"])
-    assert f"{rest['weight'].sum():.1%} of the weight, at a mean of {mean:,.0f}" in word(explanation, 5).method
+    assert f"{rest['weight'].sum():.1%} of the weight, at a mean of {mean:,.0f}" in in_words(explanation, 5).method
 
 
 def test_a_measurement_has_its_own_words_and_no_weights_that_are_not_the_models():

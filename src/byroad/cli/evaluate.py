@@ -40,7 +40,8 @@ def evaluate(
     from byroad.views.report.evaluation import measure_notes, measure_rows
 
     check_report(output, [model, points])
-    filtered, fitted = columns_of(where), load(model)
+    filtered = columns_of(where)
+    fitted = load(model)
     schema = fitted.schema_
     needed = [name for name in (target or schema.target.name, schema.target.per, schema.date, *filtered) if name]
     with step(f"Reading {points.name}"):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from byroad.cli.options import AsOf, Level, ModelFile, OwnHistory, PointOptions
+from byroad.cli.options import AsOf, Level, ModelFile, OwnHistory, PointOptions, parse_changes
 from byroad.support.errors import ByroadError
 
 if TYPE_CHECKING:
@@ -46,11 +46,11 @@ def explain(
     from byroad.io.atomic import check_output
     from byroad.io.model_file.archive import load
     from byroad.predicting import explain as explaining
-    from byroad.predicting.subject import find_subject, parse_changes, subject_columns
+    from byroad.predicting.subject import find_subject, subject_columns
     from byroad.views.valuation.terminal import print_valuation
 
     check_output(output, [model, points])
-    fitted, changed = load(model), parse_changes(changes or [])
+    fitted, changed = load(model), parse_changes(changes)
     if points is None:
         subject, groups = _point_at(str(at), point_options.crs), None
     else:

@@ -55,8 +55,9 @@ def fit(
     fixed = _read_settings(settings, estimator) | ({"smoothness": smoothness} if smoothness else {})
     if trend and "trend" not in signature(estimator).parameters:
         raise ByroadError(f"--model {name} does not follow dates, so it has no trend. Leave out one of the two.")
-    fixed |= {"trend": read_trend(trend, point_options)} if trend else {}
-    _check_outputs(output, held_out, [points, roads, *([trend] if trend else [])])
+    if trend:
+        fixed["trend"] = read_trend(trend, point_options)
+    _check_outputs(output, held_out, [points, roads, trend])
     table, task, network = read_inputs(points, roads, columns, point_options, road_options)
     if not estimator.abilities.attributes and task.X.shape[1] > 1:
         log.warning(f"--model {name} learns from location alone. Features and dates are only shown with comparables.")
@@ -75,7 +76,8 @@ def fit(
 
 
 def _read_settings(text: str, estimator: type) -> dict[str, Any]:
-    known, settings = [name for name in signature(estimator).parameters if name not in ("network", "date")], {}
+    known = [name for name in signature(estimator).parameters if name not in ("network", "date")]
+    settings = {}
     for pair in filter(None, text.split(",")):
         name, _, value = map(str.strip, pair.partition("="))
         if name not in known or not value:
@@ -87,7 +89,7 @@ def _read_settings(text: str, estimator: type) -> dict[str, Any]:
     return settings
 
 
-def _check_outputs(output: Path, held_out: Path | None, inputs: list[Path | str]) -> None:
+def _check_outputs(output: Path, held_out: Path | None, inputs: list[Path | str | None]) -> None:
     from byroad.io.atomic import check_output
 
     check_output(output, inputs)

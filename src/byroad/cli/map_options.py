@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from byroad.cli.options import AsOf, Level
+from byroad.cli.options import AsOf, Level, parse_changes
 from byroad.predicting.map_options import Background, Method, Show
 from byroad.support.errors import ByroadError
 
@@ -41,10 +41,8 @@ class StreetMapOptions:
 
     def keywords(self) -> dict[str, Any]:
         """Give the options as `write_map` takes them."""
-        from byroad.predicting.subject import parse_changes
-
         keywords = asdict(self)
-        attributes = parse_changes(keywords.pop("changes") or [])
+        attributes = parse_changes(keywords.pop("changes"))
         try:
             bbox = None if self.bbox is None else [float(side) for side in self.bbox.split(",")]
         except ValueError:

@@ -30,5 +30,10 @@ def as_arguments(*groups: Any) -> Iterator[str]:
     for group in groups:
         for field in fields(group):
             flag, value = f"--{field.name.replace('_', '-')}", getattr(group, field.name)
-            for each in value if isinstance(value, list) else [value] * (value != field.default):
-                yield from [flag] if each is True else [f"--no-{flag[2:]}"] if each is False else [flag, str(each)]
+            if value == field.default:
+                continue
+            if isinstance(value, bool):
+                yield flag if value else flag.replace("--", "--no-", 1)
+            else:
+                for each in value if isinstance(value, list) else [value]:
+                    yield from (flag, str(each))

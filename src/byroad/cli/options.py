@@ -1,17 +1,17 @@
 """The arguments and options that several commands share, and the reading that they ask for."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from byroad.support.errors import ByroadError
 from byroad.support.progress import log, step
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     import geopandas as gpd
 
     from byroad.evaluation.task import Task
@@ -74,7 +74,7 @@ class PointOptions:
         """Give the options as `read_points` names them."""
         return {name.removeprefix("points_"): value for name, value in asdict(self).items() if value is not None}
 
-    def read(self, path: Path, needed: "Sequence[str] | None" = None, remembered: Any = None) -> "gpd.GeoDataFrame":
+    def read(self, path: Path, needed: Sequence[str] | None = None, remembered: Any = None) -> "gpd.GeoDataFrame":
         """Read the points. Only the `needed` columns must be free of doubt; None means all."""
         from byroad.io.points import read_points
 
@@ -150,22 +150,28 @@ class TaskOptions:
         points = reading.read(path, needed=[name for name in needed if name])
         points.index = pd.RangeIndex(1, len(points) + 1, name="row")  # the rows' names, unless --id gives others
         features = "all" if [name.casefold() for name in named] == ["all"] else named
-        roles = self.date, self.group, self.id, self.per
-        return points, prepare(
-            points, self.target, features, *roles, self.kind, self.unit, self.keep_suspects, self.where
-        )
+        keywords: dict[str, Any] = asdict(self) | {"features": features}
+        return points, prepare(points, **keywords)
+
+
+def parse_changes(pairs: Sequence[str] | None) -> dict[str, str]:
+    """Read the values of `--set`, such as "rooms=3"."""
+    changes = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise ByroadError(f"--set {pair!r} has no '='. Write it as COLUMN=VALUE, such as --set rooms=3.")
+        changes[name.strip()] = value.strip()
+    return changes
 
 
 def read_trend(trend: str, reading: PointOptions) -> Any:
     """Give RoadBoost's `trend`: a word, or the index in a file."""
     from byroad.io.price_index import read_index
 
-    word = trend.casefold()
-    return (
-        word
-        if word in ("forecast", "flat")
-        else read_index(trend, reading.decimal, reading.date_order, reading.encoding)
-    )
+    if trend.casefold() in ("forecast", "flat"):
+        return trend.casefold()
+    return read_index(trend, reading.decimal, reading.date_order, reading.encoding)
 
 
 def read_inputs(

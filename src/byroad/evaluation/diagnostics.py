@@ -95,7 +95,8 @@ def _departures(values: Floats, expected: Floats, by_ratio: bool) -> Floats:
 def _share_explained(column: pd.Series, errors: pd.Series, home: Ints) -> float:
     """Bin the column, and give the share of variance between its bins, less what chance could well give."""
     once = homes.first_rows(homes.numbered(home, homes.hash_rows(column)))  # a site's readings err together
-    cells, errors = plain_values(column.iloc[once]).reset_index(drop=True), errors.iloc[once].reset_index(drop=True)
+    cells = plain_values(column.iloc[once]).reset_index(drop=True)
+    errors = errors.iloc[once].reset_index(drop=True)
     if errors.nunique() < 2:
         return 0.0
     bins = int(np.clip(len(cells) // _ROWS_PER_BIN, 2, _MOST_BINS))

@@ -92,8 +92,10 @@ class RatioStudy:
     def _prb(self) -> Measured:
         """The change in the ratio when value doubles."""
         median = np.median(self.ratios)
-        change, doublings = self.ratios / median - 1, np.log2(value_proxy(self.estimates, self.prices, median))
-        change, doublings, freedom = change - change.mean(), doublings - doublings.mean(), len(change) - 2
+        change = self.ratios / median - 1
+        doublings = np.log2(value_proxy(self.estimates, self.prices, median))
+        change, doublings = change - change.mean(), doublings - doublings.mean()
+        freedom = len(change) - 2
         slope = (doublings * change).sum() / (doublings**2).sum()
         variance = ((change - slope * doublings) ** 2).sum() / freedom / (doublings**2).sum()
         return Measured.with_error(float(slope), float(np.sqrt(variance)), freedom)

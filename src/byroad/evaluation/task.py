@@ -33,7 +33,7 @@ class Task:
     y: pd.Series
     groups: pd.Series | None
     stated: Schema  # the columns' roles, and what the user said of the target
-    units: Floats | None  # what each row's target was divided by
+    units: Floats  # what each row's target was divided by; 1 where it is whole
     unused: tuple[str, ...]  # the table's columns that were not asked for
     selected: Bools  # the rows that meet `where`
 
@@ -58,6 +58,7 @@ def prepare(
     features: Sequence[str] | str | None = None,
     date: str | None = None,
     group: str | None = None,
+    *,
     id: str | None = None,
     per: str | None = None,
     kind: TargetKind | None = None,
@@ -106,10 +107,10 @@ def prepare(
     if id and not group and points[id][selected].dropna().duplicated().any():
         log.info(f"Rows that share their {id} are taken as one property, and held out together.")
         group = id
-    units = _units(points[per], selected) if per else None
-    stated = Schema((), Target(target, kind, unit, per), date, group, id, keep_suspects=keep_suspects)
-    stated = replace(stated, where=tuple(condition.text for condition in parse_conditions(where)))
-    if units is not None:
+    units = _units(points[per], selected) if per else np.ones(len(points))
+    conditions = tuple(condition.text for condition in parse_conditions(where))
+    stated = Schema((), Target(target, kind, unit, per), date, group, id, keep_suspects=keep_suspects, where=conditions)
+    if per:
         values, stated = per_unit(values, units, stated)
     y = pd.Series(values, X.index, name=stated.target.label)
     groups = points[group].set_axis(X.index) if group else None

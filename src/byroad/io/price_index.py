@@ -17,7 +17,7 @@ def read_index(
     """Give the levels by date, from a table whose two columns are the date and the level."""
     if not Path(path).expanduser().exists():
         raise ByroadError(f"--trend takes 'flat', or a file with your own index. There is no file {path}.")
-    table, cells = open_table(path, None, encoding, None, whole=True).load()
+    table, cells = open_table(path, encoding=encoding, whole=True).load()
     names = cells.drop_columns(blank_columns(cells)).column_names
     if len(names) != 2:
         raise ByroadError(f"{path} has {len(names)} columns. An index has two: the date, and then its level.")

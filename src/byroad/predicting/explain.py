@@ -178,14 +178,17 @@ class Explanation:
         return {**jsonable(facts), "comparables": self._comparables_json()}
 
     def _comparables_json(self) -> list[dict[str, Any]]:
-        network, found, date = self.model.training_.network, self.comparables, self.model.schema_.date
+        network = self.model.training_.network
+        found = self.comparables
+        date = self.model.schema_.date
         figures = dict(zip(_FIGURES, pd.DataFrame(found).reindex(columns=_FIGURES).to_numpy(object).T, strict=True))
         figures["date"] = self.known.table[date].tolist() if date else [None] * len(found)
         figures["group"] = list(map(label, found["group"])) if self.group_name else [None] * len(found)
         routes = shapely.transform(
             found.geometry.to_numpy(), lambda xy: reproject(xy, network.source_crs, WGS84).round(7)
         )
-        spots, priced = _lon_lat(self.known.locations.xy, network.crs), self.lines if self.contributions else []
+        spots = _lon_lat(self.known.locations.xy, network.crs)
+        priced = self.lines if self.contributions else []
         return [
             {
                 "id": str(name),  # text, since JSON readers round long numbers
@@ -257,13 +260,14 @@ def explain(
         subject = replace(subject, own=model.own_rows(subject))
     result = model.predict_table(subject, level, above=above).iloc[0]
     contributions = _contributions(model, subject) if model.abilities.contributions else None
-    evidence = model.comparables(subject, n), _history(model, subject)
-    return Explanation(model, subject, level, result, contributions, *evidence, assumed)
+    comparables = model.comparables(subject, n)
+    return Explanation(model, subject, level, result, contributions, comparables, _history(model, subject), assumed)
 
 
 def _history(model: RoadRegressor[Any], subject: Places) -> pd.DataFrame:
-    """Without own history a model also passes over an equal home next door, whose sales are not this one's."""
+    """List the subject's own training rows, latest first."""
     training, date = model.training_, model.schema_.date
+    # Without own history, `own_rows` would also give an equal home next door, whose sales are not this one's.
     own = model.own_rows(subject if subject.own_history else replace(subject, own_history=True, own=None))[0]
     if own < 0:
         return _NO_HISTORY.copy()
@@ -286,7 +290,9 @@ def _contributions(model: Any, subject: Places) -> Contributions | None:
 
 def label(name: Any) -> str:
     """Write a home's name as it was typed: a long number gets no commas."""
-    return "" if pd.isna(name) else str(name).removesuffix(".0" * isinstance(name, float))
+    if pd.isna(name):
+        return ""
+    return str(name).removesuffix(".0") if isinstance(name, float) else str(name)
 
 
 def _lon_lat(xy: Floats, crs: Any) -> list[list[float]]:

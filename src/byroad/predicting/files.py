@@ -72,7 +72,7 @@ def predict_rows(
 ) -> Outcome:
     """Predict one file. Only if it `is_whole`, and not one part of many, must most points be on the network."""
     reader, outcome = PlaceReader(model, points, asked.rows), Outcome()
-    table, place, network = reader.table, reader.coordinates, reader.network
+    table = reader.table
 
     def predict(cells: pa.Table) -> pd.DataFrame:
         places = reader.read(cells)
@@ -86,13 +86,13 @@ def predict_rows(
         while cells is not None:
             results, following = predict(cells), next(batches, None)
             if following is None and is_whole:  # before the last batch goes out, so that a small file prints nothing
-                outcome.check(network)
+                outcome.check(reader.network)
             yield cells, results
             advance(len(cells))
             cells = following
 
     with step(f"Predicting {points.name}", table.n_rows) as advance, each_warning_once():
-        write_annotated(table, place, predicted(), output)
+        write_annotated(table, reader.coordinates, predicted(), output)
     reader.mention_misfits()
     if is_whole:
         announce(model, asked, outcome)

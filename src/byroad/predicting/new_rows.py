@@ -43,7 +43,8 @@ class NewRows:
 
 def with_new_rows(opened: Opened, new: NewRows) -> Training | None:
     """Give the old rows and then the new ones; None if no row is added, and no old one set aside."""
-    old, schema, count = opened.given.rows, opened.given.schema, len(opened.given.rows.values)
+    old, schema = opened.given.rows, opened.given.schema
+    count = len(old.values)
     if not isinstance(new.table, pd.DataFrame):
         raise ByroadError("new_rows must be a file, a GeoDataFrame or a DataFrame with coordinate columns.")
     if new.where:
@@ -53,7 +54,8 @@ def with_new_rows(opened: Opened, new: NewRows) -> Training | None:
     places, values = _both(opened, replace(new, table=new.table[selected], y=y, groups=groups))
     training = gather_training(opened.network, places, values, places.groups, schema)
 
-    added, repeats = training.values[training.rows >= count], count + np.count_nonzero(selected) - len(values)
+    added = training.values[training.rows >= count]
+    repeats = count + np.count_nonzero(selected) - len(values)
     if not new.allow_unlike:
         _refuse_unlike_values(added, old.values, schema)
     again = f" Another {repeats:,} were there already." if repeats else ""
@@ -77,8 +79,9 @@ def _both(opened: Opened, new: NewRows) -> tuple[Places, Floats]:
         points = points.reset_index()
     groups = _column(points, schema.group, "groups") if new.groups is None and schema.group else new.groups
     located = Places.locate(opened.network, points, groups=groups)
-    at = Locations.joined([Locations(old.xy, old.edge, old.offset, old.access), located.locations])
-    values, table = np.append(old.values, _values(points, schema, new.y)), _same_columns(opened, located.table)
+    at = Locations.joined([old.locations, located.locations])
+    values = np.append(old.values, _values(points, schema, new.y))
+    table = _same_columns(opened, located.table)
     if not new.allow_unlike and (attributes := _attributes(opened)):
         noted = points.attrs.get("units", {})
         units = {name: noted.get(match_name(name, noted)) for name in attributes}
@@ -149,11 +152,12 @@ def _same_columns(opened: Opened, new: pd.DataFrame) -> pd.DataFrame:
     old, schema, used = opened.given.rows.table, opened.given.schema, _attributes(opened)
     columns = {}
     for name, cells in old.items():
-        is_there = match_name(str(name), new.columns) or name in (*used, schema.date)
-        more = _column(new, str(name), "dates" if name == schema.date else "attributes") if is_there else None
-        more = None if more is None else Column.describe(str(name), cells).respelt(more)
-        if more is not None and cells.dtype.kind in "Mfiu" and more.dtype.kind != cells.dtype.kind:
-            more = as_dates(more) if cells.dtype.kind == "M" else pd.Series(as_numbers(more))
+        more = None
+        if match_name(str(name), new.columns) or name in (*used, schema.date):
+            more = _column(new, str(name), "dates" if name == schema.date else "attributes")
+            more = Column.describe(str(name), cells).respelt(more)
+            if cells.dtype.kind in "Mfiu" and more.dtype.kind != cells.dtype.kind:
+                more = as_dates(more) if cells.dtype.kind == "M" else pd.Series(as_numbers(more))
         columns[name] = _joined(cells, more).reindex(range(len(old) + len(new)))
     return pd.DataFrame(columns, range(len(old) + len(new)))
 

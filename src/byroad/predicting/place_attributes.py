@@ -89,7 +89,8 @@ class _Surroundings:
         self._network, self._locations = sites.network, locations
         found = sites.neighbours(locations, _NEIGHBOURS, own_groups)
         self.nearest = np.where(found.rows < 0, found.rows[:, :1], found.rows)
-        self._distances, self._site_edges = found.distances.clip(0, _FAR), sites.locations.edge[self.nearest]
+        self._distances = found.distances.clip(0, _FAR)
+        self._site_edges = sites.locations.edge[self.nearest]
 
     @cached_property
     def on_same_street(self) -> Bools:

@@ -80,7 +80,8 @@ class PlaceReader:
             locations = network.locate(place.shapes(cells))
         else:
             locations = snap(network, reproject(place.xy(cells), place.crs, network.crs))
-        located = Places.locate(network, locations, options.as_of, self._labels(cells), options.own_history)
+        groups = None if self._groups is None else self._text(self._groups, cells)
+        located = Places.locate(network, locations, options.as_of, groups, options.own_history)
         places = replace(located, table=self.attributes(cells))
         if not self._is_checked:
             units = {name: self._values.units.get(own) for name, own in self._columns.items()}
@@ -115,9 +116,6 @@ class PlaceReader:
                 self._misfits[name] += len(misfits)
                 self._examples.setdefault(name, misfits[0].as_py())
         return to_frame(columns, len(cells))
-
-    def _labels(self, cells: pa.Table) -> pd.Series | None:
-        return None if self._groups is None else self._text(self._groups, cells)
 
     def _text(self, name: str, cells: pa.Table) -> pd.Series:
         return self._values.read(name, cells[name], Kind.TEXT)[0].to_pandas()

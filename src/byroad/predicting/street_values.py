@@ -54,7 +54,8 @@ class StreetValues:
 
     def uncertainty(self) -> tuple[Floats, bool]:
         """Give half of each interval's width, and whether as a share of the value: it is unless values reach zero."""
-        half_width, value = (self.table["upper"] - self.table["lower"]).to_numpy() / 2, self.table["prediction"]
+        half_width = (self.table["upper"] - self.table["lower"]).to_numpy() / 2
+        value = self.table["prediction"]
         return (half_width / value.to_numpy(), True) if (value > 0).all() else (half_width, False)
 
     def to_frame(self) -> gpd.GeoDataFrame:

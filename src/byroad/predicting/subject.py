@@ -1,7 +1,7 @@
 """The property that a map or a valuation is about: a typical one, with the user's changes."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,17 +19,6 @@ from byroad.support.formatting import cell
 from byroad.support.progress import log
 
 _ROWS_FOR_IMPORTANCE = 200
-
-
-def parse_changes(pairs: Iterable[str]) -> dict[str, str]:
-    """Read the values of `--set`, such as "rooms=3"."""
-    changes = {}
-    for pair in pairs:
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise ByroadError(f"--set {pair!r} has no '='. Write it as COLUMN=VALUE, such as --set rooms=3.")
-        changes[name.strip()] = value.strip()
-    return changes
 
 
 def subject_columns(model: RoadRegressor[Any]) -> dict[str, Column]:
@@ -133,11 +122,6 @@ def id_column(model: RoadRegressor[Any], names: Collection[str], id: str | None)
         return find_column(id, names)
     usual = model.schema_.id, model.training_.places.table.index.name, "id", model.schema_.group
     return next(filter(None, (match_name(str(name), names) for name in usual if name)), None)
-
-
-def describe(attributes: Mapping[str, Any]) -> str:
-    """Write the attributes in one line, such as "area 85, rooms 3"."""
-    return ", ".join(f"{name} {cell(value)}" for name, value in attributes.items())
 
 
 def _of_kind(column: Column, value: Any) -> Any:

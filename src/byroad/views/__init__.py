@@ -1,1 +1,1 @@
-"""Street values, pictures, pages and the server."""
+"""Pictures, pages and the server."""

@@ -16,7 +16,6 @@ _environment = Environment(
 _environment.filters.update(
     number=formatting.number,
     compact=formatting.compact,
-    metres=formatting.metres,
     percent=formatting.percent,
     exact_percent=formatting.exact_percent,
     cell=formatting.cell,

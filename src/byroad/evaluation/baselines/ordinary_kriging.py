@@ -33,7 +33,8 @@ class OrdinaryKriging(GridMethod):
     def predict_each(self, training: Training, places: Places, candidates: list[Settings]) -> Iterable[Floats]:
         known = _Known(training)
         windows = [min(settings["window"], len(known.xy)) for settings in candidates]
-        predictions, size = np.empty((len(candidates), len(places))), _CELLS_AT_ONCE // max(windows) ** 2 + 1
+        predictions = np.empty((len(candidates), len(places)))
+        size = _CELLS_AT_ONCE // max(windows) ** 2 + 1
         for start in range(0, len(places), size):
             batch = slice(start, start + size)
             distances, rows = known.index.nearest(places.locations.xy[batch], max(windows))

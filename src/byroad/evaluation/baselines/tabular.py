@@ -53,7 +53,8 @@ class _Boosting:
 
     def __init__(self, training: Training) -> None:
         lightgbm = import_lightgbm()
-        self.columns, self._scale = Columns.describe(training.places.table), TargetTransform.choose(training.values)
+        self.columns = Columns.describe(training.places.table)
+        self._scale = TargetTransform.choose(training.values)
         scaled = self._scale.forward(training.values)
         self._middle, self._unit = np.median(scaled), scaled.std() or 1.0
         self._smallest_leaf = min(10, len(training) // 10)

@@ -84,7 +84,19 @@ def compare(
     if not isinstance(points, pd.DataFrame) or not all(isinstance(name, str) for name in named):
         raise ByroadError("compare takes the network, a table of points, and the names of its columns.")
     points = with_geometry(points, network.source_crs)
-    task = prepare(points, target, features, date, group, id, per, kind, unit, keep_suspects, where)
+    task = prepare(
+        points,
+        target,
+        features,
+        date,
+        group,
+        id=id,
+        per=per,
+        kind=kind,
+        unit=unit,
+        keep_suspects=keep_suspects,
+        where=where,
+    )
     splitting = {"split": split, "folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
     experiment = design(network, task, models, estimators or {}, level, trend, **splitting)
     return conduct(experiment, trend="INDEX.csv" if isinstance(trend, pd.Series) else trend)
@@ -111,8 +123,7 @@ def design(
         trend = _index_or_forecast(trend, training.days, plan)
     entrants = choose_entrants(network, models, estimators, {} if trend is None else {"trend": trend})
     log.info(f"Comparing {counted(len(entrants), 'model')} on {len(training):,} rows, with {plan}.")
-    units = np.ones(len(training)) if task.units is None else task.units[training.rows]
-    return Experiment(training, plan, entrants, level, units)
+    return Experiment(training, plan, entrants, level, task.units[training.rows])
 
 
 def _index_or_forecast(index: pd.Series, days: Floats, plan: Plan) -> Trend:
@@ -141,8 +152,8 @@ def conduct(experiment: Experiment, fit_arguments: Sequence[str] = (), trend: st
     if not trials:
         name, reason = next(iter(failures.items()))
         raise ByroadError(f"Every model failed. {name} gave: {reason}")
-    training, tested, resampling = experiment.training, experiment.plan.tested, Resampling.for_plan(experiment.plan)
+    training, resampling = experiment.training, Resampling.for_plan(experiment.plan)
     scores = rank(trials, experiment, resampling)
-    road_tests = weigh_roads(trials, training.values[tested], resampling, scores)
+    road_tests = weigh_roads(trials, training.values[experiment.plan.tested], resampling, scores)
     verdict = judge(scores, road_tests, bool(training.places.table.shape[1]), fit_arguments, trend)
     return Comparison(verdict, scores, road_tests, failures, resampling.name, experiment)

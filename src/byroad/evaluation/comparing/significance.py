@@ -71,10 +71,13 @@ class Resampling:
 
     def difference(self, losses: Floats, others: Floats) -> Difference:
         """Test, on both sides, whether two models' mean losses differ."""
-        gap, error = float((losses - others).mean()), self._standard_error(self._replicates(losses - others))
+        gap = float((losses - others).mean())
+        error = self._standard_error(self._replicates(losses - others))
         # Models that agree but for rounding would otherwise differ with certainty.
-        negligible = abs(gap) <= 1e-9 * others.mean() or not self._freedom
-        p_value = 1.0 if negligible else 2 * float(stdtr(self._freedom, -abs(gap) / error)) if error else 0.0
+        if abs(gap) <= 1e-9 * others.mean() or not self._freedom:
+            p_value = 1.0
+        else:
+            p_value = 2 * float(stdtr(self._freedom, -abs(gap) / error)) if error else 0.0
         return Difference(self._measured(gap, error), p_value)
 
     @property

@@ -90,13 +90,15 @@ def _attempt(experiment: Experiment, job: Job, share_of_cores: int) -> tuple[Job
 
 
 def _trial(rows: FoldRows, entrant: Entrant, experiment: Experiment) -> Trial:
-    start, method, level = time.perf_counter(), entrant.method, experiment.level
+    method, level = entrant.method, experiment.level
+    start = time.perf_counter()
     settings: Settings
     if experiment.plan.split == "time" and entrant.by_road and isinstance(method, AnyEstimator) and not method.grid:
         settings, answers = {}, _as_fitted(rows, method.estimator, level)
     else:
         settings, answers = _tuned(rows, method, level)
-    seconds, (predictions, lower, upper) = time.perf_counter() - start, answers
+    seconds = time.perf_counter() - start
+    predictions, lower, upper = answers
     both_ways = _finite(entrant.control.both_ways(rows, predictions)) if entrant.control else np.empty((2, 0))
     return Trial(settings, _finite(predictions), lower, upper, seconds, both_ways)
 

@@ -71,7 +71,8 @@ def evaluate(
     schema, training = model.schema_, model.training_
     points = with_geometry(points, training.network.source_crs)
     columns = [find_column(name, list(points)) for name in ([by] if isinstance(by, str) else by)]
-    target, keep_suspects = _target_column(schema, points, target), keep_suspects or schema.keep_suspects
+    target = _target_column(schema, points, target)
+    keep_suspects = keep_suspects or schema.keep_suspects
     task = prepare(points, target, per=schema.target.per, keep_suspects=keep_suspects, where=where)
     rows, left_out = _with_values(task, schema)
     asked, homes = points.iloc[rows], _homes(schema, points, groups, rows)
@@ -84,9 +85,9 @@ def evaluate(
     rows, asked, table = rows[answered], asked[answered], table[answered]
     _announce(len(rows), len(points), left_out)
 
-    units = np.ones(len(rows)) if task.units is None else task.units[rows]
     predicted, lower, upper = table[["prediction", "lower", "upper"]].to_numpy().T
-    tested = Tested(training.network.locate(asked).xy, task.y.to_numpy()[rows], predicted, lower, upper, units)
+    xy, actual = training.network.locate(asked).xy, task.y.to_numpy()[rows]
+    tested = Tested(xy, actual, predicted, lower, upper, task.units[rows])
     dates, is_price = _dates(schema, asked), schema.target.is_price
     seen, outlying = trained_on(training, tested, dates), outliers(tested) & is_price
     scorer = _Scorer(tested, ~(outlying & trim) if is_price else None)
@@ -178,11 +179,8 @@ def _homes(schema: Schema, points: pd.DataFrame, groups: ArrayLike | None, rows:
 
 def _dates(schema: Schema, points: pd.DataFrame) -> pd.Series | None:
     """Take the model's date column; for a model with none, the table's only one."""
-    names = (
-        [match_name(schema.date, list(points))]
-        if schema.date
-        else list(points.select_dtypes(["datetime", "datetimetz"]))
-    )
+    dated = list(points.select_dtypes(["datetime", "datetimetz"]))
+    names = [match_name(schema.date, list(points))] if schema.date else dated
     return parse_dates(points[names[0]]) if len(names) == 1 and names[0] else None
 
 

@@ -43,8 +43,9 @@ def ratio_in_words(name: str, value: float) -> str:
     if not np.isfinite(value):
         return number(np.nan)
     decimals = 1 if name == "cod" else 3
-    while not meets_standard(name, value) and value != round(value, decimals) in IAAO_RANGES[name]:
-        decimals += 1
+    if not meets_standard(name, value):
+        while (rounded := round(value, decimals)) != value and rounded in IAAO_RANGES[name]:
+            decimals += 1
     return f"{value:z.{decimals}f}".replace("-", "−")
 
 
@@ -70,7 +71,8 @@ def _on_accuracy(found: Findings) -> Answer:
         return Answer("It does no better than the median.", evidence, is_warning=True)
     if np.isnan(overall.mdape):
         return Answer(f"It is off by {mae} on average.", evidence)
-    within, truth = percent(overall.mdape, 1 if overall.mdape < 0.1 else 0), "price" if found.is_price else "reading"
+    within = percent(overall.mdape, 1 if overall.mdape < 0.1 else 0)
+    truth = "price" if found.is_price else "reading"
     return Answer(f"Half of its values are within {within} of the {truth}.", evidence)
 
 
@@ -189,7 +191,7 @@ def _on_dates(found: Findings) -> list[str]:
     if as_of := found.options["as_of"]:
         known = "prices" if found.is_price else "readings"
         unadjusted = f"Values are as of {as_of}, and {known} are not adjusted to that. See them by month."
-        return [unadjusted] * (len(found.by_month) > 1)
+        return [unadjusted] if len(found.by_month) > 1 else []
     undated = found.by_month["n"].get(EMPTY, 0) if len(found.by_month) else len(found.tested)
     if found.model.date_ is None or not undated:
         return []

@@ -83,8 +83,14 @@ def save(model: RoadRegressor[Any], path: str | Path) -> None:
         parts = {name: writer.encode(part, f"learned/{name}") for name, part in learned.items()}
         parts["trial"] = writer.encode(_trial(model), "learned/trial")
         archive.writestr(member(_LEARNED), json.dumps(parts), ZIP_DEFLATED)
-        about = model.revision, model.release_, model.fit_date_.isoformat()
-        header = _Header(FORMAT, name_of(type(model)), _checksums(archive), *about)
+        header = _Header(
+            format=FORMAT,
+            kind=name_of(type(model)),
+            checksums=_checksums(archive),
+            revision=model.revision,
+            release=model.release_,
+            fit_date=model.fit_date_.isoformat(),
+        )
         archive.writestr(member(_HEADER), json.dumps(vars(header)))
         if draft.is_file():  # a pipe can't be read back
             _read_back(archive, header, model)

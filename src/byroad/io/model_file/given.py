@@ -73,13 +73,27 @@ class Rows:
 
     @classmethod
     def of(cls, training: Training) -> Rows:
-        places, at = training.places, training.locations
-        rows = places.table, training.values, places.groups, at.xy, at.edge, at.offset, at.access
-        return cls(*rows, training.rows, training.n_rows, training.left_out, training.groups)
+        return cls(
+            table=training.places.table,
+            values=training.values,
+            groups=training.places.groups,
+            xy=training.locations.xy,
+            edge=training.locations.edge,
+            offset=training.locations.offset,
+            access=training.locations.access,
+            numbers=training.rows,
+            n_given=training.n_rows,
+            left_out=training.left_out,
+            homes=training.groups,
+        )
+
+    @property
+    def locations(self) -> Locations:
+        return Locations(self.xy, self.edge, self.offset, self.access)
 
     def training(self, network: Network, schema: Schema) -> Training:
         """Give these very rows in the same groups, and in this order, on which ties between neighbours depend."""
-        places = Places(Locations(self.xy, self.edge, self.offset, self.access), self.table, groups=self.groups)
+        places = Places(self.locations, self.table, groups=self.groups)
         training = gather_training(network, places, self.values, self.groups, replace(schema, keep_suspects=True))
         training = training.subset(training.positions)
         training = training if self.homes is None else training.grouped(self.homes)
@@ -106,7 +120,8 @@ class Given:
 
     def fit(self, estimator: type[RoadRegressor[Any]], network: Network) -> RoadRegressor[Any]:
         """Fit the model again with the settings that it chose before."""
-        model, training = estimator(network, **self.options | self.chosen), self.rows.training(network, self.schema)
+        model = estimator(network, **self.options | self.chosen)
+        training = self.rows.training(network, self.schema)
         with quietly():
             n_suspects = len(training) - len(without_suspects(training))
         if n_suspects:

@@ -15,14 +15,15 @@ def from_format_1(archive: ZipFile, reader: Reader, kind: str) -> dict[str, Any]
     old = json.loads(archive.read("model.json"), object_hook=_unwrapped)
     training, fitted = old["training"], old["fitted"]
     network, places = training["network"], training["places"]
-    ids = reader.decode(places["table"], pd.DataFrame).index
+    table = reader.decode(places["table"], pd.DataFrame)
+    ids = table.index
     reader.refer(_labels(reader.decode(training["groups"], np.ndarray), ids), "groups")
     rows = {"table": places["table"], "values": training["values"], "groups": {"given": "groups"}}
-    if kind != "boost":  # which is not to predict as before, and does better with the homes that it now finds
+    if kind != "boost":  # RoadBoost has changed anyway, and does better with the homes that it finds itself
         rows["homes"] = training["groups"]
     counts = {"numbers": training["rows"], "n_given": training["n_rows"], "left_out": training["left_out"]}
     schema = {
-        "target": _target(training["target"], reader.decode(places["table"], pd.DataFrame).columns),
+        "target": _target(training["target"], table.columns),
         "date": fitted["inputs"]["date"] if kind == "boost" else None,
         "id": ids.name if isinstance(ids.name, str) and ids.name != "row" else None,
     }

@@ -20,7 +20,7 @@ from pyarrow import csv
 
 from byroad.io.compressed import compression, unpacked
 from byroad.io.roads.extent import Box
-from byroad.io.roads.formats import road_format
+from byroad.io.roads.formats import Format
 from byroad.io.roads.lines import RoadLines
 from byroad.io.roads.osm_ways import TAGS, Ways, incomplete
 from byroad.support.arrays import Floats, Ints
@@ -31,9 +31,8 @@ _BLOCK_BYTES = 2**24
 _LONGEST_REMARK = 10_000  # bytes
 
 
-def read_osm(path: Path, box: Box | None) -> RoadLines:
+def read_osm(path: Path, form: Format, box: Box | None) -> RoadLines:
     """Stream the file, and keep the roads that touch the box."""
-    form = road_format(path)
     file = osmium.io.File(path, form + compression(path))
     if form == "osm":
         _check_whole(path)
@@ -114,22 +113,22 @@ def _collect(ways: Iterable[Any]) -> Ways:
                 writer.add_way(way)
         if not text.stat().st_size:
             return Ways(pd.DataFrame(columns=TAGS), np.empty(0, int), np.empty(0, int), np.empty((0, 2)))
-        table = _read_fields(text, {"id": pa.large_string(), "tags": pa.large_string(), "nodes": pa.large_string()})
+        table = _read_opl(text)
     nodes = pc.split_pattern(pc.utf8_slice_codeunits(table["nodes"].combine_chunks(), 2), ",n")
     fields = pc.split_pattern(pc.replace_substring(nodes.flatten(), "y", "x"), "x")
     is_node = pc.equal(pc.list_value_length(fields), 3)  # a way may have none
     ids, lon, lat = (pc.list_element(fields.filter(is_node), place) for place in range(3))
+    way_ids = pc.utf8_ltrim(table["id"], "w").cast(pa.int64()).to_numpy()
     return Ways(
-        _tags(table["tags"].combine_chunks()).assign(
-            osm_id=pc.utf8_ltrim(table["id"], "w").cast(pa.int64()).to_numpy()
-        ),
+        _tags(table["tags"].combine_chunks()).assign(osm_id=way_ids),
         pc.list_parent_indices(nodes).filter(is_node).to_numpy(),
         ids.cast(pa.int64()).to_numpy(),
         np.column_stack([pc.if_else(pc.equal(each, ""), "nan", each).cast(pa.float64()) for each in (lon, lat)]),
     )
 
 
-def _read_fields(text: Path, types: dict[str, pa.DataType]) -> pa.Table:
+def _read_opl(text: Path) -> pa.Table:
+    types = dict.fromkeys(("id", "tags", "nodes"), pa.large_string())
     return csv.read_csv(
         text,
         csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES),

@@ -139,7 +139,8 @@ def _rules(table: pd.DataFrame) -> Iterator[_Rule]:
 def _access(rule: Entry) -> Entry:
     """Say it as OpenStreetMap would. A road that is closed only at times, one way or to some stays open."""
     when = rule.get("when") or {}
-    is_denied, modes = rule["access_type"] == "denied", set(() if when.get("mode") is None else when["mode"])
+    is_denied = rule["access_type"] == "denied"
+    modes = set(() if when.get("mode") is None else when["mode"])
     if is_denied and any(when.get(condition) is not None for condition in _CONDITIONS):
         return {}
     if not modes:  # the last rule wins, so this one undoes earlier ones for any mode

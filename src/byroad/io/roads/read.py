@@ -100,7 +100,7 @@ def _read_file(path: Path, layer: str | None, crs: CRS | None, around: Points | 
     if form in OSM_FORMATS:
         from byroad.io.roads.osm_files import read_osm
 
-        return read_osm(path, None if around is None else box_around(around, margin))
+        return read_osm(path, form, None if around is None else box_around(around, margin))
     if form == "overpass":
         from byroad.io.roads.overpass import read_reply
 

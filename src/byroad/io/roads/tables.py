@@ -32,10 +32,11 @@ def read_line_table(path: Path, sheet: str | None) -> gpd.GeoDataFrame:
     else:
         name = _line_column(table)
         shapes = gpd.array.GeometryArray(parse_shapes(cells[name]))
-        shapes.crs = (
-            parse_crs(named) if (named := declared_crs(cells[name])) else WGS84 if _are_degrees(shapes) else None
-        )
-        columns = to_frame(ValueReader(table, None, None).infer(cells.drop_columns([name]), ()), len(cells))
+        if named := declared_crs(cells[name]):
+            shapes.crs = parse_crs(named)
+        elif _are_degrees(shapes):
+            shapes.crs = WGS84
+        columns = to_frame(ValueReader(table).infer(cells.drop_columns([name]), ()), len(cells))
     return gpd.GeoDataFrame(columns.drop(columns="geometry", errors="ignore"), geometry=shapes, copy=False)
 
 

@@ -70,7 +70,7 @@ class Conventions:
         before = self._table.remembered
         # Points, as in coordinates, say little against a file that is laid out like the training table.
         is_open = len(habits) != 1 or (habits == {"point"} and before.get("delimiter") == self._table.delimiter)
-        if is_open and (remembered := before.get(notation.option[2:].replace("-", "_"))):
+        if is_open and (remembered := before.get(notation.keyword)):
             return remembered
         if notation is NUMBERS and self._table.delimiter == ",":
             habits = habits or {"point"}

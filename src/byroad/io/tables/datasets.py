@@ -80,10 +80,8 @@ def list_layers(path: Path) -> dict[str, Layer]:
 
 def shapefile_encoding(path: Path, layer: Layer, given: str | None = None, remembered: str | None = None) -> str | None:
     """Give the encoding to read a Shapefile in, or None where GDAL knows it, as for every other format."""
-    if (
-        not layer.dataset.lower().endswith((".shp", ".dbf", ".shz"))
-        and not Path(layer.dataset, f"{layer.name}.shp").exists()
-    ):
+    is_shapefile = layer.dataset.lower().endswith((".shp", ".dbf", ".shz"))
+    if not is_shapefile and not Path(layer.dataset, f"{layer.name}.shp").exists():  # nor a folder of them
         return None
     if given:
         return given

@@ -30,10 +30,9 @@ def open_table(
     if not path.exists():
         raise ByroadError(f"There is no file {path}.")
     if whole:
-        check_size(path, 0, path.stat().st_size)
-    return replace(
-        _open(path, layer, encoding and parse_encoding(encoding), remembered.get("encoding")), remembered=remembered
-    )
+        check_size(path, size=path.stat().st_size)
+    table = _open(path, layer, encoding and parse_encoding(encoding), remembered.get("encoding"))
+    return replace(table, remembered=remembered)
 
 
 def _open(path: Path, layer: str | None, encoding: str | None, remembered: str | None) -> Table:

@@ -60,14 +60,15 @@ def open_layer(path: Path, name: str | None, encoding: str | None, remembered: s
 
 def key_column(layer: Layer, about: dict[str, Any]) -> str | None:
     """GDAL keeps a GeoPackage's key and GeoJSON's ids apart from the fields. They are data, unless they count rows."""
-    key: str = about["fid_column"] or "id" * (about["driver"] == "GeoJSON")
+    key: str = about["fid_column"] or ("id" if about["driver"] == "GeoJSON" else "")
     if not key or key.lower() in map(str.lower, about["fields"]):
         return None
     if about["fid_column"] and not key.lower().endswith("fid"):
         return key
     options = {"columns": [], "read_geometry": False, "return_fids": True, "max_features": BATCH_ROWS}
     keys = pyogrio.raw.read(layer.dataset, layer=layer.name, **options)[1]
-    return None if np.array_equal(keys, np.arange(len(keys)) + bool(about["fid_column"])) else key
+    first = 1 if about["fid_column"] else 0
+    return None if np.array_equal(keys, first + np.arange(len(keys))) else key
 
 
 def _decoded(cells: Cells, encoding: str | None) -> Cells:

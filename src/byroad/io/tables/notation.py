@@ -146,16 +146,20 @@ def read_dates(cells: Cells, order: str) -> Cells:
 class Notation:
     """A kind of value that the world writes in two ways, so that some cells can be read as either."""
 
-    option: str
+    keyword: str  # of `read_points`, and of a table's remembered reading
     conventions: tuple[str, str]
     read: Callable[[Cells, str], Cells]
     unlikely: dict[str, str] = field(default_factory=dict)  # patterns that are legal in a convention, but rarely meant
 
+    @property
+    def option(self) -> str:
+        return f"--{self.keyword.replace('_', '-')}"
+
 
 NUMBERS = Notation(
-    "--decimal",
+    "decimal",
     ("point", "comma"),
     read_numbers,
     unlikely={decimal: rf"{mark}\d\d0|{mark}.*\p{{Sc}}|\p{{Sc}}.*{mark}" for decimal, (mark, _) in _MARKS.items()},
 )
-DATES = Notation("--date-order", ("dmy", "mdy"), read_dates)
+DATES = Notation("date_order", ("dmy", "mdy"), read_dates)

@@ -74,7 +74,7 @@ class Table:
 
     def load(self) -> tuple[Table, pa.Table]:
         """Read every cell; give a table that needs the file no more, and the cells."""
-        check_size(self.path, self.n_rows or 0, 0)
+        check_size(self.path, rows=self.n_rows or 0)
         pieces, rows, size = [], 0, 0
         for piece in self.read():
             pieces.append(piece)
@@ -84,7 +84,7 @@ class Table:
         return loaded, pa.concat_tables([loaded.head.slice(0, 0), *pieces])
 
 
-def check_size(path: Path, rows: int, size: int) -> None:
+def check_size(path: Path, rows: int = 0, size: int = 0) -> None:
     """Refuse a table that is too large to read whole."""
     if rows > MOST_ROWS or size > MOST_BYTES:
         raise ByroadError(

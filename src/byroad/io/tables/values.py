@@ -130,10 +130,10 @@ class ValueReader:
         if kind is Kind.YES_NO:
             return notation.read_yes_no(cells)
         values = self.conventions.read(name, cells, DATES if kind is Kind.DATE else NUMBERS)
-        if kind is Kind.DATE:  # now that the column is known to hold dates, 2014 is one too
-            return (
-                pc.coalesce(values, pa.array(parse_dates(cells.to_pandas()), MOMENT)) if values.null_count else values
-            )
+        if kind is Kind.DATE:
+            if values.null_count:  # now that the column is known to hold dates, 2014 is one too
+                values = pc.coalesce(values, pa.array(parse_dates(cells.to_pandas()), MOMENT))
+            return values
         self._units[name] |= notation.units(cells.filter(values.is_valid()))
         if self._units[name] and not _are_one_unit(self._units[name]):
             mixed = " and ".join(sorted(self._units[name]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,9 +52,10 @@ class Scale:
         if not is_stepped:
             knots = np.unique(np.quantile(values, _KNOT_QUANTILES, method="nearest"))
         digits = _digits_to_tell_apart(knots, fewest=3 if is_stepped else 2)
-        sign, factor, unit = "±" if show == "uncertainty" else "", *((100, "%") if as_share else (1, ""))
+        sign = "±" if show == "uncertainty" else ""
+        factor, unit = (100, "%") if as_share else (1, "")
         labels = [f"{sign}{compact(factor * knot, digits)}{unit}" for knot in knots]
-        stride = -(-(max(map(len, labels), default=0) + 1) * len(labels) // _LEGEND_LETTERS)
+        stride = math.ceil((max(map(len, labels), default=0) + 1) * len(labels) / _LEGEND_LETTERS)
         labels = [label if at % stride == stride // 2 else "" for at, label in enumerate(labels)]
         return cls(title, knots if is_stepped else to_digits(knots, digits), labels, is_stepped, _palette(show))
 

@@ -77,8 +77,22 @@ def write_map(
         title: The heading.
         credit: Sources that byroad can't know, such as the sales'.
     """
-    valued = spacing, method, attributes, as_of, level, bbox, above, per_line
-    options = MapOptions(*valued, show, points, background, tile_url, title, credit)
+    options = MapOptions(
+        spacing=spacing,
+        method=method,
+        attributes=attributes,
+        as_of=as_of,
+        level=level,
+        bbox=bbox,
+        above=above,
+        per_line=per_line,
+        show=show,
+        points=points,
+        background=background,
+        tile_url=tile_url,
+        title=title,
+        credit=credit,
+    )
     suffix = _PAGE if path is None else _checked_suffix(path, options)
     values = value_streets(model, options, MOST_PAGE_PIECES if suffix == _PAGE else MOST_PIECES)
     for sentence in summary(values):

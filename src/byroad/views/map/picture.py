@@ -75,7 +75,8 @@ def _write(figure: Figure, top: float, lines: list[str], line_height: float, sty
 
 def _subtitle_and_footnotes(street_map: StreetMap) -> tuple[list[str], list[str]]:
     """State the attributes under the title, or at the foot where they are too many for one line."""
-    subtitle, footnotes = drawing.wrap(" · ".join(street_map.words.subtitle), _INNER, 2, _SUBTITLE["size"]), []
+    subtitle = drawing.wrap(" · ".join(street_map.words.subtitle), _INNER, 2, _SUBTITLE["size"])
+    footnotes = []
     for statement in assumptions(street_map.values):
         if drawing.wrap(statement, _INNER, 1, _SUBTITLE["size"]) == [statement]:
             subtitle.append(statement)

@@ -69,9 +69,8 @@ def compose_map(model: RoadRegressor[Any], values: StreetValues) -> StreetMap:
     def theme(show: Show, quantity: Floats, as_share: bool) -> Theme:
         title = words.legends[show]
         scale = Scale.of_chance(title) if show == "chance" else Scale.spanning(quantity[sample], title, show, as_share)
-        return Theme(
-            scale, np.pad(scale.shades(quantity, ~is_ok), others, constant_values=NO_VALUE), quantity, as_share
-        )
+        shades = np.pad(scale.shades(quantity, ~is_ok), others, constant_values=NO_VALUE)
+        return Theme(scale, shades, quantity, as_share)
 
     themes: dict[Show, Theme] = {
         "value": theme("value", values.table["prediction"].to_numpy(), False),

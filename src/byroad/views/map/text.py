@@ -12,8 +12,7 @@ from byroad.models.status import main_causes
 from byroad.models.time.period import Period
 from byroad.predicting.map_options import Show
 from byroad.predicting.street_values import StreetValues
-from byroad.predicting.subject import describe
-from byroad.support.formatting import exact_percent, percent
+from byroad.support.formatting import cell, exact_percent, percent
 
 FIXED, LOCAL = "The same on every street", "Following the place"
 _WORTH_A_REASON = 0.1  # of the length
@@ -34,7 +33,8 @@ class Words:
     def about(cls, model: RoadRegressor[Any], values: StreetValues) -> Words:
         target, options = model.schema_.target, values.options
         name, unit = target.label or "value", target.unit or ""
-        in_units, limit = f" ({unit})" if unit else "", f"{options.above or 0:,.10g}\N{NO-BREAK SPACE}{unit}".strip()
+        in_units = f" ({unit})" if unit else ""
+        limit = f"{options.above or 0:,.10g}\N{NO-BREAK SPACE}{unit}".strip()
         subtitle = [type(model).__name__, f"{len(model.training_):,} known values"]
         if values.period is not None:
             subtitle.append(_when(values.period))
@@ -63,8 +63,8 @@ def _when(period: Period) -> str:
 def assumptions(values: StreetValues) -> list[str]:
     """State the attributes that follow the place, and the others' values."""
     attributes = values.attributes
-    parts = {LOCAL: ", ".join(attributes.local), FIXED: describe(attributes.fixed)}
-    return [f"{label}: {listed}" for label, listed in parts.items() if listed]
+    parts = {LOCAL: attributes.local, FIXED: [f"{name} {cell(value)}" for name, value in attributes.fixed.items()]}
+    return [f"{label}: {', '.join(listed)}" for label, listed in parts.items() if listed]
 
 
 def summary(values: StreetValues) -> list[str]:

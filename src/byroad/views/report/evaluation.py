@@ -15,7 +15,8 @@ from byroad.views.report.facts import of_model
 
 def measure_rows(evaluation: Evaluation) -> Iterator[tuple[str, ...]]:
     """Give the columns' heads, the overall measures with their intervals, and then each table under its title."""
-    overall, ratios = evaluation.overall, ("Ratio", "COD", "PRD", "PRB") if evaluation.is_price else ("RMSE",)
+    overall = evaluation.overall
+    ratios = ("Ratio", "COD", "PRD", "PRB") if evaluation.is_price else ("RMSE",)
     yield "", "Rows", "MAE", "Bias", "MdAPE", "Cover", *ratios
     yield "Overall", *_cells(overall)
     yield "  95% sure: from", *_cells(overall, "_low")

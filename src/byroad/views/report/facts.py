@@ -14,7 +14,9 @@ from byroad.support.formatting import cell, counted, metres, number, percent, ta
 
 def of_training(training: Training) -> dict[str, str]:
     """Describe the rows and roads of a comparison."""
-    network, n_groups, target = training.network, int(training.groups.max()) + 1, training.schema.target
+    network = training.network
+    n_groups = int(training.groups.max()) + 1
+    target = training.schema.target
     lowest, middle, highest = map(number, np.quantile(training.values, [0, 0.5, 1]))
     near, far = map(metres, np.quantile(training.locations.access, [0.5, 1]))
     largest = percent(network.piece_lengths.max() / network.piece_lengths.sum(), 1)

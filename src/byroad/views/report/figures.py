@@ -76,7 +76,8 @@ def _error_map(network: Network, xy: Floats, errors: Floats, relative: bool) -> 
         drawing.draw_scale_bar(axes)
         drawing.draw_credits(axes, credit_line(road_credits(network)))
         legend = figure.colorbar(dots, figure.add_axes((0.2, 0.075, 0.6, 0.022)), location="bottom")
-        low, right, high = (compact(end + relative) for end in (-reach, 0, reach))
+        perfect = 1 if relative else 0
+        low, right, high = (compact(perfect + end) for end in (-reach, 0, reach))
         legend.set_ticks([-reach, 0, reach], labels=[f"{low}: too low", right, f"{high}: too high"])
         legend.ax.spines[:].set_visible(False)
         return drawing.inline_image(figure)

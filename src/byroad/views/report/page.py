@@ -31,8 +31,8 @@ _RATIO_STUDY = {"names": NAMES, "ranges": IAAO_RANGES, "meets": meets_standard, 
 def write_report(comparison: Comparison | Evaluation, path: str | PathLike[str]) -> None:
     """Write what `compare` or `evaluate` found as one HTML file, with the verdict first."""
     page = _evaluation_page(comparison) if isinstance(comparison, Evaluation) else _comparison_page(comparison)
-    with replacing(Path(path)) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+    with replacing(Path(path)) as draft:
+        draft.write_text(page, encoding="utf-8")
 
 
 def _comparison_page(comparison: Comparison) -> str:

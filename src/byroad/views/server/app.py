@@ -58,12 +58,22 @@ def create_app(
     `allowed_hosts` are names that a request's Host header may give, besides localhost and IP addresses.
     The keywords are those of `write_map`. `attributes`, `as_of`, `level` and `above` are the API's defaults too.
     """
-    looks = show, points, background, tile_url, title, credit
-    chosen, drawing = (
-        MapOptions(spacing, method, attributes, as_of, level, bbox, above, False, *looks),
-        threading.Lock(),
+    options = MapOptions(
+        spacing=spacing,
+        method=method,
+        attributes=attributes,
+        as_of=as_of,
+        level=level,
+        bbox=bbox,
+        above=above,
+        show=show,
+        points=points,
+        background=background,
+        tile_url=tile_url,
+        title=title,
+        credit=credit,
     )
-    subjects = Subjects(model, chosen)
+    subjects = Subjects(model, options)
     _warm_up(subjects)
     # FastAPI's documentation pages would load their scripts from the internet.
     app = FastAPI(title="byroad", version=version("byroad"), docs_url=None, redoc_url=None)
@@ -72,6 +82,7 @@ def create_app(
         app.add_exception_handler(fault, refuse_bad_input)
     app.include_router(api_routes(subjects))
     page = cache(lambda: _app_page(subjects).encode())
+    drawing = threading.Lock()  # so that two first visitors don't both draw it
 
     @app.get("/valuation", include_in_schema=False)
     def show_valuation(request: Request) -> HTMLResponse:

@@ -10,7 +10,7 @@ from byroad.predicting.subject import by_importance, known_range, subject_column
 from byroad.support.formatting import cell, plain
 from byroad.views.server.schema import ExplainRequest
 
-# As in app.js.
+# As in app.html and app_form.js.
 _ATTRIBUTE = "set."
 _UNKNOWN = "?"
 

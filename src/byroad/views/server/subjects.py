@@ -33,18 +33,17 @@ class Subjects:
         """Give `predict_table`, and what was assumed of each place."""
         places, assumed = self._locate(request.points)
         dated = np.array([each.date is not None for each in request.points], bool)
+
+        def predict(some: Places, are_dated: bool) -> pd.DataFrame:
+            asked = self._as_asked(some, request, are_dated)
+            level = request.level or self.options.level
+            return self.model.predict_table(asked, level, statistic=request.statistic, above=self._above(request))
+
+        if self.options.as_of is None or dated.all() or not dated.any():
+            return predict(places, bool(dated.any())), assumed
         # The server's date is only a default, so it can't be the `as_of` of places that have their own.
-        is_mixed = self.options.as_of is not None and dated.any() and not dated.all()
-        tables = [
-            self.model.predict_table(
-                self._as_asked(places[rows] if is_mixed else places, request, bool(bool(dated[rows].any()))),
-                request.level or self.options.level,
-                statistic=request.statistic,
-                above=self._above(request),
-            )
-            for rows in map(np.flatnonzero, [dated, ~dated] if is_mixed else [dated])
-        ]
-        return pd.concat(tables).sort_index() if is_mixed else tables[0], assumed
+        tables = predict(places[np.flatnonzero(dated)], True), predict(places[np.flatnonzero(~dated)], False)
+        return pd.concat(tables).sort_index(), assumed
 
     def explain(self, request: ExplainRequest) -> Explanation:
         """Value one place, which goes by its group's name."""
@@ -53,15 +52,16 @@ class Subjects:
             schema = self.model.schema_
             index = pd.Index([request.group], name=schema.group or schema.id or "id")
             places = replace(places, table=places.table.set_axis(index))
-        subject, level = self._as_asked(places, request, request.date is not None), request.level or self.options.level
-        return replace(
-            explain(self.model, subject, request.n, level=level, above=self._above(request)), assumed=tuple(assumed)
-        )
+        subject = self._as_asked(places, request, request.date is not None)
+        level = request.level or self.options.level
+        explanation = explain(self.model, subject, request.n, level=level, above=self._above(request))
+        return replace(explanation, assumed=tuple(assumed))
 
     def _locate(self, asked: Sequence[Place], on_street: bool = False) -> tuple[Places, list[list[str]]]:
         """Give the places with all their attributes, and for each the names of those that were assumed."""
         model, groups = self.model, [each.group for each in asked]
-        network, degrees = model.training_.network, np.reshape([(each.lon, each.lat) for each in asked], (-1, 2))
+        network = model.training_.network
+        degrees = np.reshape([(each.lon, each.lat) for each in asked], (-1, 2))
         locations = snap(network, reproject(degrees, WGS84, network.crs))  # a GeoSeries would take a quarter longer
         missed = degrees[~locations.on_network]
         check_misses(network, missed, WGS84, len(missed), len(asked))

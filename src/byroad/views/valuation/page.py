@@ -10,7 +10,7 @@ from byroad.predicting.explain import Explanation
 from byroad.views.pages import render
 from byroad.views.valuation.route_map import SIZE, route_map
 from byroad.views.valuation.table import grid, printed_lines, printed_width, subject_value
-from byroad.views.valuation.text import Valuation, word
+from byroad.views.valuation.text import Valuation, in_words
 
 # In lines of the grid, on a sheet of Letter, which is shorter than A4.
 _FREE_LINES, _MAP_LINES = 33, 12
@@ -30,7 +30,7 @@ def write_valuation(
 
 def valuation_page(explanation: Explanation, shown: int = USUAL_COUNT, title: str | None = None) -> str:
     """Give the page's HTML."""
-    valuation, count = word(explanation, shown, title), min(shown, len(explanation.comparables))
+    valuation, count = in_words(explanation, shown, title), min(shown, len(explanation.comparables))
     room = _FREE_LINES - _lines_above_grid(explanation, valuation)
     has_annex = room - (listed := _lines_of_list(explanation)) < _FEWEST_LINES
     return render(
@@ -47,9 +47,8 @@ def valuation_page(explanation: Explanation, shown: int = USUAL_COUNT, title: st
 
 def _lines_above_grid(explanation: Explanation, valuation: Valuation) -> int:
     summary = valuation.target, valuation.unit, valuation.total, valuation.status_meaning, valuation.assumption
-    beside_map = printed_lines(_SUMMARY_WIDTH, *summary) + printed_lines(
-        _SUMMARY_WIDTH - 15, *(step[0] for step in valuation.steps)
-    )
+    steps = (name for name, _, _ in valuation.steps)
+    beside_map = printed_lines(_SUMMARY_WIDTH, *summary) + printed_lines(_SUMMARY_WIDTH - 15, *steps)
     return (
         2 * printed_lines(_HEADING_WIDTH, valuation.name)
         + printed_lines(_TEXT_WIDTH, " · ".join(valuation.facts))

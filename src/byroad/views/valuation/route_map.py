@@ -110,9 +110,8 @@ def _names(roads: Any, names: list[str], marks: Floats) -> list[Name]:
     }
     taken, placed = [shapely.multipoints(marks).buffer(_PIN_GAP / 2)], []
     for text in sorted(streets, key=lambda name: streets[name].distance(taken[0]))[: 4 * _MOST_NAMES]:
-        for start, end in _straight_stretches(
-            shapely.clip_by_rect(streets[text], *frame.bounds), cell_len(text) * _LETTER
-        ):
+        in_frame = shapely.clip_by_rect(streets[text], *frame.bounds)
+        for start, end in _straight_stretches(in_frame, cell_len(text) * _LETTER):
             box = shapely.linestrings([start, end]).buffer(_NAME_HEIGHT / 2, cap_style="square")
             if not shapely.intersects(box, taken).any():
                 degrees = (math.degrees(math.atan2(*(end - start)[::-1])) + 90) % 180 - 90  # never upside down

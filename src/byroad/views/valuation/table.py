@@ -61,10 +61,9 @@ def grid(explanation: Explanation, shown: int, room: int | None = None) -> Grid:
         f"{name}{' (its own)' * own}"
         for name, own in zip(found["id"], found.get("is_own", repeat(False)), strict=False)
     ]
+    own_id = "" if explanation.id is None or explanation.id_name == group else str(explanation.id)
     head = [
-        figures(
-            ids, names, "id", "" if explanation.id is None or explanation.id_name == group else str(explanation.id)
-        ),
+        figures(ids, names, "id", own_id),
         *([figures(group, map(label, found["group"]), "id", explanation.group)] if group else []),
         figures(target, map(number, found["value"]), "figure"),
         *(row(line, "" if line.subject is None else cell(line.subject)) for line in explanation.general_lines),
@@ -76,8 +75,9 @@ def grid(explanation: Explanation, shown: int, room: int | None = None) -> Grid:
     value = number(explanation.result["prediction"])
     if parts is None:
         head.append(figures("in a straight line", map(metres, found["straight_distance"]), "plain"))
-        weights = figures("weight", (percent(weight, 1) for weight in found["weight"]), "result")
-        return Grid(head + rows + [weights] * explanation.is_weighted_mean, folded)
+        if explanation.is_weighted_mean:
+            rows.append(figures("weight", (percent(weight, 1) for weight in found["weight"]), "result"))
+        return Grid(head + rows, folded)
     if folded:
         rest = parts.combined([line.adjustments[:shown] for line in lines[count:]])
         rows.append(Row(f"{len(folded)} more attributes", "", [("", parts.in_words(each)) for each in rest]))

@@ -14,13 +14,13 @@ from byroad.predicting.explain import Explanation
 from byroad.support.formatting import with_unit
 from byroad.support.terminal import harmless
 from byroad.views.valuation.table import Row, grid
-from byroad.views.valuation.text import word
+from byroad.views.valuation.text import in_words
 from byroad.views.valuation.words import Words
 
 
 def print_valuation(explanation: Explanation, shown: int, title: str | None = None) -> None:
     """Print all that the page says, with every attribute on a line of its own."""
-    valuation, rows = word(explanation, shown, title), grid(explanation, shown).rows
+    valuation, rows = in_words(explanation, shown, title), grid(explanation, shown).rows
     words, count = valuation.words, len(rows[0].cells)
     # Wide enough never to cut a figure short.
     console = Console(markup=False, highlight=False, emoji=False, width=2000)

@@ -40,7 +40,7 @@ class Valuation:
     source: str
 
 
-def word(explanation: Explanation, shown: int, title: str | None = None) -> Valuation:
+def in_words(explanation: Explanation, shown: int, title: str | None = None) -> Valuation:
     """Write out a valuation that lists `shown` comparables."""
     result, target = explanation.result, explanation.model.schema_.target
     words = words_for(target)
@@ -132,13 +132,11 @@ def _method(explanation: Explanation, shown: int, words: Words) -> str:
     """Say how the comparables bear on the prediction."""
     evidence = "They are evidence for the value, which draws on all known rows and not on these alone."
     if (parts := explanation.contributions) is not None:
-        is_marked = explanation.comparables["large_adjustment"][:shown].any()
-        return (
-            f"Each {words.comparable} is adjusted to this {words.subject} by the model's own effects"
-            f"{', which compound' * parts.multiplies}. {evidence}"
-            + f" {LARGE} A net adjustment of over {percent(LARGE_ADJUSTMENT)}: weak evidence."
-            * bool(is_marked)
-        )
+        compound = ", which compound" if parts.multiplies else ""
+        text = f"Each {words.comparable} is adjusted to this {words.subject} by the model's own effects{compound}."
+        if explanation.comparables["large_adjustment"][:shown].any():
+            evidence += f" {LARGE} A net adjustment of over {percent(LARGE_ADJUSTMENT)}: weak evidence."
+        return f"{text} {evidence}"
     unpriced = " The model uses location alone, and no attribute." * bool(explanation.attribute_columns)
     if not explanation.is_weighted_mean:
         return f"These are the nearest known rows by road. {evidence}{unpriced}"
