@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pyproj import CRS
 
-from byroad.network.build.edges import label_pieces, measure_edges
+from byroad.network.build.edges import Measures, label_pieces, measure_edges
 from byroad.network.build.junctions import segment_lengths
 from byroad.network.build.pipeline import BuildSummary
 from byroad.network.classes.roles import Roles
@@ -80,13 +80,12 @@ class Graph:
         return int(self.node_piece.max()) + 1
 
     @cached_property
-    def measures(self) -> tuple[Ints, Floats, Floats]:
-        """Each segment's edge, each vertex's offset along that edge, and each edge's length."""
+    def measures(self) -> Measures:
         return read_only(measure_edges(self.xy, self.edge_first, self.edge_last))
 
     @property
     def edge_length(self) -> Floats:
-        return self.measures[2]
+        return self.measures.edge_length
 
     @cached_property
     def edge_roles(self) -> Roles:
@@ -133,5 +132,5 @@ class Graph:
 
 def index_edges(network: Graph) -> SegmentGrid:
     """Index the segments that are part of an edge."""
-    lengths = segment_lengths(network.xy) * (network.measures[0] >= 0)
+    lengths = segment_lengths(network.xy) * (network.measures.segment_edge >= 0)
     return index_segments(lay_out_cells(network.xy, lengths), network.xy, lengths)

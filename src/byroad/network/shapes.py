@@ -14,7 +14,8 @@ from byroad.support.arrays import Floats, Ints, last_at_most, ranges, starts_of
 
 def segments_at(network: Graph, edges: Ints, offsets: Floats) -> Ints:
     """Give the segment that holds each offset."""
-    return last_at_most(network.measures[1], network.edge_first[edges], network.edge_last[edges] - 1, offsets)
+    first, last = network.edge_first[edges], network.edge_last[edges] - 1
+    return last_at_most(network.measures.vertex_offset, first, last, offsets)
 
 
 def positions(network: Graph, edges: Ints, offsets: Floats) -> Floats:
@@ -53,6 +54,6 @@ def cut_shapes(network: Graph, edges: Ints, start: Floats, stop: Floats) -> NDAr
 
 def _on_segments(network: Graph, segments: Ints, offsets: Floats) -> Floats:
     start, end = network.xy[segments], network.xy[segments + 1]
-    along, length = offsets - network.measures[1][segments], np.hypot(*(end - start).T)
+    along, length = offsets - network.measures.vertex_offset[segments], np.hypot(*(end - start).T)
     at_end = (along > length - 1e-7)[:, None]  # lengths are rounded, and nodes must stay where they are
     return np.where(at_end, end, start + (along / np.maximum(length, 1e-9))[:, None] * (end - start))

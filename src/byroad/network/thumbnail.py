@@ -18,12 +18,13 @@ def thumbnail_html(network: Graph) -> str:
     """Draw the roads, with those outside the largest connected piece in orange, above a line of facts."""
     from PIL import Image
 
-    segments = np.flatnonzero(network.measures[0] >= 0)
+    segment_edge = network.measures.segment_edge
+    segments = np.flatnonzero(segment_edge >= 0)
     xy = (network.xy - network.xy.min(axis=0)) * (1, -1)
     metres_per_pixel = np.abs(xy).max() / _PIXELS
     xy = (xy - xy.min(axis=0)) / metres_per_pixel + _MARGIN
     width, height = xy.max(axis=0).astype(int) + _MARGIN
-    is_cut_off = network.edge_piece[network.measures[0][segments]] != network.piece_lengths.argmax()
+    is_cut_off = network.edge_piece[segment_edge[segments]] != network.piece_lengths.argmax()
 
     # Each pixel is as dark as the road in it is long, so that a country shows as well as a village.
     start, span = xy[segments], xy[segments + 1] - xy[segments]

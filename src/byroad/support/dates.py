@@ -20,6 +20,7 @@ _CLEAR = (
     rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|{_YEAR}-(?:0[1-9]|1[0-2])|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
     rf"|{_DAY}[-/ ]?{_MONTH_NAME}[-/ ]?(?:{_YEAR}|\d\d)|{_MONTH_NAME} {_DAY},? {_YEAR}"
 )
+_NEEDS_NO_RESPELLING = r"\d+[-/.]\d+[-/.]\d+(?:[T ](?:[01]|2[0-3])[-+\d:.Z]+)?"  # as most cells are
 _RESPELLINGS = {
     r"\s+": " ",
     r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? ": "",
@@ -102,15 +103,13 @@ def _parse(text: pd.Series, shape: str, day_first: bool = False) -> pd.Series:
         return pd.Series(pd.NaT, text.index, _MOMENT)
     dates = parse_dates(pd.to_datetime(shaped, format="mixed", dayfirst=day_first, utc=True, errors="coerce"))
     late = dates.dt.year > pd.Timestamp.now().year + _YEARS_AHEAD
-    return (
-        dates.mask(late & ~text.str.contains(r"^[^:]*\d{4}"), dates - pd.DateOffset(years=100)) if late.any() else dates
-    )
+    if not late.any():
+        return dates
+    return dates.mask(late & ~text.str.contains(r"^[^:]*\d{4}"), dates - pd.DateOffset(years=100))
 
 
 def _respelt(text: pd.Series, rules: dict[str, str]) -> pd.Series:
-    odd = text[~text.str.fullmatch(r"\d+[-/.]\d+[-/.]\d+(?:[T ](?:[01]|2[0-3])[-+\d:.Z]+)?")].astype(
-        object
-    )  # most need none
+    odd = text[~text.str.fullmatch(_NEEDS_NO_RESPELLING)].astype(object)
     if odd.empty:
         return text
     for pattern, replacement in rules.items():

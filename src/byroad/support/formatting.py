@@ -30,7 +30,7 @@ def number(value: float, digits: int = 3) -> str:
 def compact(value: float, digits: int = 3) -> str:
     """Write a tick label: 450k, 1.25M, 80 or 0.5."""
     rounded = float(f"{value:.{digits}g}")
-    size, suffix = next((each for each in _SUFFIXES if 1e4 <= abs(rounded) >= each[0]), (1, ""))
+    size, suffix = next((each for each in _SUFFIXES if abs(rounded) >= max(each[0], 1e4)), (1, ""))
     return f"{rounded / size:,.{max(digits, 4)}g}{suffix}".replace("-", "−")
 
 

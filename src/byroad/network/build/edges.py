@@ -1,6 +1,7 @@
 """Cut joined lines into the edges of a graph."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ class Edges:
     line: Ints
 
 
+class Measures(NamedTuple):
+    """How the vertices lie along the edges."""
+
+    segment_edge: Ints  # -1 for a segment that is in no edge
+    vertex_offset: Floats
+    edge_length: Floats
+
+
 def cut_edges(joined: Joined) -> Edges:
     """Cut at every junction and line end, leaving out segments that repeat an earlier one."""
     twin, count = joined.twin, len(joined.twin)
@@ -37,11 +46,11 @@ def cut_edges(joined: Joined) -> Edges:
     return Edges(first[:found], last[:found], nodes[:found], line[:found])
 
 
-def measure_edges(xy: Floats, first: Ints, last: Ints) -> tuple[Ints, Floats, Floats]:
-    """Give each segment's edge (or -1), each vertex's offset along that edge, and each edge's length."""
-    segment_edge, offsets, lengths = np.full(len(xy), -1, np.int32), np.zeros(len(xy)), np.empty(len(first))
-    _measure(xy, first, last, segment_edge, offsets, lengths)
-    return segment_edge, offsets, lengths
+def measure_edges(xy: Floats, first: Ints, last: Ints) -> Measures:
+    """Walk along each edge, from its `first` vertex to its `last`."""
+    measures = Measures(np.full(len(xy), -1, np.int32), np.zeros(len(xy)), np.empty(len(first)))
+    _measure(xy, first, last, *measures)
+    return measures
 
 
 def label_pieces(nodes: Ints, n_nodes: int) -> Ints:

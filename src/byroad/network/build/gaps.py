@@ -7,14 +7,7 @@ import numpy as np
 
 from byroad.network.build.junctions import Joined
 from byroad.network.build.lines import Lines
-from byroad.network.grid import (
-    SegmentGrid,
-    cell_at,
-    column_at,
-    nearest_on_segment,
-    row_at,
-    with_segments,
-)
+from byroad.network.grid import SegmentGrid, cell_at, column_at, nearest_on_segment, row_at, with_segments
 from byroad.support.arrays import Bools, Floats, Ints, inserted, shifts
 from byroad.support.kernels import in_chunks, in_parallel, kernel
 

@@ -9,15 +9,7 @@ import numpy as np
 import shapely
 
 from byroad.network.build.lines import Lines
-from byroad.network.grid import (
-    Cells,
-    SegmentGrid,
-    cell_at,
-    column_at,
-    index_segments,
-    lay_out_cells,
-    row_at,
-)
+from byroad.network.grid import Cells, SegmentGrid, cell_at, column_at, index_segments, lay_out_cells, row_at
 from byroad.support.arrays import Bools, Floats, Ints, read_only
 from byroad.support.kernels import in_chunks, in_parallel, kernel
 
@@ -37,7 +29,7 @@ class Joined:
 
 def join_shared_vertices(lines: Lines, tolerance: float = 0.0) -> Joined:
     """Join vertices that have the same node id or, without ids, the same coordinates, and note near misses."""
-    lengths = line_lengths(lines)
+    lengths = _line_lengths(lines)
     cells = lay_out_cells(read_only(lines.xy), lengths)
     jobs: list[Callable[[], Any]] = [
         partial(index_segments, cells, lines.xy, lengths),
@@ -77,7 +69,7 @@ def join_at_crossings(joined: Joined, levels: Ints, tolerance: float) -> Joined:
     return join_shared_vertices(lines, tolerance)
 
 
-def line_lengths(lines: Lines) -> Floats:
+def _line_lengths(lines: Lines) -> Floats:
     """Give `segment_lengths`, with 0 from one line's end to the next line."""
     lengths = segment_lengths(lines.xy)
     lengths[lines.starts[1:] - 1] = 0

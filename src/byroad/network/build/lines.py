@@ -73,8 +73,7 @@ class Lines:
         after = segments[order] + 1
         starts = self.starts + shifts(self.line_of(after) + 1, len(self.starts))
         if (heights := self.heights) is not None:
-            slopes = (heights[segments + 1] - heights[segments]) / np.hypot(
-                *(self.xy[segments + 1] - self.xy[segments]).T
-            )
+            lengths = np.hypot(*(self.xy[segments + 1] - self.xy[segments]).T)
+            slopes = (heights[segments + 1] - heights[segments]) / lengths
             heights = inserted(heights, after, (heights[segments] + slopes * along)[order])
         return replace(self, xy=inserted(self.xy, after, xy[order]), starts=starts, heights=heights)

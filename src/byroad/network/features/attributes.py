@@ -1,16 +1,10 @@
 """The columns of a road file that describe its roads, whatever their scheme."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from byroad.network.graph import Network
 from byroad.support.arrays import Ints, sample_rows
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 _MOST_CLASSES = 40  # text with more values holds names
 _ROADS_PER_VALUE = 3  # whole numbers or text that repeat less are ids

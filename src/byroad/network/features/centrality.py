@@ -3,21 +3,17 @@
 Routes prefer main roads and avoid turns, which follows real traffic far better than shortest paths do.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from byroad.network.classes.roles import Kind
 from byroad.network.features.attributes import travel_directions
 from byroad.network.features.strokes import find_turns
+from byroad.network.graph import Network
 from byroad.network.search.heap import pop, push
 from byroad.support.arrays import Floats, Ints, starts_of
 from byroad.support.kernels import in_chunks, kernel
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 # The effort of a metre of road, where a local street's is 1.
 _PACE = {

@@ -1,16 +1,10 @@
 """Message passing: average a measure over the streets around each node."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.sparse import csr_array
 
+from byroad.network.graph import Network
 from byroad.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 
 def diffuse(network: Network, values: Floats, rounds: int) -> Floats:

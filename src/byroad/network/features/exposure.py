@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from byroad.network.graph import Network
 from byroad.network.shapes import positions
 from byroad.support.arrays import Floats, Ints, ranges, starts_of
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 _SPACING = 20.0  # metres
 _MOST_MARKS = 5_000_000  # past 100,000 km of road, the spacing grows

@@ -1,19 +1,13 @@
 """Grade every road from 1, the busiest, to 5, with or without known classes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from byroad.network.classes.roles import Kind
 from byroad.network.features.attributes import road_attributes
 from byroad.network.features.strokes import find_strokes
+from byroad.network.graph import Network
 from byroad.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 _SHARES = (0.04, 0.09, 0.16, 0.28)  # of a town's road length that is of grade 1, 2, 3 and 4 or better
 _TELLING = 0.1  # a column holds road classes if it explains this much of the variance of traffic

@@ -3,10 +3,7 @@
 The work on the network is done once and shared. After that, a point costs the same on any network.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,13 +16,11 @@ from byroad.network.features.diffusion import diffuse
 from byroad.network.features.exposure import Exposure, mark_roads
 from byroad.network.features.grades import grade_roads
 from byroad.network.features.strokes import find_strokes, find_turns
+from byroad.network.graph import Network
+from byroad.network.locations import Locations, Points
 from byroad.support.arrays import Bools, Floats
 from byroad.support.kernels import in_chunks
 from byroad.support.progress import step
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
-    from byroad.network.locations import Locations, Points
 
 _TRIP_KILOMETRES = (2, 8, 25)
 QUIET = 0.2  # of the mean betweenness; differences below it are mostly sampling noise

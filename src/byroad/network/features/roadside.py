@@ -5,10 +5,7 @@ Its street's measures are therefore averaged over the roads that it may be on. N
 suits every town, so several more count the trips, and the readings decide among them.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -25,13 +22,11 @@ from byroad.network.features.measures import (
     relative_betweenness,
 )
 from byroad.network.features.strokes import headings
+from byroad.network.graph import Network
+from byroad.network.locations import Locations
 from byroad.network.shapes import positions
 from byroad.support.arrays import Floats, Ints
 from byroad.support.progress import step
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
-    from byroad.network.locations import Locations
 
 _MAIN_GRADE = 2
 _OUTSIDE = 0.5  # the trip ends beyond the road file, over those inside it

@@ -1,18 +1,13 @@
 """Strokes: edges chained through their straightest continuation, as a driver would see one street."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from byroad.network.build.edges import label_pieces
+from byroad.network.graph import Network
 from byroad.network.shapes import positions
 from byroad.support.arrays import Floats, Ints, ranges
-
-if TYPE_CHECKING:
-    from byroad.network.graph import Network
 
 _SIGHT = 15.0  # metres of an edge that give its heading, so that a kink at the junction doesn't
 _SHARPEST = np.radians(45)  # a stroke ends rather than turn more at a junction

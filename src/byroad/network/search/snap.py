@@ -34,7 +34,7 @@ def edge_handicaps(network: Graph) -> Ints:
 
 def segment_handicaps(network: Graph) -> Ints:
     """Give each segment the flags of its edge, or one that says that it is in none."""
-    return np.append(network.cached(edge_handicaps), np.int8(_NO_EDGE)).take(network.measures[0])
+    return np.append(network.cached(edge_handicaps), np.int8(_NO_EDGE)).take(network.measures.segment_edge)
 
 
 def snap(network: Graph, xy: Floats) -> Locations:
