@@ -254,7 +254,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
 
     def own_rows(self, places: Places) -> Ints:
         """Give one training row of each place's own home or site, or -1. Its group has the others."""
-        return self._own_rows.find(places) if places.own is None else places.own
+        return self._own_rows.find(places)
 
     def counts_as_history(self, place: Places, rows: Ints) -> Bools:
         """Mark those of a place's own training rows that bear on its value."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from byroad.models import homes
 from byroad.models.training import Places, Training
 from byroad.network.locations import Locations
 from byroad.network.search.nearest import Neighbours
@@ -37,7 +38,7 @@ class Choice:
     by_attribute: dict[str, Floats] = field(default_factory=dict)  # each attribute's own adjustment
 
 
-def nearest_properties(training: Training, queries: Locations, count: int, own: Ints | None = None) -> Choice:
+def nearest_properties(training: Training, queries: Locations, count: int, own: Ints) -> Choice:
     """Choose the nearest rows by road, one for each property but the query's `own`, weighted by inverse distance."""
     found = training.neighbours(queries, rows_for(training, count * _CANDIDATES_PER_COMPARABLE), own)
     distances = np.where(is_first_of_property(training, found, found.distances), found.distances, np.inf)
@@ -49,7 +50,7 @@ def nearest_properties(training: Training, queries: Locations, count: int, own: 
 
 def rows_for(training: Training, properties: int) -> int:
     """Give how many rows so many properties have, which is many more where sites are measured every month."""
-    return min(properties * len(training) // (int(training.groups.max()) + 1), _MOST_CANDIDATES)
+    return min(properties * len(training) // homes.count(training.groups), _MOST_CANDIDATES)
 
 
 def is_first_of_property(training: Training, found: Neighbours, cost: Floats) -> Bools:
@@ -78,7 +79,7 @@ def adjustment_column(attribute: str) -> str:
     return f"adjustment_{attribute}"
 
 
-def comparables_table(training: Training, queries: Places, choice: Choice, routes: bool = True) -> gpd.GeoDataFrame:
+def comparables_table(training: Training, queries: Places, choice: Choice, routes: bool) -> gpd.GeoDataFrame:
     """Give one row for each query and comparable. Without `routes`, the geometry is left empty."""
     import geopandas as gpd
 

@@ -110,11 +110,7 @@ def without_suspects(training: Training) -> Training:
     if training.schema.keep_suspects:
         return training
     suspects = find_suspects(training.values, training.schema.target, training.places.table.index, training.rows)
-    if not suspects:
-        return training
-    left_out = training.left_out | {reason: int(rows.sum()) for reason, rows in suspects.items()}
-    kept = training.subset(np.flatnonzero(~np.any(list(suspects.values()), axis=0)))
-    return replace(kept, left_out=left_out).described(training.schema)
+    return training.without(suspects) if suspects else training
 
 
 def _with_names(stated: Schema, target: Any, group: Any, noted: dict[str, Any]) -> Schema:

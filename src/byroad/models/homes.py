@@ -74,12 +74,18 @@ def joined(one: Ints, other: Ints) -> Ints:
     return numbered(_components(one, count(one) + other, count(one) + count(other))[one])
 
 
+def is_wider(xy: Floats, groups: Ints, metres: float) -> Bools:
+    """Mark the groups that have a row further than this from their first."""
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    return np.bincount(groups, np.hypot(*(xy - xy[first[group]]).T) > metres) > 0
+
+
 def is_district(xy: Floats, groups: Ints, places: Ints, may_wander: bool) -> Bools:
     """Mark the rows whose group is no home or site, but many that the user wants held out together.
 
     A site's coordinates `may_wander` from visit to visit. Where most groups are districts, the small ones are too.
     """
-    is_wide = np.bincount(groups, np.hypot(*(xy - xy[first_rows(groups)][groups]).T) > SAME_HOME) > 0
+    is_wide = is_wider(xy, groups, SAME_HOME)
     n_places = np.bincount(groups[first_rows(numbered(groups, places))])
     marked: Bools = ((is_wide | (not may_wander)) & (n_places > _MOST_PLACES))[groups]
     return n_places[groups] > 1 if marked.mean() > 0.5 else marked

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byroad.support.arrays import Floats, Ints
+from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.errors import ByroadError
 
 _ROWS_PER_BAND = 300
@@ -35,6 +35,9 @@ class Estimate(NamedTuple):
 
     value: Floats
     spread: Floats  # the model's own doubt, in the target's units; only its relative size matters
+
+    def take(self, rows: Ints | Bools) -> Estimate:
+        return Estimate(self.value[rows], self.spread[rows])
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,6 +25,8 @@ class OwnRowFinder:
 
         Without own history, an equal home next door counts as the same, so that the two are valued alike.
         """
+        if places.own is not None:
+            return places.own
         training, xy, own = self._training, places.locations.xy, np.full(len(places), -1)
         if places.groups is not None and (training.places.groups is not None or training.schema.id):
             own = self._by_label.nearest(xy, homes.plain_labels(places.groups), homes.SAME_HOME)
@@ -35,7 +37,7 @@ class OwnRowFinder:
         found = self._by_key.nearest(xy, self._keys(places), homes.NEXT_DOOR if has_twins else _SAME_ADDRESS)
         if places.own_history:
             found[training.in_district[found]] = -1
-        return np.where((own >= 0) & places.locations.on_network, own, np.where(places.locations.on_network, found, -1))
+        return np.where(places.locations.on_network, np.where(own >= 0, own, found), -1)
 
     @cached_property
     def twins(self) -> Ints:

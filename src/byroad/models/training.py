@@ -16,7 +16,7 @@ from byroad.models.columns.schema import Schema, as_dates, days
 from byroad.models.columns.screening import IDS, Screening, screen_columns
 from byroad.models.columns.target_kind import with_kind
 from byroad.models.time.period import Period
-from byroad.network.diagnose import check_on_network
+from byroad.network.diagnose import locate_checked
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, other_columns
 from byroad.network.search.nearest import Neighbours, RoadIndex
@@ -64,8 +64,7 @@ class Places:
         own_history: bool = True,
     ) -> Places:
         """Attach points to the network; it is an error if most of them miss it."""
-        locations = network.locate(points)
-        check_on_network(network, points, locations)
+        locations = locate_checked(network, points)
         labels = None if groups is None else one_column(groups, "groups").reset_index(drop=True)
         if labels is not None and len(labels) != len(locations):
             raise ByroadError(
@@ -122,6 +121,12 @@ class Training:
         numbers = homes.numbered(self.groups[rows]), homes.numbered(self.place[rows]), self.rows[rows]
         kept = self.places[rows], self.values[rows], *numbers
         return Training(self.network, *kept, self.n_rows, self.left_out, self.schema)
+
+    def without(self, marked: dict[str, Bools]) -> Training:
+        """Set the marked rows aside, count them by reason, and describe the rest anew."""
+        left_out = self.left_out | {reason: int(rows.sum()) for reason, rows in marked.items()}
+        kept = self.subset(np.flatnonzero(~np.any(list(marked.values()), axis=0)))
+        return replace(kept, left_out=left_out).described(self.schema)
 
     def grouped(self, groups: Ints) -> Training:
         """Give the same rows in other groups."""
@@ -256,8 +261,7 @@ class Training:
             return self.neighbours(self.locations[rows], k, self.groups[rows])
         search = homes.numbered(self.place[rows], self.groups[rows])  # a site's readings share one
         asked = rows[homes.first_rows(search)]
-        found = self.neighbours(self.locations[asked], k, self.groups[asked])
-        return Neighbours(found.distances[search], found.rows[search])
+        return self.neighbours(self.locations[asked], k, self.groups[asked]).take(search)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the indexes, which are quicker to rebuild than to send."""

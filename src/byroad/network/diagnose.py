@@ -20,7 +20,7 @@ _A_FEW = 10
 
 def locate_checked(network: Graph, points: Points) -> Locations:
     """Attach points to the network; it is an error if most of them miss it."""
-    locations = points if isinstance(points, Locations) else locate_shapes(network, points)
+    locations = locate_shapes(network, points)
     check_on_network(network, points, locations)
     return locations
 

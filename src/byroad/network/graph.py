@@ -136,8 +136,6 @@ class Network(Graph):
 
     def locate(self, points: Points) -> Locations:
         """Attach points to the streets that they front on."""
-        if isinstance(points, Locations):
-            return points
         return locate_shapes(self, points)
 
     def locations_along(self, edges: Ints, offsets: Floats, access: float = 0.0) -> Locations:

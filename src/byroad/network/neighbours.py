@@ -20,10 +20,16 @@ if TYPE_CHECKING:
 MOST_NEIGHBOURS = 10_000
 
 
+def checked_count(count: object, name: str) -> int:
+    """Refuse what is no number of neighbours. `name` is the caller's word for it."""
+    if not isinstance(count, Integral) or not 1 <= int(count) <= MOST_NEIGHBOURS:
+        raise ByroadError(f"{name} must be a whole number from 1 to {MOST_NEIGHBOURS:,}, not {count!r}.")
+    return int(count)
+
+
 def nearest_stations(network: Graph, points: Locations, stations: Locations | None, k: int) -> Neighbours:
     """Give the k nearest stations by their row numbers; without stations, the k nearest of the other points."""
-    if not isinstance(k, Integral) or not 1 <= k <= MOST_NEIGHBOURS:
-        raise ByroadError(f"k must be a whole number from 1 to {MOST_NEIGHBOURS:,}, not {k!r}.")
+    k = checked_count(k, "k")
     known, name = (points, "points") if stations is None else (stations, "stations")
     rows = np.flatnonzero(known.on_network)
     if not len(rows):
@@ -31,7 +37,7 @@ def nearest_stations(network: Graph, points: Locations, stations: Locations | No
     if len(rows) < len(known):
         log.warning(f"{len(known) - len(rows):,} of {len(known):,} {name} are off the network, and no one's neighbour.")
     own_rows = np.arange(len(points)) if stations is None else None
-    distances, found = RoadIndex(network, known[rows]).nearest(points, int(k), own_rows, rows)
+    distances, found = RoadIndex(network, known[rows]).nearest(points, k, own_rows, rows)
     distances[~points.on_network] = np.nan
     return Neighbours(distances, np.append(rows, -1).take(found))
 

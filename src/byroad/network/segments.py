@@ -64,6 +64,8 @@ def middles_of(locations: Locations) -> Locations:
 
 def locate_shapes(network: Graph, points: Any) -> Locations:
     """Attach points and polygons to the streets that they front on, and lines to the roads that they follow."""
+    if isinstance(points, Locations):
+        return points
     xy, crs = coordinates(points, network.source_crs)
     located = snap(network, reproject(xy, crs, network.crs))
     shapes = shapes_of(points, network.source_crs)

@@ -25,10 +25,12 @@ class SplitGraph:
     def length(self) -> Floats:
         return self.stop - self.start
 
-    def link_at(self, locations: Locations) -> Ints:
-        """Give the link that holds each location, which must be on the network."""
+    def locate(self, locations: Locations) -> tuple[Ints, Floats]:
+        """Give the link that holds each location, which must be on the network, and how far along it (0 to 1)."""
         low, high = self.first_link[locations.edge], self.first_link[locations.edge + 1] - 1
-        return last_at_most(self.start, low, high, locations.offset)
+        link = last_at_most(self.start, low, high, locations.offset)
+        start = self.start[link]
+        return link, (locations.offset - start) / np.maximum(self.stop[link] - start, 1e-9)
 
 
 def split_edges(network: Graph, locations: Locations) -> SplitGraph:

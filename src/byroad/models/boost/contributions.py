@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from byroad.models.boost.numerics import differ
 from byroad.models.boost.predictor import Predictor
 from byroad.models.comparables import distinct_names
 from byroad.models.time.period import Spans
@@ -34,7 +35,7 @@ def split_predictions(model: Predictor, places: Places) -> Floats:
     time, typical = _time(model, places), typical[:1]
 
     effects = (stack.effects(actual) - stack.effects(typical))[:, :count]
-    differs = ((actual != typical) & ~(np.isnan(actual) & np.isnan(typical)))[:, :count]
+    differs = differ(actual, typical)[:, :count]
     claims = np.abs(effects) + 1e-9 * stack.unit * differs
     rest = predicted - here - time - effects.sum(axis=1)
     effects += rest[:, None] * claims / np.maximum(claims.sum(axis=1, keepdims=True), np.finfo(float).tiny)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +32,7 @@ from byroad.network.segments import Segments
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.dates import from_days
 from byroad.support.errors import ByroadError
+from byroad.support.formatting import counted
 from byroad.support.progress import log
 
 _FEWEST_GROUPS, _FEWEST_SITES = 10, 5
@@ -191,10 +191,10 @@ class RoadBoost(RoadRegressor[Boosted]):
         """Both stages leave each row's group out as they learn, which on many rows is as honest as fitting anew."""
         training, fitted = self.training_, self.fitted_
         if held == "row":
-            return self._predictor.in_target_units(Estimate(*(part[rows] for part in fitted.with_history)))
+            return self._predictor.in_target_units(fitted.with_history.take(rows))
         if training.by(held) is not training or homes.count(training.groups) < _HOMES_FOR_OWN_FOLDS:
             return None
-        return self._predictor.in_target_units(Estimate(*(part[rows] for part in fitted.held_out)))
+        return self._predictor.in_target_units(fitted.held_out.take(rows))
 
     def _uses_history(self, places: Places) -> Bools:
         return self._predictor.uses_history(places)
@@ -220,11 +220,9 @@ def _without_far_off_dates(training: Training) -> Training:
         f"{dates.index.name or 'row'} {row} ({date:%Y-%m-%d})" for row, date in dates[:_MOST_NAMED].items()
     )
     log.warning(
-        f"Set aside {len(dates):,} row{'s' * (len(dates) > 1)} whose {dates.name} is far from all others: "
-        f"{named}. Check their dates."
+        f"Set aside {counted(len(dates), 'row')} whose {dates.name} is far from all others: {named}. Check their dates."
     )
-    kept = training.subset(np.flatnonzero(~is_far))
-    return replace(kept, left_out=training.left_out | {"far-off date": len(dates)}).described(training.schema)
+    return training.without({"far-off date": is_far})
 
 
 def _has_few_sites(training: Training) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.numerics import in_batches, usual_size
-from byroad.models.boost.stage1.hedonic import fit_hedonic
+from byroad.models.boost.stage1.hedonic import fit_hedonic, inverse_distances
 from byroad.models.boost.stage1.street_sites import SiteRows
 from byroad.models.time import submarkets
 from byroad.models.time.index import Index, fit_index
@@ -58,7 +58,7 @@ def fit_market(
         attributes, is_category = attributes[:, varies], is_category[varies]
     found = training.straight_index.nearest(xy, min(_NEIGHBOURS, max(len(rows), 3)), training.groups)
     effects = _effects(np.column_stack([attributes, days]), np.append(is_category, False), values, found)
-    nearness = 1 / (found.distances + np.median(found.distances[:, 2]).clip(0, 1e4) + 10)
+    nearness = inverse_distances(found.distances)
     rest = values - effects.sum(axis=1)
     level = (nearness * (rest - np.median(rest))[found.rows]).sum(axis=1) / nearness.sum(axis=1).clip(1e-300)
     effects = effects[:, :-1] - effects[:, :-1].mean(axis=0)
@@ -77,9 +77,6 @@ def fit_market(
 def _effects(attributes: Floats, is_category: Bools, values: Floats, found: Neighbours) -> Floats:
     """Give what a regression on some of the rows makes of each attribute, the last of which is the day."""
     rows, centre, unit = sample_rows(len(values), _REGRESSED_ROWS), np.median(values), usual_size(values)
-    basis, near = (
-        Basis.describe(attributes[rows], is_category, True),
-        Neighbours(found.distances[rows], found.rows[rows]),
-    )
-    hedonic, _ = fit_hedonic(basis, attributes, (values - centre) / unit, rows, near)
+    basis = Basis.describe(attributes[rows], is_category, dated=True)
+    hedonic, _ = fit_hedonic(basis, attributes, (values - centre) / unit, rows, found.take(rows))
     return np.asarray(unit * in_batches(lambda batch: hedonic.effects(attributes[batch]), len(values), 2000))

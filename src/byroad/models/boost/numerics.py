@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from byroad.support.arrays import Floats, Ints, Singles
+from byroad.support.arrays import Bools, Floats, Ints, Singles
 from byroad.support.kernels import in_chunks
 
 _WARM_UP = 20  # steps
@@ -57,6 +57,11 @@ def runs_of_rows(table: NDArray[Any]) -> tuple[Ints, Ints]:
     bits, is_first = table.view(f"u{table.itemsize}"), np.ones(len(table), bool)
     is_first[1:] = (bits[1:] != bits[:-1]).any(axis=1)
     return np.flatnonzero(is_first), np.cumsum(is_first) - 1
+
+
+def differ(one: Floats, other: Floats) -> Bools:
+    """Mark the cells that are not equal, where one gap equals another."""
+    return np.asarray((one != other) & ~(np.isnan(one) & np.isnan(other)))
 
 
 def times(rows: Singles, matrix: Singles) -> Singles:

@@ -46,7 +46,7 @@ class Predictor:
 
     def without_history(self, places: Places, numbers: Floats, spans: Spans | None = None) -> Estimate:
         """Value homes with these attributes at the places, as if the places' own homes had never been seen."""
-        own = self._own(places)
+        own = self._finder.find(places)
         rows = self._levels if places.own_history else self._levels_with_twins
         levels = np.where(own < 0, -1, self.fitted.levels[own])
         if not places.own_history:  # twins get the very same treatment
@@ -139,14 +139,11 @@ class Predictor:
         return self._readings.smearing * self._averaged_away(places, spans)
 
     def _measured(self, places: Places) -> tuple[Floats, Floats]:
-        sites = self.training.groups[self._own(places)]
+        sites = self.training.groups[self._finder.find(places)]
         return self._readings.measured(sites, _whole_days(places, self.inputs.spans(places)))
 
-    def _own(self, places: Places) -> Ints:
-        return self._finder.find(places) if places.own is None else places.own
-
     def _own_rows(self, places: Places) -> tuple[Ints, OwnRows]:
-        own = self._own(places)
+        own = self._finder.find(places)
         rows = np.flatnonzero((own >= 0) & places.own_history)
         spans = Spans(*(ends[rows] for ends in self.inputs.spans(places)))
         return rows, self.fitted.history.own_rows(self.training.groups[own[rows]], spans)

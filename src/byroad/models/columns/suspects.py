@@ -117,7 +117,7 @@ def absurd_values(values: Floats, marked: Bools) -> Bools:
     """Mark the few values that lie many times further out than all the others, as after a slip of the keyboard."""
     if len(others := values[~marked]) < _FEWEST_TO_JUDGE:
         return np.zeros(len(values), bool)
-    low, middle, high = np.quantile(others[:: len(others) // 20_000 + 1], [0.03, 0.5, 0.97], method="nearest")
+    low, middle, high = np.quantile(others[:: len(others) // _SAMPLED_ROWS + 1], [0.03, 0.5, 0.97], method="nearest")
     distances = np.abs(values - middle) * ~marked
     is_far = distances > _ABSURD * (high - low or np.inf)
     ladder = np.append(distances[~is_far].max(), np.sort(distances[is_far]))

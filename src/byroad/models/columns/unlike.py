@@ -22,6 +22,7 @@ _FAR_BELOW = 0.8  # of the least value, in a column that is always positive
 _STRAY = 10  # times the range of the middle 98%: a training value further out doesn't make its like familiar
 _YEARS_ON = 10
 _RARE_GAPS = 0.01
+_FLAGGED_SHARE = 0.03  # the most training rows that may have a telling gap
 _OPEN_LEVELS, _OPEN_SHARE = 30, 0.03  # with so many labels, and so many rows alone with theirs, new ones are ordinary
 _CONVERSIONS = {
     10.764: "between square metres and square feet",
@@ -134,12 +135,12 @@ def mention_other_dates(table: pd.DataFrame, schema: Schema) -> bool:
     return False
 
 
-def telling_gaps(columns: list[Usual], budget: float = 0.03) -> set[str]:
+def telling_gaps(columns: list[Usual]) -> set[str]:
     """Name the columns whose gaps the model has had too few of to learn from: the fullest, within a share of rows."""
     names, rows = set(), np.zeros(1, bool)
     for usual in sorted(columns, key=lambda each: each.gaps.sum()):
         is_a_level = usual.column.kind == "category" and usual.gaps.mean() > _RARE_GAPS  # blank often means "none"
-        if not is_a_level and (rows | usual.gaps).mean() <= budget:
+        if not is_a_level and (rows | usual.gaps).mean() <= _FLAGGED_SHARE:
             names.add(usual.column.name)
             rows = rows | usual.gaps
     return names

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -12,10 +12,11 @@ import numpy as np
 from byroad.models.base import SAMPLED_ROWS, Abilities, Estimate, RoadRegressor
 from byroad.models.comparables import Choice, shares
 from byroad.models.knn import tuning as grid
-from byroad.models.knn.weights import MOST_NEIGHBOURS, Weighting, Weights, weigh, weighted_mean
+from byroad.models.knn.weights import Weighting, Weights, weigh, weighted_mean
 from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points
+from byroad.network.neighbours import checked_count
 from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
@@ -70,7 +71,7 @@ class RoadKNN(RoadRegressor[Weighting]):
     def kneighbors(self, X: Points, n_neighbors: int | None = None) -> tuple[Floats, Ints]:
         """Give road distances in metres and training row numbers, nearest first; inf and -1 where none is in reach."""
         locations = self._places(X).locations
-        k = self.fitted_.n_neighbors if n_neighbors is None else _checked_count(n_neighbors)
+        k = self.fitted_.n_neighbors if n_neighbors is None else checked_count(n_neighbors, "n_neighbors")
         distances, rows = self.training_.index.nearest(locations, k)
         return distances, np.where(rows < 0, -1, self.training_.rows[rows])
 
@@ -161,7 +162,7 @@ class RoadKNN(RoadRegressor[Weighting]):
         if self.weights not in ("auto", *_KINDS):
             raise ByroadError(f"weights must be 'uniform', 'power', 'softmax' or 'auto', not {self.weights!r}.")
         if self.n_neighbors != "auto":
-            _checked_count(self.n_neighbors)
+            checked_count(self.n_neighbors, "n_neighbors")
         for name, words, may_be_zero in (
             ("power", ["auto"], True),
             ("temperature", ["auto"], False),
@@ -177,9 +178,3 @@ class RoadKNN(RoadRegressor[Weighting]):
 
 def _or_grid(setting: Any, options: Sequence[Any]) -> Sequence[Any]:
     return options if setting == "auto" else [setting]
-
-
-def _checked_count(n_neighbors: Any) -> int:
-    if not isinstance(n_neighbors, Integral) or not 1 <= int(n_neighbors) <= MOST_NEIGHBOURS:
-        raise ByroadError(f"n_neighbors must be a whole number from 1 to {MOST_NEIGHBOURS:,}, not {n_neighbors!r}.")
-    return int(n_neighbors)

@@ -9,11 +9,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from byroad.network.neighbours import MOST_NEIGHBOURS
 from byroad.support.arrays import Floats
 
 Weights: TypeAlias = Literal["uniform", "power", "softmax"]
 
-MOST_NEIGHBOURS = 10_000
 _EPSILON = 1e-7
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from byroad.models import homes
 from byroad.models.kriging import robust as huber
-from byroad.models.kriging.groups import distances_from_first
 from byroad.models.kriging.likelihood import estimate_parameters
 from byroad.models.kriging.mesh import Mesh
 from byroad.models.kriging.posterior import Field
@@ -19,7 +19,6 @@ from byroad.network.locations import Locations
 from byroad.support.arrays import Floats, Ints
 from byroad.support.progress import step
 
-_SAME_HOME = 250.0  # metres; a home's coordinates may differ between its sales
 _NOISE_DOUBLES_AT = 100.0  # metres from the road
 _KERB = 10.0  # metres; the trend follows log(1 + access / this)
 _LEAST_SETBACK_SPREAD = 0.1  # under this, the rows can't show what standing back does
@@ -83,9 +82,9 @@ def fit_field(
     tamed = huber.tame(values) if robust else values
     with step("Estimating the field's range and noise"):
         # One row stands for each home, or its repeats would pass for a field with little noise.
-        homes = np.union1d(np.flatnonzero(repeats == 1), np.unique(groups, return_index=True)[1])
-        sampled, edges = sample_region(network, locations[homes])
-        rows = homes[sampled]
+        one_each = np.union1d(np.flatnonzero(repeats == 1), homes.first_rows(groups))
+        sampled, edges = sample_region(network, locations[one_each])
+        rows = one_each[sampled]
         mesh = Mesh(network, locations[rows], np.arange(len(rows)), smoothness, edges)
         parameters = estimate_parameters(mesh, tamed[rows], design[rows], _noisiness(mesh.locations))
     with step("Fitting the field"):
@@ -127,5 +126,4 @@ def _noisiness(locations: Locations) -> Floats:
 
 def _repeats(locations: Locations, groups: Ints) -> Ints:
     """Count the rows of each row's home, which together weigh as one. A group that spreads further is no home."""
-    is_home = np.bincount(groups, distances_from_first(locations.xy, groups) > _SAME_HOME) == 0
-    return np.where(is_home, np.bincount(groups), 1)[groups]
+    return np.where(homes.is_wider(locations.xy, groups, homes.SAME_HOME), 1, np.bincount(groups))[groups]

@@ -10,19 +10,13 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
+from byroad.models import homes
 from byroad.support.arrays import Bools, Floats, Ints, starts_of
 
 _MOST_NODES = 16
 _NEAR = 1000.0  # metres
 _FEW_SCATTERED = 50  # so many add little fill
 _FOLDS = 10
-
-
-def distances_from_first(xy: Floats, groups: Ints) -> Floats:
-    """Give the straight-line distance from each row to the first row of its group."""
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    distances: Floats = np.hypot(*(xy - xy[first[group]]).T)
-    return distances
 
 
 class GroupLayout:
@@ -33,7 +27,7 @@ class GroupLayout:
         _, first_row, self.row_cell = np.unique(keys, return_index=True, return_inverse=True)
         self._cell_node, sizes = row_node[first_row], np.bincount(groups[first_row])
         first_cell = starts_of(sizes)[:-1]
-        scattered = np.bincount(groups, distances_from_first(xy, groups) > _NEAR) > 0
+        scattered = homes.is_wider(xy, groups, _NEAR)
         small = (sizes <= _MOST_NODES) & (~scattered | (np.count_nonzero(scattered) <= _FEW_SCATTERED))
         # For each size of small group, the cells of one group a row.
         self._blocks = [

@@ -37,10 +37,8 @@ class Surface:
 
     def at(self, locations: Locations) -> tuple[Floats, Floats]:
         """Give the field's mean and variance, without the noise, at locations that are on the network."""
-        link = self.split.link_at(locations)
-        start = self.split.start[link]
-        length = self.split.stop[link] - start
-        shares = (locations.offset - start) / np.maximum(length, 1e-9)
+        link, shares = self.split.locate(locations)
+        length = self.split.stop[link] - self.split.start[link]
         weights, left = bridge(self.parameters.kappa * length, shares, self.smoothness)
         of_ends = ((self.covariances[link] * weights[:, None]).sum(axis=2) * weights).sum(axis=1)
         return (weights * self.means[link]).sum(axis=1), np.maximum(of_ends + self.parameters.sill * left, 0)

@@ -42,9 +42,8 @@ class Labels:
 
     def read(self, locations: Locations, nearest_rows: Ints) -> Estimate:
         """Give the mean of the strongest bin. A place that no label reached takes its nearest training row's bin."""
-        link = self.graph.link_at(locations)
-        start, stop, ends = self.graph.start[link], self.graph.stop[link], self.graph.nodes[link]
-        along = ((locations.offset - start) / np.maximum(stop - start, 1e-9))[:, None]
+        link, shares = self.graph.locate(locations)
+        ends, along = self.graph.nodes[link], shares[:, None]
         strength = (1 - along) * self.strength[ends[:, 0]] + along * self.strength[ends[:, 1]]
         strongest = strength == strength.max(axis=1, keepdims=True)  # bins that tie share the answer
         value = (strongest * self.bin_means).sum(axis=1) / strongest.sum(axis=1)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
-from byroad.network.diagnose import check_on_network
+from byroad.network.diagnose import locate_checked
 from byroad.network.features.attributes import road_attributes
 from byroad.network.features.centrality import RouteChoice, betweenness
 from byroad.network.features.diffusion import diffuse
@@ -54,8 +54,7 @@ def street_features(network: Network, points: Points) -> pd.DataFrame:
     The table has the points' index, and its columns depend on the network alone. A point that has
     no coordinates or is off the network gets an empty row.
     """
-    locations = network.locate(points)
-    check_on_network(network, points, locations)
+    locations = locate_checked(network, points)
     rows = np.flatnonzero(locations.on_network)
     table = measure_streets(network, locations[rows]).set_axis(rows).reindex(pd.RangeIndex(len(locations)))
     return table.set_axis(points.index) if isinstance(points, pd.DataFrame | pd.Series) else table

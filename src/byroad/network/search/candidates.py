@@ -15,6 +15,10 @@ class Neighbours(NamedTuple):
     distances: Floats
     rows: Ints
 
+    def take(self, queries: Ints | slice) -> "Neighbours":
+        """Keep some of the queries."""
+        return Neighbours(self.distances[queries], self.rows[queries])
+
 
 class SortedPoints(NamedTuple):
     """The known points in order along each edge: edge e's are at `starts[e]:starts[e + 1]`."""

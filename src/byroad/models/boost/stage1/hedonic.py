@@ -57,8 +57,7 @@ def fit_hedonic(
 
     Also give how far each of those rows pulled its own prediction.
     """
-    neighbours, distances = found.rows[:, :_NEIGHBOURS], found.distances[:, :_NEIGHBOURS]
-    nearness = 1 / (distances + np.median(distances[:, 2]).clip(0, 1e4) + 10)
+    neighbours, nearness = found.rows[:, :_NEIGHBOURS], inverse_distances(found.distances[:, :_NEIGHBOURS])
     shares = np.column_stack([np.ones(len(rows)), -_CANCELLED * nearness / nearness.sum(axis=1, keepdims=True)])
     members = np.column_stack([rows, neighbours.clip(0)])
 
@@ -71,6 +70,11 @@ def fit_hedonic(
     table -= table.mean(axis=0)
     weights, loo_correction = _robust_ridge(table[:, :-1], table[:, -1], basis.attribute)
     return Hedonic(basis, weights.astype(np.float32)), loo_correction
+
+
+def inverse_distances(distances: Floats) -> Floats:
+    """Weigh neighbours, softened by the usual distance to the third, so that the nearest can't take all the weight."""
+    return np.asarray(1 / (distances + np.median(distances[:, 2]).clip(0, 1e4) + 10))
 
 
 def _robust_ridge(design: Floats, target: Floats, attribute: Ints) -> tuple[Floats, Floats]:

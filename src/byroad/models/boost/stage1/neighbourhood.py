@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from byroad.models import homes
 from byroad.models.boost.numerics import in_batches, usual_size, weighted_medians
 from byroad.models.boost.stage1.attribute_index import AttributeIndex, Space
 from byroad.models.boost.stage1.neighbour_kernel import NeighbourKernel, Pairs
@@ -78,8 +79,7 @@ class Neighbourhood:
 
         def pair_up(rows: slice) -> Pairs:
             own = None if groups is None else (groups[rows], known_groups)
-            near = Neighbours(nearest.distances[rows], nearest.rows[rows])
-            return self._pair_up(profile[rows], scaled[rows], xy[rows], near, own)
+            return self._pair_up(profile[rows], scaled[rows], xy[rows], nearest.take(rows), own)
 
         return self._estimate(pair_up, *nearest.rows.shape)
 
@@ -174,8 +174,8 @@ def fit_neighbourhood(
     def pair_up(model: Neighbourhood, wanted: Ints) -> Pairs:
         def work(start: int, stop: int) -> Pairs:
             at = wanted[start:stop]
-            near, groups = Neighbours(nearest.distances[at], nearest.rows[at]), training.groups[rows[at]]
-            return model._pair_up(profile[at], own_worth[at], xy[rows[at]], near, (groups, training.groups))
+            groups = training.groups[rows[at]], training.groups
+            return model._pair_up(profile[at], own_worth[at], xy[rows[at]], nearest.take(at), groups)
 
         model._index  # noqa: B018 (built once, before the threads start)
         return Pairs.join(in_chunks(work, len(wanted), _BATCH))
@@ -185,7 +185,7 @@ def fit_neighbourhood(
     pairs = pair_up(model, everyone)
     model = replace(model, kernel=model.kernel.centred(pairs, known).improved(pairs, known, tame, aims, _PILOT_STEPS))
     if known.shape[1]:  # what the pilot found to matter says where to look for similar rows, and a sample how many
-        n_groups, sample = int(training.groups.max()) + 1, sample_rows(len(rows), _TRIAL_ROWS)
+        n_groups, sample = homes.count(training.groups), sample_rows(len(rows), _TRIAL_ROWS)
         space = Space.design(encoding, *model.kernel.attribute_slopes, n_groups, _REACH * unit, _SIMILAR_COUNTS[-1])
         trial = pair_up(replace(model, space=space), sample)
         weights, seen = model.kernel.apply(trial, known, tame)

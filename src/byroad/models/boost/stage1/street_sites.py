@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from byroad.models.boost.numerics import differ
 from byroad.models.training import Training
 from byroad.network.features.strokes import find_strokes, headings
 from byroad.network.graph import Network
@@ -90,9 +91,7 @@ class SiteRows:
 
     def varies(self, attributes: Floats) -> Bools:
         """Mark the attributes that belong to a reading and not to its site, such as the day's weather."""
-        own = attributes[self.first[self.site]]
-        differs = (attributes != own) & ~(np.isnan(attributes) & np.isnan(own))
-        return np.asarray(differs.mean(axis=0) > _CHANGES)
+        return np.asarray(differ(attributes, attributes[self.first[self.site]]).mean(axis=0) > _CHANGES)
 
 
 def split_into_blocks(xy: Floats, most: int) -> list[Ints]:
