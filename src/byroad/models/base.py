@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from byroad.models.batches import BATCH, along_lines, batches
-from byroad.models.calibration import Calibration, calibrate
+from byroad.models.calibration import Calibration, calibrate, distance_from_data
 from byroad.models.columns.schema import Schema, Target, TargetKind
 from byroad.models.columns.unlike import mention_other_dates
 from byroad.models.comparables import MOST_COMPARABLES, USUAL_COUNT, Choice, comparables_table, nearest_properties
@@ -30,7 +30,6 @@ from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
 from byroad.network.locations import Points
 from byroad.support.arrays import Bools, Floats, Ints
-from byroad.support.columns import match_name
 from byroad.support.errors import ByroadError, check_above
 from byroad.support.progress import log, step
 
@@ -39,12 +38,6 @@ if TYPE_CHECKING:
 
 SAMPLED_ROWS = 20_000  # enough for tuning and calibration, however many rows there are
 _RELEASE = version("byroad")
-_SEEN_ROWS_WORTH_A_WORD = 20
-_SEEN_ROWS = (
-    "These rows stand where the training rows do. If they are the training rows, they saw their own "
-    "values and look too good: use `byroad fit --held-out FILE` (held_out_predictions) for honest ones, or "
-    "--no-own-history (own_history=False) for a roll."
-)
 UNDATED = "Only RoadBoost, fitted with a column of dates (--date), follows time."
 
 Fitted = TypeVar("Fitted")
@@ -142,11 +135,9 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
 
     def _with_named_date(self, training: Training) -> Training:
         named = self._named_date()
-        return (
-            training
-            if named in (None, training.schema.date)
-            else training.described(replace(training.schema, date=named))
-        )
+        if named in (None, training.schema.date):
+            return training
+        return training.described(replace(training.schema, date=named))
 
     def _named_date(self) -> str | None:
         return self.get_params(deep=False).get("date") if self.abilities.dates else None
@@ -173,12 +164,12 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         places = self._checked_places(X, as_of, groups, own_history, allow_unlike)
         if statistic != "median":
             return np.array(self.predict_table(places, statistic=statistic)["prediction"])
-        self._mention_seen_rows(places)
+        self._checks.mention_seen(places, is_dated=self.date_ is not None)
         if not isinstance(X, Places):
             self._checks.mention_unlike(places)
         values = np.full(len(places), np.nan)
         for rows, batch in batches(places):
-            values[rows] = self._answer(batch).value if not places.own_history else along_lines(self._predict, batch)
+            values[rows] = along_lines(self._predict, batch) if places.own_history else self._answer(batch).value
         return self._within_bounds(values)
 
     def predict_interval(
@@ -229,9 +220,9 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         by_road = np.where(locations.on_network & ~training.index.can_reach(locations), np.inf, nearest)
         doubts = self._checks.doubts(places, by_road, calibration.familiar, calibration.mae, self._estimate)
         self._add_doubts(places, estimate, doubts)
-        self._mention_seen_rows(places, by_road)
+        self._checks.mention_seen(places, by_road, is_dated=self.date_ is not None)
 
-        apart = self._apart_from_own(places, nearest, has_history)
+        apart = distance_from_data(training, places, nearest, has_history, self.abilities.history)
         is_known_place = (apart == 0) & (places.own_history or self.abilities.history)
         regimes = calibration.regimes(is_known_place, has_history, estimate, apart, doubts.widening)
         lower, upper = regimes.bounds(level)
@@ -390,15 +381,6 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
         """A smooth surface can overshoot a target that is a count, a share, or yes or no."""
         return values.clip(*self.training_.bounds)
 
-    def _apart_from_own(self, places: Places, nearest: Floats, has_history: Bools) -> Floats:
-        """Give the distance to the nearest row that informed each estimate, as calibration measured it."""
-        apart = np.where(has_history, 0, nearest)
-        if places.own is not None and len(rows := np.flatnonzero((places.own >= 0) & ~has_history)):
-            training = self.training_
-            training = training.grouped(training.by_home) if self.abilities.history else training.by("address")
-            apart[rows] = training.others(places.own[rows], 1).distances[:, 0]
-        return np.where(np.isinf(apart), 0, apart)
-
     def _with_own(self, places: Places) -> Places:
         return replace(places, own=self.own_rows(places))
 
@@ -412,11 +394,7 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def locate(self, X: Points, as_of: Any = None, groups: ArrayLike | None = None, own_history: bool = True) -> Places:
         """Attach the caller's rows. Their columns may be in any letter case, as a file's are."""
         places = Places.locate(self.training_.network, X, as_of, groups, own_history)
-        used = filter(None, [*self.attributes_, self.date_])
-        if spellings := {
-            found: name for name in used if (found := match_name(name, places.table.columns)) not in (None, name)
-        }:
-            places = replace(places, table=places.table.rename(columns=spellings))
+        places = places.spelt_as(filter(None, [*self.attributes_, self.date_]))
         if as_of is not None and self.date_ is None:
             log.warning(f"The valuation date changes nothing. {UNDATED}")
         elif as_of is None and self.date_ not in (None, *places.table.columns):
@@ -435,13 +413,3 @@ class RoadRegressor(RegressorMixin, BaseEstimator, ABC, Generic[Fitted]):  # typ
     def _check_fitted(self) -> None:
         if not hasattr(self, "fitted_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-
-    def _mention_seen_rows(self, places: Places, nearest: Floats | None = None) -> None:
-        """Say so when the rows asked about are the training rows. At another date they are a fair question."""
-        if not places.own_history or (self.date_ is not None and places.as_of is not None):
-            return
-        seen = 0 if nearest is None or self.date_ is not None else np.count_nonzero(nearest == 0)
-        usable = np.count_nonzero(places.locations.on_network)
-        are_among = seen >= min(_SEEN_ROWS_WORTH_A_WORD, len(self.training_)) and seen >= 0.99 * usable
-        if are_among or self.training_.came_from(places):
-            log.warning(_SEEN_ROWS)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from byroad.models import homes
 from byroad.models.intervals import Estimate, Intervals
 from byroad.models.status import Familiar
-from byroad.models.training import HoldOut, Training
+from byroad.models.training import HoldOut, Places, Training
 from byroad.support.arrays import Bools, Floats, Ints
 
 _FEWEST_ROWS = 50  # of a regime; with fewer, its queries take the interval of a new place
@@ -120,6 +120,17 @@ def calibrate(
         known_place=known_place,
         known_home=known_home,
     )
+
+
+def distance_from_data(
+    training: Training, places: Places, nearest: Floats, has_history: Bools, tells_homes_apart: bool
+) -> Floats:
+    """Give the distance to the nearest row that informed each estimate, as `calibrate` measures it."""
+    apart = np.where(has_history, 0, nearest)
+    if places.own is not None and len(rows := np.flatnonzero((places.own >= 0) & ~has_history)):
+        training = training.grouped(training.by_home) if tells_homes_apart else training.by("address")
+        apart[rows] = training.others(places.own[rows], 1).distances[:, 0]
+    return np.where(np.isinf(apart), 0, apart)
 
 
 def _errors(found: _HeldOut, training: Training) -> Errors:

@@ -31,6 +31,12 @@ _MATTERS = 1.03  # the least widening for which a gap is worth a word
 # Held-out rows can't show the error on what was never seen. benchmarks/unlike.py measures how these cover.
 _UNSEEN_WIDENING = 1.25
 _STREET_WIDENING = {True: (1.1, 1.1), False: (1.5, 2.0)}  # for a price or not: an unsampled class, and a dead end
+_SEEN_ROWS_WORTH_A_WORD = 20
+_SEEN_ROWS = (
+    "These rows stand where the training rows do. If they are the training rows, they saw their own "
+    "values and look too good: use `byroad fit --held-out FILE` (held_out_predictions) for honest ones, or "
+    "--no-own-history (own_history=False) for a roll."
+)
 
 
 class Doubts:
@@ -135,6 +141,16 @@ class RowChecks:
                 found.append(f"{name} ({count:,})")
         if found:
             log.warning(f"Some cells are empty or unlike the training rows': {', '.join(found)}. See predict_table.")
+
+    def mention_seen(self, places: Places, nearest: Floats | None = None, *, is_dated: bool) -> None:
+        """Say so when the rows asked about are the training rows. At another date they are a fair question."""
+        if not places.own_history or (is_dated and places.as_of is not None):
+            return
+        seen = 0 if nearest is None or is_dated else np.count_nonzero(nearest == 0)
+        usable = np.count_nonzero(places.locations.on_network)
+        are_among = seen >= min(_SEEN_ROWS_WORTH_A_WORD, len(self._training)) and seen >= 0.99 * usable
+        if are_among or self._training.came_from(places):
+            log.warning(_SEEN_ROWS)
 
     def doubts(
         self, places: Places, nearest: Floats, familiar: Familiar, mae: float, estimate: Callable[[Places], Estimate]

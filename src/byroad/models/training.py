@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -21,6 +22,7 @@ from byroad.network.graph import Network
 from byroad.network.locations import Locations, Points, other_columns
 from byroad.network.search.nearest import Neighbours, RoadIndex
 from byroad.support.arrays import Bools, Floats, Ints, sample_rows
+from byroad.support.columns import match_name
 from byroad.support.dates import parse_dates, to_days
 from byroad.support.errors import ByroadError
 
@@ -72,6 +74,11 @@ class Places:
             )
         period = None if as_of is None else Period.of(as_of)
         return cls(locations, other_columns(points, len(locations)), period, labels, own_history)
+
+    def spelt_as(self, names: Iterable[str]) -> Places:
+        """Rename the columns that differ from these names only in letter case."""
+        renamed = {found: name for name in names if (found := match_name(name, self.table.columns)) not in (None, name)}
+        return replace(self, table=self.table.rename(columns=renamed)) if renamed else self
 
     def __len__(self) -> int:
         return len(self.locations)
