@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from byroad.models import homes
 from byroad.models.intervals import Estimate, Intervals
@@ -74,22 +73,22 @@ class Regimes:
     widening: Floats
 
     def bounds(self, level: float) -> Floats:
-        return self._each(lambda intervals, some, widening: intervals.bounds(*some, level, widening), 2)
+        bounds = np.empty((2, len(self.nearest)))
+        for rows, intervals in self.parts:
+            bounds[:, rows] = intervals.bounds(self.estimate.take(rows), self.nearest[rows], level, self.widening[rows])
+        return bounds
 
     def mean(self) -> Floats:
-        return np.asarray(self._each(lambda intervals, some, _: intervals.mean(*some), 1)[0])
+        means = np.empty(len(self.nearest))
+        for rows, intervals in self.parts:
+            means[rows] = intervals.mean(self.estimate.take(rows), self.nearest[rows])
+        return means
 
     def chance_above(self, limit: float) -> Floats:
-        return np.asarray(
-            self._each(lambda intervals, some, widening: intervals.chance_above(*some, limit, widening), 1)[0]
-        )
-
-    def _each(self, work: Callable[[Intervals, tuple[Estimate, Floats], Floats], ArrayLike], count: int) -> Floats:
-        results = np.empty((count, len(self.nearest)))
+        chance, widening = np.empty(len(self.nearest)), self.widening
         for rows, intervals in self.parts:
-            some = Estimate(*(part[rows] for part in self.estimate)), self.nearest[rows]
-            results[:, rows] = work(intervals, some, self.widening[rows])
-        return results
+            chance[rows] = intervals.chance_above(self.estimate.take(rows), self.nearest[rows], limit, widening[rows])
+        return chance
 
 
 def calibrate(

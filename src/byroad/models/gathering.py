@@ -101,7 +101,8 @@ def _with_homes(training: Training) -> Training:
     # A register may list one sale on several rows.
     groups = homes.joined(groups, homes.numbered(site, training.values, training.days))
     found = replace(training, groups=groups)
-    vars(found).update({name: each for name, each in vars(training).items() if name == "screening"})
+    if "screening" in vars(training):  # it is slow, and the groups play no part in it
+        vars(found)["screening"] = training.screening
     return found
 
 

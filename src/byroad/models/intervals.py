@@ -73,6 +73,7 @@ class Intervals:
         centres = np.array([np.median(held_out.value[band]) if len(band) else 0.0 for band in bands])
         # Each row counts towards the bands as it will later draw from them, so the totals match exactly.
         shares = np.array([np.interp(held_out.value, centres, peak) for peak in np.eye(len(bands))])
+        means = shares @ (scale * _without_absurd(errors / scale)) / (shares @ scale) if len(truth) else np.zeros(1)
         return cls(
             scale_weights=weights,
             usual_distance=usual,
@@ -82,9 +83,7 @@ class Intervals:
             band_centres=centres,
             band_starts=starts,
             scores=np.concatenate([np.sort(errors[band] / scale[band]) for band in bands]),
-            mean_scores=shares @ (scale * _without_absurd(errors / scale)) / (shares @ scale)
-            if len(truth)
-            else np.zeros(1),
+            mean_scores=means,
         )
 
     def bounds(
@@ -99,21 +98,17 @@ class Intervals:
             widening * self._in_target_units(reach, estimate, nearest) + _ROUNDING * np.abs(estimate.value)
             for reach in reaches.T
         )
-        return self._within_bounds(estimate.value - below, estimate), self._within_bounds(
-            estimate.value + above, estimate
-        )
+        lower, upper = estimate.value - below, estimate.value + above
+        return self._within_bounds(lower, estimate), self._within_bounds(upper, estimate)
 
     def mean(self, estimate: Estimate, nearest: Floats) -> Floats:
         """Shift predictions so that they add up to the true total."""
-        return self._within_bounds(
-            estimate.value + self._in_target_units(self.mean_scores, estimate, nearest), estimate
-        )
+        shift = self._in_target_units(self.mean_scores, estimate, nearest)
+        return self._within_bounds(estimate.value + shift, estimate)
 
     def chance_above(self, estimate: Estimate, nearest: Floats, limit: float, widening: Floats | float = 1.0) -> Floats:
         """Give the chance that the true value exceeds `limit`."""
-        needed = (
-            (limit - estimate.value) / widening / _scale(self.scale_weights, estimate, nearest / self.usual_distance)
-        )
+        needed = (limit - estimate.value) / widening / self._scale_at(estimate, nearest)
         bands = np.split(self.scores, self.band_starts[1:-1])
         chances = [(len(band) - np.searchsorted(band, needed, "right") + 0.5) / (len(band) + 1) for band in bands]
         shares = [np.interp(estimate.value, self.band_centres, peak) for peak in np.eye(len(bands))]
@@ -131,9 +126,11 @@ class Intervals:
                 return reaches
         return np.full(2, reaches.max() * _stretch(len(self.scores) / self.repeats, level))
 
+    def _scale_at(self, estimate: Estimate, nearest: Floats) -> Floats:
+        return _scale(self.scale_weights, estimate, nearest / self.usual_distance)
+
     def _in_target_units(self, band_scores: Floats, estimate: Estimate, nearest: Floats) -> Floats:
-        scale = _scale(self.scale_weights, estimate, nearest / self.usual_distance)
-        return scale * np.interp(estimate.value, self.band_centres, band_scores)
+        return self._scale_at(estimate, nearest) * np.interp(estimate.value, self.band_centres, band_scores)
 
     def _within_bounds(self, values: Floats, estimate: Estimate) -> Floats:
         return values.clip(np.minimum(self.lowest, estimate.value), np.maximum(self.highest, estimate.value))

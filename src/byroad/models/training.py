@@ -48,9 +48,7 @@ class Places:
     groups: pd.Series | None = None  # the caller's name for each row's home or site
     own_history: bool = True  # whether a home's own training rows may count
     own: Ints | None = None  # a training row of each row's own home, or -1; None until a model has looked
-    encoded: EncodedTable = field(
-        default=_NO_TABLE, repr=False, metadata={"derived": True}
-    )  # follows `table` by itself
+    encoded: EncodedTable = field(default=_NO_TABLE, repr=False, metadata={"derived": True})  # always of `table`
 
     def __post_init__(self) -> None:
         if self.encoded.table is not self.table:
@@ -125,9 +123,10 @@ class Training:
 
     def subset(self, rows: Ints) -> Training:
         """Keep some of the rows, as for a fold."""
-        numbers = homes.numbered(self.groups[rows]), homes.numbered(self.place[rows]), self.rows[rows]
-        kept = self.places[rows], self.values[rows], *numbers
-        return Training(self.network, *kept, self.n_rows, self.left_out, self.schema)
+        groups, place = homes.numbered(self.groups[rows]), homes.numbered(self.place[rows])
+        return replace(
+            self, places=self.places[rows], values=self.values[rows], groups=groups, place=place, rows=self.rows[rows]
+        )
 
     def without(self, marked: dict[str, Bools]) -> Training:
         """Set the marked rows aside, count them by reason, and describe the rest anew."""
@@ -145,7 +144,11 @@ class Training:
 
     def by(self, held: HoldOut) -> Training:
         """Give the same rows, grouped by what is held out together."""
-        return self if held == "home" else getattr(self, f"_by_{held}")
+        if held == "place":
+            return self._by_place
+        if held == "address":
+            return self._by_address
+        return self._by_row if held == "row" else self
 
     @cached_property
     def _by_place(self) -> Training:

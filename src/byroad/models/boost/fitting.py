@@ -65,13 +65,13 @@ def _fit(training: Training, inputs: Inputs, roads: bool, trend: Trend) -> Boost
     market, timed = None, np.zeros(len(training))
     if inputs.date is not None:
         with step("Following the dates"):
-            known = attributes, inputs.columns.is_category, values
-            market = fit_market(training, *known, scale.is_log, trend, inputs.usual_span)
+            is_category = inputs.columns.is_category
+            market = fit_market(training, attributes, is_category, values, scale.is_log, trend, inputs.usual_span)
             timed = market.at(training.locations.xy, attributes, Spans(days, days))
 
     levels: Ints = np.arange(len(training), dtype=np.int32)
     if homes.count(training.groups) < len(training):
-        levels = homes.numbered(training.groups, training.place, homes.hash_rows(np.zeros(len(days)), attributes))
+        levels = homes.numbered(training.groups, training.place, attributes)
     level_values, noise = means_and_noise(values - timed, levels)
     numbers = inputs.numbers(attributes[homes.first_rows(levels)], np.bincount(levels, days) / np.bincount(levels))
     rows = level_rows(training, levels)
@@ -88,10 +88,8 @@ def _fit(training: Training, inputs: Inputs, roads: bool, trend: Trend) -> Boost
     tested = tested[:: len(tested) // _PAIRED_ROWS + 1]
     history, pairs = fit_history(training.groups, days, residuals, held_out.spread, counts, tested, is_price)
     with_history = Estimate(*np.full((2, len(training)), np.nan))
-    with_history.value[pairs.rows], with_history.spread[pairs.rows] = (
-        held_out.value[pairs.rows] + pairs.shift,
-        pairs.spread,
-    )
+    with_history.value[pairs.rows] = held_out.value[pairs.rows] + pairs.shift
+    with_history.spread[pairs.rows] = pairs.spread
     tail = float(np.quantile(np.abs(residuals) / held_out.spread.clip(1e-12), 0.9)) / 1.645
     return Boosted(inputs, scale, market, levels, stack, history, noise, held_out, with_history, max(tail, 1.0))
 

@@ -111,9 +111,8 @@ class Predictor:
         assert fitted.market is not None
         index, known, (values, spread) = fitted.market.index, self.training.places[rows], fitted.held_out
         if fitted.scale.is_log:  # in today's money
-            mae *= (
-                np.exp(values[rows] - self.market(known, self.inputs.encode(known))).sum() / np.exp(values[rows]).sum()
-            )
+            today = np.exp(values[rows] - self.market(known, self.inputs.encode(known)))
+            mae *= today.sum() / np.exp(values[rows]).sum()
         lateness = self._lateness(index, Spans(*2 * [index.last_day + index.horizons]), spread.mean().clip(1e-12))
         months = pd.Index(np.rint(12 * index.horizons / YEAR).astype(int), name="months")
         table = pd.DataFrame({"index_error": index.back_test_errors, "mae": mae * np.sqrt(1 + lateness)}, months)

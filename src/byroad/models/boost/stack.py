@@ -70,11 +70,14 @@ def fit_stack(
     )
     start = first_stage.estimate(evidence)
     importance = np.exp(_IMPORTANCE * is_log * (unit * start).clip(-2, 2))
-    targets = values[rows], importance / importance.mean(), training.groups[rows]
-    second_stage = fit_second_stage(evidence, start, first_stage.hedonic.basis, is_category[first_stage.used], *targets)
+    importance = importance / importance.mean()
+    basis, groups = first_stage.hedonic.basis, training.groups[rows]
+    second_stage = fit_second_stage(
+        evidence, start, basis, is_category[first_stage.used], values[rows], importance, groups
+    )
 
     fold = np.full(len(training), -1)
-    fold[training.groups[rows]] = second_stage.fold
+    fold[groups] = second_stage.fold
     stack = Stack(centre, unit, first_stage, second_stage, fold[training.groups])
     value, spread = np.empty((2, len(training)))
     value[rows], spread[rows] = centre + unit * (start + second_stage.held_out[0]), unit * second_stage.held_out[1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from byroad.models.base import Estimate, RoadRegressor
 from byroad.models.knn.weights import Weighting, weigh, weighted_mean
-from byroad.models.kriging.fitting import Belief, FittedField, fit_field
+from byroad.models.kriging.fitting import FittedField, Moments, fit_field
 from byroad.models.target_transform import TargetTransform
 from byroad.models.training import HoldOut, Places, Training
 from byroad.network.graph import Network
@@ -17,7 +17,7 @@ from byroad.network.locations import Locations, Points
 from byroad.support.arrays import Floats, Ints
 from byroad.support.errors import ByroadError
 
-_ACROSS_WATER = Weighting(20, "power", min_distance=50.0, power=1.0)
+_STRAIGHT_LINE = Weighting(20, "power", min_distance=50.0, power=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ class RoadKriging(RoadRegressor[Kriged]):
         """Give the variance of a new row at each point, noise included; of its logarithm where that is modelled."""
         locations = self._places(X).locations
         usable, variance = locations[locations.on_network], np.full(len(locations), np.nan)
-        variance[locations.on_network] = self._believe(usable).variance + self.fitted_.field.noise(usable)
+        variance[locations.on_network] = self._moments(usable).variance + self.fitted_.field.noise(usable)
         return variance
 
     def _fit(self, training: Training) -> Kriged:
@@ -92,38 +92,40 @@ class RoadKriging(RoadRegressor[Kriged]):
         if self.robust not in (True, False):
             raise ByroadError(f"robust must be True or False, not {self.robust!r}.")
         scale = TargetTransform.choose(training.values, self.log_target)
-        rows = training.locations, scale.forward(training.values), training.groups
-        field, held_out = fit_field(training.network, *rows, smoothness=int(self.smoothness), robust=self.robust)
+        scaled, smoothness = scale.forward(training.values), int(self.smoothness)
+        field, held_out = fit_field(
+            training.network, training.locations, scaled, training.groups, smoothness=smoothness, robust=self.robust
+        )
         return Kriged(scale, field, *held_out)
 
     def _estimate(self, places: Places) -> Estimate:
-        return self._in_target_units(self._believe(places.locations), places.locations)
+        return self._in_target_units(self._moments(places.locations), places.locations)
 
     def _held_out(self, rows: Ints, held: HoldOut) -> Estimate | None:
         if self.training_.by(held) is not self.training_:
             return None
         training, locations = self.training_, self.training_.locations[rows]
-        belief = Belief(self.fitted_.held_out_mean[rows], self.fitted_.held_out_variance[rows])
+        moments = Moments(self.fitted_.held_out_mean[rows], self.fitted_.held_out_variance[rows])
         stranded = training.index.nearest(locations, 1, training.groups[rows], training.groups).rows[:, 0] < 0
         if stranded.any():
-            across = self._across_water(locations[stranded], training.groups[rows[stranded]])
-            belief.mean[stranded], belief.variance[stranded] = across
-        return self._in_target_units(belief, locations)
+            fallback = self._by_straight_line(locations[stranded], training.groups[rows[stranded]])
+            moments.mean[stranded], moments.variance[stranded] = fallback
+        return self._in_target_units(moments, locations)
 
-    def _believe(self, locations: Locations) -> Belief:
-        belief = self.fitted_.field.predict(locations)
+    def _moments(self, locations: Locations) -> Moments:
+        moments = self.fitted_.field.predict(locations)
         if (stranded := ~self.training_.index.can_reach(locations)).any():
-            belief.mean[stranded], belief.variance[stranded] = self._across_water(locations[stranded])
-        return belief
+            moments.mean[stranded], moments.variance[stranded] = self._by_straight_line(locations[stranded])
+        return moments
 
-    def _across_water(self, locations: Locations, groups: Ints | None = None) -> Belief:
+    def _by_straight_line(self, locations: Locations, groups: Ints | None = None) -> Moments:
         """The field knows nothing of an island without data, so straight-line neighbours stand in."""
-        found = self.training_.straight_index.nearest(locations.xy, _ACROSS_WATER.n_neighbors, groups)
+        found = self.training_.straight_index.nearest(locations.xy, _STRAIGHT_LINE.n_neighbors, groups)
         values = self.fitted_.scale.forward(self.training_.values[found.rows])
-        weights = weigh(found.distances, _ACROSS_WATER)
+        weights = weigh(found.distances, _STRAIGHT_LINE)
         mean = weighted_mean(values, weights)
-        return Belief(mean, weighted_mean((values - mean[:, None]) ** 2, weights))
+        return Moments(mean, weighted_mean((values - mean[:, None]) ** 2, weights))
 
-    def _in_target_units(self, belief: Belief, locations: Locations) -> Estimate:
-        scale, deviation = self.fitted_.scale, np.sqrt(belief.variance + self.fitted_.field.noise(locations))
-        return Estimate(scale.back(belief.mean), scale.spread(belief.mean, deviation))
+    def _in_target_units(self, moments: Moments, locations: Locations) -> Estimate:
+        scale, deviation = self.fitted_.scale, np.sqrt(moments.variance + self.fitted_.field.noise(locations))
+        return Estimate(scale.back(moments.mean), scale.spread(moments.mean, deviation))

@@ -1,4 +1,4 @@
-"""Fit a trend and the field to values at locations: the one call that the estimators make."""
+"""Fit a trend and the field to values at locations: the one call that the estimator makes."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _LEAST_SETBACK_SPREAD = 0.1  # under this, the rows can't show what standing bac
 _SOFTENINGS = 6
 
 
-class Belief(NamedTuple):
+class Moments(NamedTuple):
     """The mean and the variance of the value at some locations, without the noise."""
 
     mean: Floats
@@ -44,10 +44,10 @@ class FittedField:
     def parameters(self) -> Parameters:
         return self.surface.parameters
 
-    def predict(self, locations: Locations) -> Belief:
+    def predict(self, locations: Locations) -> Moments:
         """Read the field at locations that are on the network."""
         mean, variance = self.surface.at(locations)
-        return Belief(self._trend(locations) + mean, variance)
+        return Moments(self._trend(locations) + mean, variance)
 
     def noise(self, locations: Locations) -> Floats:
         """Give the variance of a new row around the field."""
@@ -72,8 +72,8 @@ class FittedField:
 
 def fit_field(
     network: Network, locations: Locations, values: Floats, groups: Ints, *, smoothness: int = 1, robust: bool = False
-) -> tuple[FittedField, Belief]:
-    """Give the field, and what it believes at each row when that row's group is held out.
+) -> tuple[FittedField, Moments]:
+    """Give the field, and its moments at each row when that row's group is held out.
 
     The parameters and the trend stay fixed while a group is held out.
     """
@@ -98,7 +98,7 @@ def fit_field(
         coefficients = field.regress(design, values)
         trend = design @ coefficients
         mean, variance = field.held_out(values - trend)
-        return FittedField(coefficients, access_range, field.surface(values - trend)), Belief(trend + mean, variance)
+        return FittedField(coefficients, access_range, field.surface(values - trend)), Moments(trend + mean, variance)
 
 
 def _huber_fit(field: Field, design: Floats, values: Floats, start: Floats, noise: Floats) -> Floats:

@@ -92,9 +92,15 @@ def _keep_edges(split: SplitGraph, edges: Bools) -> SplitGraph:
     links = edges[split.edge]
     is_used = np.bincount(split.nodes[links].ravel(), minlength=split.n_nodes) > 0
     number = np.cumsum(is_used) - 1
-    kept = number[split.nodes[links]], split.edge[links], split.start[links], split.stop[links]
-    first_link = starts_of(np.diff(split.first_link) * edges)
-    return SplitGraph(int(is_used.sum()), *kept, first_link, number[split.location_node])
+    return SplitGraph(
+        n_nodes=int(is_used.sum()),
+        nodes=number[split.nodes[links]],
+        edge=split.edge[links],
+        start=split.start[links],
+        stop=split.stop[links],
+        first_link=starts_of(np.diff(split.first_link) * edges),
+        location_node=number[split.location_node],
+    )
 
 
 def _link_ends(split: SplitGraph, smoothness: int) -> csr_array:

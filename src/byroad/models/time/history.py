@@ -26,7 +26,7 @@ _PRICE_PRIOR, _MEASUREMENT_PRIOR = (0.35, 0.0), (0.8, 0.8)
 _NO_MARKET_SALE, _PAIRS_TO_JUDGE_BY = 5.0, 10
 _FIRMNESS = 5.0  # rows
 _ROUNDS = 15
-FEWEST_PAIRS = 50  # to learn the size of the errors from
+_FEWEST_PAIRS = 50  # to learn the size of the errors from
 
 
 class OwnRows(NamedTuple):
@@ -136,7 +136,7 @@ def fit_history(
         gram = trusted @ terms + _FIRMNESS * np.eye(len(prior))
         weights = prior + np.linalg.solve(gram, trusted @ (aims - terms @ prior))
     history = replace(history, weights=weights)
-    if len(rows) >= FEWEST_PAIRS:
+    if len(rows) >= _FEWEST_PAIRS:
         misses, signs = np.abs(aims - terms @ weights), _spread_terms(own, spread[rows] / size)
         history = replace(history, spread_weights=_spread_weights(signs, misses, is_price))
     pairs = Pairs(rows, *history.correct(own, spread[rows]))

@@ -34,9 +34,8 @@ class Space:
         repeats = encoding.n_distinct < n_groups / 2
         radius = _CIRCLE * (repeats * matching * sample.rarity.mean(axis=0) + encoding.is_category * APART * differing)
         stretch = np.concatenate([~encoding.is_category * differing, radius, radius]).astype(float)
-        dimensions = np.argsort(-stretch * _dimensions(sample, np.arange(len(stretch))).std(axis=0), kind="stable")[
-            :_DIMENSIONS
-        ]
+        spread = stretch * _dimensions(sample, np.arange(len(stretch))).std(axis=0)
+        dimensions = np.argsort(-spread, kind="stable")[:_DIMENSIONS]
         return cls(dimensions, stretch[dimensions], reach, count)
 
     def place(self, profile: Profile, xy: Floats) -> Floats:

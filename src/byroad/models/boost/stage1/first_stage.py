@@ -136,17 +136,18 @@ def fit_first_stage(
     kriging = None
     if is_kriged:
         with step("Comparing streets"):
-            regression = hedonic, residuals, loo_correction
-            kriging = fit_street_kriging(training, streets, attributes, is_category, *regression, warp)
+            kriging = fit_street_kriging(
+                training, streets, attributes, is_category, hedonic, residuals, loo_correction, warp
+            )
 
-    found = worth[rows] - loo_correction, neighbours, *_held_out(kriging, rows)
-    evidence = Evidence(attributes[rows], locations.xy[rows], streets, *found)
+    kriged, unseen_worth = _held_out(kriging, rows), worth[rows] - loo_correction
+    evidence = Evidence(attributes[rows], locations.xy[rows], streets, unseen_worth, neighbours, *kriged)
     errors, alternatives = residuals[rows] + loo_correction - neighbours.mean, evidence.alternatives
     prior, firmness = _MEASUREMENT_PRIOR if is_kriged and not is_price else _PRICE_PRIOR
     weights = fit_blend(alternatives, errors, np.ones(len(rows)), prior[: alternatives.shape[1]], firmness)
-    pulled = np.zeros(len(training))
-    pulled[rows] = loo_correction
-    return FirstStage(roads, used, hedonic, level, pulled, neighbourhood, kriging, weights), evidence
+    of_all_rows = np.zeros(len(training))
+    of_all_rows[rows] = loo_correction
+    return FirstStage(roads, used, hedonic, level, of_all_rows, neighbourhood, kriging, weights), evidence
 
 
 def _nearest(training: Training, queries: Locations, groups: Ints | None, n_attributes: int, roads: bool) -> Neighbours:

@@ -158,16 +158,17 @@ def fit_neighbourhood(
     worth: Floats,
     residuals: Floats,
     rows: Ints,
-    pulled: Floats,
+    loo_correction: Floats,
     nearest: Neighbours,
 ) -> tuple[Neighbourhood, NeighbourEstimates]:
     """Learn to predict some training `rows`' residuals from the `nearest` of other groups, and estimate them.
 
-    `pulled` is how far each of those rows drew its `worth` towards its own value.
+    `loo_correction` is how far each of those rows drew its `worth` towards its own value.
     """
     xy, size, known = training.locations.xy, usual_size(residuals), encoding.known
-    scaled, aims = (residuals / size).astype(np.float32), ((residuals[rows] + pulled) / size).astype(np.float32)
-    worths, own_worth = (worth / size).astype(np.float32), ((worth[rows] - pulled) / size).astype(np.float32)
+    scaled, worths = (residuals / size).astype(np.float32), (worth / size).astype(np.float32)
+    aims = ((residuals[rows] + loo_correction) / size).astype(np.float32)
+    own_worth = ((worth[rows] - loo_correction) / size).astype(np.float32)
     profile, tame = encoding.profile(known[rows], are_known=True), scaled.clip(-_WILDEST, _WILDEST)
     unit = float(np.median(nearest.distances[:, :_CLOSE][nearest.rows[:, :_CLOSE] >= 0]).clip(20, _FAR))
 

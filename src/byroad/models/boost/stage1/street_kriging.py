@@ -64,9 +64,9 @@ def fit_street_kriging(
     of_site = ~rows.varies(attributes) & (not training.schema.target.is_price)  # a price has only its day here
     site_effects = hedonic.only(of_site)
     effects = site_effects.predict(attributes)
-    features = streets.iloc[rows.first], np.column_stack([attributes[:, of_site], effects])[rows.first]
-    scaling = Scaling.describe(*features, np.append(is_category[of_site], False))
-    sites = scaling.sites(training.network, training.locations[rows.first], *features)
+    streets, site_attributes = streets.iloc[rows.first], np.column_stack([attributes[:, of_site], effects])[rows.first]
+    scaling = Scaling.describe(streets, site_attributes, np.append(is_category[of_site], False))
+    sites = scaling.sites(training.network, training.locations[rows.first], streets, site_attributes)
     covariance = StreetCovariance.first_guess(np.where(scaling.column < streets.shape[1], 1, _ATTRIBUTE_WEIGHT))
 
     values = rows.means(warped(residuals + effects, warp))
