@@ -118,6 +118,13 @@ def test_visits_with_a_new_gps_fix_and_a_new_value_are_one_site_or_home(kind, co
     assert 0.85 * count <= len(set(groups)) <= count
 
 
+def test_counters_for_each_direction_stay_apart():
+    counters = pd.concat([moved(KNOWN[:100], 3, seed) for seed in range(2)], ignore_index=True)
+    rows = pd.concat([counters.assign(day=day) for day in pd.date_range("2024-01", periods=4, freq="MS")])
+    values = rows.pop("price") * np.random.default_rng(0).lognormal(0, 0.05, len(rows))
+    assert len(set(byroad.RoadKNN(NETWORK).fit(rows, values, kind="measurement").training_.groups)) == 200
+
+
 def test_close_neighbours_in_a_smooth_field_stay_apart():
     assert len(set(byroad.RoadKNN(NETWORK).fit(HOMES, HOMES.geometry.x).training_.groups)) == len(HOMES)
 

@@ -90,7 +90,7 @@ def _with_homes(training: Training) -> Training:
     are_homes = homes.count(groups) < len(training) or (is_labelled and training.schema.date is None)
     has_keys = not are_homes and training.schema.target.is_price and not training.places.table.columns.empty
     keys = training.home_keys(training.places) if has_keys else None
-    site = sites(training.locations.xy, training.place, training.values, keys)
+    site = sites(training.locations.xy, training.place, training.values, training.days, keys)
     # Calibration sees to other groups' rows at the very same place, but not to copies beside it.
     if homes.count(site) == (homes.count(training.place) if are_homes else len(training)):
         return training

@@ -9,7 +9,7 @@ import numpy as np
 from byroad.models import homes
 from byroad.support.arrays import Floats, Ints, sample_rows
 
-_WINDOW, _ASKED = 5000, 600  # places that are judged, and those of them whose neighbours are counted
+_WINDOW, _ASKED = 2000, 300  # places that are judged, and those of them whose neighbours are counted
 _RADII = 2.0 ** np.arange(-1, 6)  # metres
 _NEIGHBOURS = 8
 _TIGHT = 0.7  # of the neighbours within twice a radius lie within it; half would along a street, a quarter in a plane
@@ -18,7 +18,7 @@ _ALIKE = 0.6  # a clump's differences in value, over those between clumps
 _COPIED = 0.25  # of the places have an equal one next door, beyond chance
 
 
-def sites(xy: Floats, place: Ints, values: Floats, keys: Ints | None = None) -> Ints:
+def sites(xy: Floats, place: Ints, values: Floats, days: Floats, keys: Ints | None = None) -> Ints:
     """Join the places that the data show to be one; give `place` itself if there are none.
 
     That shows as tight clumps of like values, or as many rows with a twin next door: in value, or in their `keys`.
@@ -42,8 +42,17 @@ def sites(xy: Floats, place: Ints, values: Floats, keys: Ints | None = None) -> 
         clumped = asked[distances[:, 0] <= radius]
         inside = np.abs(values[clumped] - values[rows[found[distances[:, 0] <= radius, 0]]]).mean()
         if inside < _ALIKE * _step_between_clumps(xy[rows], values[rows], radius):
-            joined = homes.joined(joined, _linked(xy, place, radius, np.zeros(len(place))))
+            clumps = _linked(xy, place, radius, np.zeros(len(place)))
+            joined = joined if _are_read_side_by_side(clumps, place, days) else homes.joined(joined, clumps)
     return joined
+
+
+def _are_read_side_by_side(clumps: Ints, place: Ints, days: Floats) -> bool:
+    """Places with a series each over the same dates are separate sites, such as a counter for each direction."""
+    readings = homes.first_rows(homes.numbered(place, days))
+    readings = readings[(np.bincount(clumps[homes.first_rows(place)]) > 1)[clumps[readings]]]
+    occasion, place = homes.numbered(clumps[readings], days[readings]), place[readings]
+    return bool(((np.bincount(occasion) > 1)[occasion] & (np.bincount(place) > 1)[place]).mean() > 0.5)
 
 
 def _window(xy: Floats) -> Ints:

@@ -33,7 +33,7 @@ class OwnRowFinder:
             own[training.in_district[own]] = -1
         if places.own_history and not self._place_tells:
             return own
-        has_twins = not places.own_history and self._tells_homes_apart
+        has_twins = not places.own_history and self.tells_homes_apart
         found = self._by_key.nearest(xy, self._keys(places), homes.NEXT_DOOR if has_twins else _SAME_ADDRESS)
         if places.own_history:
             found[training.in_district[found]] = -1
@@ -43,17 +43,18 @@ class OwnRowFinder:
     def twins(self) -> Ints:
         """The training rows' homes, joined where equal homes stand next door."""
         training = self._training
-        if not self._tells_homes_apart:
+        if not self.tells_homes_apart:
             return training.by_home if training.schema.target.is_price else training.by("address").groups
         return homes.with_twins(training.locations.xy, self._keys(training.places), training.by_home)
 
     @property
-    def _tells_homes_apart(self) -> bool:
+    def tells_homes_apart(self) -> bool:
+        """Whether attributes say which home a row is, and not its place alone."""
         training = self._training
         return self._by_attributes and training.schema.target.is_price and bool(training.screening.kept)
 
     def _keys(self, places: Places) -> Ints:
-        return self._training.home_keys(places) if self._tells_homes_apart else np.zeros(len(places), int)
+        return self._training.home_keys(places) if self.tells_homes_apart else np.zeros(len(places), int)
 
     @cached_property
     def _place_tells(self) -> bool:

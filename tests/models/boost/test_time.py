@@ -84,7 +84,7 @@ def test_a_roll_does_not_chase_sales(model, known):
     roll = model.predict(sold, own_history=False)
     assert np.abs(roll - price).mean() == pytest.approx(model.calibration_.mae, rel=0.1)
     next_door = sold.set_geometry(sold.translate(9, 9))
-    assert np.quantile(np.abs(model.predict(next_door, own_history=False) / roll - 1), 0.9) < 0.02
+    assert np.abs(model.predict(next_door, own_history=False) / roll - 1).max() < 0.02
     assert (model.contributions(sold[:5], own_history=False)["own_history"] == 1).all()
 
 

@@ -18,6 +18,7 @@ from byroad.models.time.index import Index
 from byroad.models.time.period import YEAR, Spans
 from byroad.models.time.readings import Readings
 from byroad.models.training import Places, Training
+from byroad.network.locations import Locations
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.dates import from_days, parse_dates
 
@@ -49,9 +50,11 @@ class Predictor:
         own = self._finder.find(places)
         rows = self._levels if places.own_history else self._levels_with_twins
         levels = np.where(own < 0, -1, self.fitted.levels[own])
+        locations = places.locations
         if not places.own_history:  # twins get the very same treatment
             levels = np.where(own < 0, -1, self._first_twin[levels])
-        value, spread = self.fitted.stack.estimate(rows, numbers, places.locations, levels)
+            locations = self._at_first_twin(locations, levels)
+        value, spread = self.fitted.stack.estimate(rows, numbers, locations, levels)
         return Estimate(value + self.market(places, numbers, spans), np.hypot(spread, self.fitted.noise))
 
     def market(self, places: Places, numbers: Floats, spans: Spans | None = None) -> Floats:
@@ -140,6 +143,14 @@ class Predictor:
     def _measured(self, places: Places) -> tuple[Floats, Floats]:
         sites = self.training.groups[self._finder.find(places)]
         return self._readings.measured(sites, _whole_days(places, self.inputs.spans(places)))
+
+    def _at_first_twin(self, locations: Locations, twins: Ints) -> Locations:
+        """Value equal homes next door at one spot, as the trees' steps could fall between them."""
+        if not self._finder.tells_homes_apart:
+            return locations
+        theirs, rows = self._levels.locations[twins], np.arange(len(locations))
+        moves = (twins >= 0) & (np.hypot(*(theirs.xy - locations.xy).T) <= 2 * homes.NEXT_DOOR)
+        return Locations.joined([locations, theirs])[rows + moves * len(rows)]
 
     def _own_rows(self, places: Places) -> tuple[Ints, OwnRows]:
         own = self._finder.find(places)
