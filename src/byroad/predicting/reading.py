@@ -64,7 +64,7 @@ class PlaceReader:
         self._columns = {name: own for name, own in found.items() if own is not None}
         self._kinds = {name: _KINDS[schema[name].kind] for name in self._columns}
         if options.groups is None:
-            self._groups = match_name(schema.group or schema.id or "", table.names)
+            self._groups = match_name(schema.home or "", table.names)
         else:
             self._groups = find_column(options.groups, table.names)
         self._values = ValueReader(table, reading.decimal, reading.date_order)

@@ -97,7 +97,7 @@ def edges_near(network: Network, xy: Floats) -> Bools:
     """Mark the edges with a segment whose bounds overlap those of `xy`."""
     start, end = network.xy[:-1], network.xy[1:]
     overlaps = (np.maximum(start, end) >= xy.min(axis=0)) & (np.minimum(start, end) <= xy.max(axis=0))
-    edges = network.measures[0][:-1][overlaps.all(axis=1)]
+    edges = network.measures.segment_edge[:-1][overlaps.all(axis=1)]
     return np.bincount(edges[edges >= 0], minlength=network.n_edges) > 0
 
 

@@ -112,7 +112,7 @@ def find_subject(
     spellings = {name: match_name(name, table.columns) for name in wanted}
     if missing := [name for name in model.attributes_ if spellings[name] is None and not match_name(name, changed)]:
         raise ByroadError(f"The model needs {', '.join(map(repr, missing))}. Add those columns, or use --set.")
-    group = match_name(schema.group or schema.id or "", table.columns)
+    group = match_name(schema.home or "", table.columns)
     return found.rename(columns={own: name for name, own in spellings.items()}), group and found[group]
 
 

@@ -170,7 +170,7 @@ def _with_values(task: Task, schema: Schema) -> tuple[Ints, dict[str, int]]:
 
 def _homes(schema: Schema, points: pd.DataFrame, groups: ArrayLike | None, rows: Ints) -> pd.Series | None:
     if groups is None:
-        name = match_name(schema.group or schema.id or "", list(points))
+        name = match_name(schema.home or "", list(points))
         return points[name].iloc[rows] if name else None
     if np.shape(groups) != (len(points),):
         raise ByroadError('groups must be one column with a value for each point, such as points["property"].')

@@ -148,6 +148,11 @@ class Schema:
     def __getitem__(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]
 
+    @property
+    def home(self) -> str | None:
+        """The column that says which home or site a new row is."""
+        return self.group or self.id
+
     def select(self, names: list[str]) -> Columns:
         return Columns(tuple(self[name] for name in names))
 

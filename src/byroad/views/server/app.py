@@ -133,7 +133,7 @@ def _app_page(subjects: Subjects) -> str:
         unit=unit_of(schema.target),
         fields=attribute_fields(model, model.typical_() | subjects.typical.fixed),
         dates=model.date_ and jsonable(known_range(schema[model.date_])),
-        group=schema.group or schema.id,
+        group=schema.home,
         id_name=id_name(model),
     )
 

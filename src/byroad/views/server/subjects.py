@@ -50,7 +50,7 @@ class Subjects:
         places, (assumed,) = self._locate([request], request.on_street)
         if request.group is not None:
             schema = self.model.schema_
-            index = pd.Index([request.group], name=schema.group or schema.id or "id")
+            index = pd.Index([request.group], name=schema.home or "id")
             places = replace(places, table=places.table.set_axis(index))
         subject = self._as_asked(places, request, request.date is not None)
         level = request.level or self.options.level
