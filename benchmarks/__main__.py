@@ -16,6 +16,7 @@ USUAL = (
     "boost",
     "segments",
     "valuations",
+    "daily_work",
     "everything",
 )
 

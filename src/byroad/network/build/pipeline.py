@@ -88,8 +88,9 @@ def build(
     xy, crs = to_metres(lines.xy, source_crs)
     levels = classified.roles.level
 
-    joined, gaps = join_shared_vertices(replace(lines, xy=xy), tolerance), 0
-    _check_scale(joined, source_crs)
+    drawn = join_shared_vertices(replace(lines, xy=xy), tolerance)
+    _check_scale(drawn, source_crs)
+    joined, gaps = drawn, 0
     if join_crossings:
         joined = join_at_crossings(_without_copies(joined, cut_edges(joined)), levels, tolerance)
     if tolerance and node_ids is None:
@@ -110,7 +111,7 @@ def build(
         "duplicate or without length": int(np.sum(with_lines & ~with_edges)),
     }
     summary = BuildSummary(len(roads), classified.scheme, {why: n for why, n in dropped.items() if n}, gaps)
-    copies = find_copies(geometry, with_lines & ~with_edges, with_edges)
+    copies = find_copies(geometry, drawn, with_lines & ~with_edges, with_edges)
     return Built(crs, source_crs, joined, edges, attributes, classified.roles, summary, copies)
 
 

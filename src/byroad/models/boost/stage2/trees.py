@@ -127,6 +127,8 @@ class Trees:
 def _bisect(edges: Floats, cells: Singles, step: int, bins: Ints) -> None:
     """Take one step of a binary search for all the cells, with no branch to guess, unlike `searchsorted`."""
     for column in range(len(edges)):
+        if edges[column, step - 1] == np.inf:  # it has fewer edges than the step
+            continue
         for row in range(cells.shape[1]):
             bins[column, row] += step * (cells[column, row] > edges[column, np.uint32(bins[column, row] + step - 1)])
 
