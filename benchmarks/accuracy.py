@@ -92,7 +92,8 @@ def held_out(name, task, fold):
     model = case.fit(~asked)
     intervals = None
     if case is cases(name)[-1] and fold in case.some_folds:
-        intervals = model.predict_table(case.points[asked]).assign(truth=case.target[asked])
+        intervals = model.predict_table(case.points[asked])
+        intervals = intervals.assign(truth=case.target[asked], reported=model.calibration_.mae)
     return np.abs(model.predict(case.points[asked]) - case.target[asked]), intervals
 
 
@@ -124,21 +125,17 @@ def covered(table):
 
 
 def intervals():
-    heading("Set", "Rows judged", "Covered", "Worst fifth")
+    heading("Set", "Rows judged", "Covered", "Worst fifth", "Ok", "Reported error, over the true")
     for case in every_case():
         if case is cases(case.name)[-1]:
             table = pd.concat(held_out(case.name, case.task, fold)[1] for fold in case.some_folds)
-            row(case.name, f"{len(table):,}", *covered(table))
+            ok, ratio = (table["status"] == "ok").mean(), table["reported"].mean() / mean_error(case, case.some_folds)
+            row(case.name, f"{len(table):,}", *covered(table), f"{ok:.1%}", f"{ratio:.3f}")
 
 
 def leaks():
     """Each figure is an error that `fit` reports, over the one that it should match."""
     heading("Check", "Set", "Ratio")
-    reported = {}
-    for name in "seattle", "porto", "nyc", "barcelona":
-        case = cases(name)[-1]
-        reported[name] = case.fit(slice(None)).calibration_.mae
-        row("Reported, over five folds'", name, f"{reported[name] / mean_error(case, range(FOLDS)):.3f}")
     case = cases("seattle")[-1]
     twice = np.repeat(np.arange(len(case.target)), 2)
     doubled = byroad.RoadBoost(case.network).fit(case.points.iloc[twice], case.target[twice], case.groups[twice])

@@ -33,10 +33,13 @@ def forward(names=("seattle_repeat", "seattle", "ames", "barcelona")):
         tenth = np.searchsorted(np.unique(np.quantile(dates, [0.7, 0.8, 0.9], method="lower")), dates, "right")
         for asked in range(1, tenth.max() + 1):
             model = byroad.RoadBoost(network).fit(X[tenth < asked], y[tenth < asked], groups[tenth < asked])
-            tables.append(model.predict_table(X[tenth == asked], groups=groups[tenth == asked]).assign(truth=y))
+            table = model.predict_table(X[tenth == asked], groups=groups[tenth == asked])
+            tables.append(table.assign(truth=y, resale=np.isin(groups[tenth == asked], groups[tenth < asked])))
         table = pd.concat(tables)
         ratio = (table["prediction"] - table["truth"]).abs().mean() / min(peers[f"{name}/forward"].values())
         report(name, f"{ratio:.3f} of the best peer's MAE, covers {covered(table, table['truth']):.1%}", "0.97; 86-94%")
+        if len(resales := table[table["resale"]]):
+            report(f"{name}: {len(resales):,} resales", f"covers {covered(resales, resales['truth']):.1%}")
 
 
 def origins():
