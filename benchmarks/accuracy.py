@@ -91,7 +91,7 @@ def held_out(name, task, fold):
     asked = case.folds == fold
     model = case.fit(~asked)
     intervals = None
-    if case is cases(name)[-1] and fold in case.some_folds:
+    if case is cases(name)[-1]:
         intervals = model.predict_table(case.points[asked])
         intervals = intervals.assign(truth=case.target[asked], reported=model.calibration_.mae)
     return np.abs(model.predict(case.points[asked]) - case.target[asked]), intervals
@@ -128,8 +128,8 @@ def intervals():
     heading("Set", "Rows judged", "Covered", "Worst fifth", "Ok", "Reported error, over the true")
     for case in every_case():
         if case is cases(case.name)[-1]:
-            table = pd.concat(held_out(case.name, case.task, fold)[1] for fold in case.some_folds)
-            ok, ratio = (table["status"] == "ok").mean(), table["reported"].mean() / mean_error(case, case.some_folds)
+            table = pd.concat(held_out(case.name, case.task, fold)[1] for fold in range(FOLDS))
+            ok, ratio = (table["status"] == "ok").mean(), table["reported"].mean() / mean_error(case, range(FOLDS))
             row(case.name, f"{len(table):,}", *covered(table), f"{ok:.1%}", f"{ratio:.3f}")
 
 
