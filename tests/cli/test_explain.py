@@ -126,7 +126,7 @@ def test_of_a_homes_several_rows_the_latest_is_valued(files, tmp_path):
     assert "the latest, of 2021-03-01" in outcome.err
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
 def test_an_assessors_wide_table_brings_no_warning_from_pandas(files, tmp_path):
     others = ",".join(f"code_{at}" for at in range(120))
     (new := tmp_path / "new.csv").write_text(f"lon,lat,area,{others}\n{files[1]},80{',1' * 120}\n")

@@ -30,7 +30,7 @@ def test_categories_match_whatever_their_case_or_number_type():
 
 def test_each_kind_of_column_comes_back_as_it_went_in():
     cells = {"rooms": 3, "height": 2.5, "lift": True, "built": pd.Timestamp("1650-03-01"), "kind": "flat"}
-    table = pd.DataFrame([cells, dict.fromkeys(cells)])
+    table = pd.DataFrame([cells, dict.fromkeys(cells)]).assign(built=np.array([cells["built"], None], "datetime64[s]"))
     columns = Columns.describe(table)
     first, gaps = ([c.decode(v) for c, v in zip(columns.each, row, strict=True)] for row in columns.encode(table))
     assert (first, gaps) == (list(cells.values()), [None] * 5)
