@@ -46,6 +46,16 @@ def test_the_terminal_gets_a_table_and_the_verdict(job, tmp_path):
     assert "Ratio study" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_the_report_is_written_though_the_reader_of_the_table_stops(job, tmp_path, monkeypatch):
+    def closed_pipe(*_):
+        raise SystemExit(1)  # as Rich ends a command
+
+    monkeypatch.setattr("byroad.cli.evaluate.print_verdict", closed_pipe)
+    with pytest.raises(SystemExit):
+        run(*job[0], "-o", tmp_path / "report.html")
+    assert (tmp_path / "report.html").is_file()
+
+
 def test_one_file_serves_to_fit_and_to_evaluate_by_conditions(job, tmp_path):
     known, model, held_out = job[0][2].with_name("known.csv"), tmp_path / "model.byroad", tmp_path / "held-out.parquet"
     reading = "--x", "e", "--y", "n", "--crs", toys.CRS, "--roads", known.with_name("roads.parquet")

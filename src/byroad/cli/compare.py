@@ -68,8 +68,8 @@ def compare(
     same_data = [str(points), "--roads", roads, *as_arguments(columns, point_options, road_options)]
     with on_cluster(scheduler, shared=[experiment]):
         comparison = conduct(experiment, [*same_data, "-o", "model.byroad"], trend)
+    write_results(comparison, output, as_json)
     if not as_json:
         verdict = comparison.verdict
         next_step = list(filter(None, (verdict.next_step, verdict.command)))
         print_verdict(ranking_rows(comparison), ranking_notes(comparison), (verdict.model, verdict.roads), next_step)
-    write_results(comparison, output, as_json)

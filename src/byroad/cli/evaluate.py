@@ -60,6 +60,6 @@ def evaluate(
         keep_suspects=keep_suspects,
         allow_unlike=allow_unlike,
     )
+    write_results(found, output, as_json)
     if not as_json:
         print_verdict(measure_rows(found), measure_notes(found), found.verdict.values(), found.notes)
-    write_results(found, output, as_json)

@@ -37,14 +37,17 @@ def check_report(output: Path | None, inputs: list[Path | str]) -> None:
 
 
 def write_results(result: "Comparison | Evaluation", output: Path | None, as_json: bool) -> None:
-    """Print the JSON and write the report, where they are wanted."""
-    if as_json:
-        print(json.dumps(result.to_json(), indent=2))
+    """Write the report and print the JSON, where they are wanted.
+
+    Call it before printing anything: a reader such as `head` ends the command when it has had enough.
+    """
     if output:
         from byroad.views.report.page import write_report
 
         write_report(result, output)
         say(f"Wrote {output}.")
+    if as_json:
+        print(json.dumps(result.to_json(), indent=2))
 
 
 def print_verdict(
