@@ -3,6 +3,9 @@ BIN = .venv/bin
 LOWEST = .venv-lowest
 SIDE_BY_SIDE = --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# The test processes fill the cores, so BLAS's idle threads would only spin.
+test test-lowest: export OPENBLAS_NUM_THREADS = 1
+
 .PHONY: demo test test-lowest lint bench
 
 demo: .venv/has-byroad

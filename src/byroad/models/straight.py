@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
+from byroad.models import homes
 from byroad.network.search.nearest import Neighbours
 from byroad.support.arrays import Floats, Ints
 from byroad.support.kernels import cores
@@ -22,6 +23,11 @@ class StraightIndex:
         """Find each query's k nearest known points, passing over its own group where groups are given."""
         if groups is None:
             return self._query(xy, k)
+        same = homes.numbered(xy, groups)  # a site's readings would each search past all the others
+        first = homes.first_rows(same)
+        return self._outside_groups(xy[first], k, groups[first]).take(same)
+
+    def _outside_groups(self, xy: Floats, k: int, groups: Ints) -> Neighbours:
         found = Neighbours(np.empty((len(xy), k)), np.empty((len(xy), k), np.int32))
         # Ask for enough extra points to cover each query's group, in a few batches of like size.
         sizes = np.bincount(self._groups, minlength=int(groups.max(initial=0)) + 1)[groups]

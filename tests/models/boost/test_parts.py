@@ -6,7 +6,7 @@ import toys
 from byroad.models.boost.basis import Basis
 from byroad.models.boost.blending import fit_blend
 from byroad.models.boost.numerics import weighted_medians
-from byroad.models.boost.stage1.hedonic import fit_hedonic
+from byroad.models.boost.stage1.hedonic import _penalised_inverse, fit_hedonic
 from byroad.models.boost.stage1.neighbour_kernel import NeighbourKernel, Pairs
 from byroad.models.boost.stage1.neighbourhood import fit_neighbourhood
 from byroad.models.boost.stage1.rank_encoding import RankEncoding
@@ -45,6 +45,14 @@ def test_attribute_takes_no_credit_for_the_district_where_it_is_common():
     basis = Basis.describe(garden, np.array([False]), dated=False)
     hedonic, _ = fit_hedonic(basis, garden, values, rows, training.others(rows, 20))
     assert np.diff(hedonic.predict(np.array([[0.0], [1.0]])))[0] == pytest.approx(0.3, abs=0.07)
+
+
+@pytest.mark.parametrize("n_rows", [5, 50])
+def test_ridge_inverse_is_the_same_for_wide_and_tall_tables(n_rows):
+    rng = np.random.default_rng(0)
+    design, penalties = rng.normal(size=(n_rows, 20)), rng.uniform(0.01, 10, 20)
+    product = _penalised_inverse(design, penalties) @ (design.T @ design + np.diag(penalties))
+    assert product == pytest.approx(np.eye(20), abs=1e-9)
 
 
 def test_weights_follow_the_formula():

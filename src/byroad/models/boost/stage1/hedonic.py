@@ -82,7 +82,7 @@ def _robust_ridge(design: Floats, target: Floats, attribute: Ints) -> tuple[Floa
     trust, penalties = np.ones(len(target)), np.full(len(attribute), _FIRST_PENALTY)
     for _ in range(_ROUNDS):
         weighed = design * trust[:, None]
-        inverse = np.linalg.inv(weighed.T @ weighed + np.diag(penalties))
+        inverse = _penalised_inverse(weighed, penalties)
         weights = inverse @ (weighed.T @ (target * trust))
         errors, freedom = target - design @ weights, np.maximum(1 - penalties * inverse.diagonal(), _TINY)
         noise = np.sum((errors * trust) ** 2) / max(len(target) - freedom.sum(), 1)
@@ -93,3 +93,11 @@ def _robust_ridge(design: Floats, target: Floats, attribute: Ints) -> tuple[Floa
         trust = np.maximum(np.abs(errors) / (_HUBER * usual_size(errors)), 1) ** -0.5
     leverage = np.minimum((weighed @ inverse * weighed).sum(axis=1), _MOST_LEVERAGE)
     return weights, errors * leverage / (1 - leverage)
+
+
+def _penalised_inverse(design: Floats, penalties: Floats) -> Floats:
+    """Give (XᵀX + Λ)⁻¹. With far fewer rows than terms, Woodbury's identity inverts the smaller matrix."""
+    if 2 * len(design) > len(penalties):
+        return np.linalg.inv(design.T @ design + np.diag(penalties))
+    scaled = design / penalties
+    return np.diag(1 / penalties) - scaled.T @ np.linalg.solve(np.eye(len(design)) + scaled @ design.T, scaled)
