@@ -100,4 +100,5 @@ def _penalised_inverse(design: Floats, penalties: Floats) -> Floats:
     if 2 * len(design) > len(penalties):
         return np.linalg.inv(design.T @ design + np.diag(penalties))
     scaled = design / penalties
-    return np.diag(1 / penalties) - scaled.T @ np.linalg.solve(np.eye(len(design)) + scaled @ design.T, scaled)
+    explained = scaled.T @ np.linalg.solve(np.eye(len(design)) + scaled @ design.T, scaled)
+    return np.asarray(np.diag(1 / penalties) - explained)
