@@ -98,7 +98,7 @@ def _robust_ridge(design: Floats, target: Floats, attribute: Ints) -> tuple[Floa
 def _penalised_inverse(design: Floats, penalties: Floats) -> Floats:
     """Give (XᵀX + Λ)⁻¹. With far fewer rows than terms, Woodbury's identity inverts the smaller matrix."""
     if 2 * len(design) > len(penalties):
-        return np.linalg.inv(design.T @ design + np.diag(penalties))
+        return np.asarray(np.linalg.inv(design.T @ design + np.diag(penalties)), float)
     scaled = design / penalties
     explained = scaled.T @ np.linalg.solve(np.eye(len(design)) + scaled @ design.T, scaled)
     return np.asarray(np.diag(1 / penalties) - explained)
