@@ -11,6 +11,7 @@ from byroad.network.search.candidates import order_along_edges
 from byroad.support.arrays import Bools, Floats, Ints
 from byroad.support.kernels import in_chunks
 
+SAME_ADDRESS = 1.0  # metres; files round their coordinates differently
 NEXT_DOOR = 50.0  # metres
 SAME_HOME = 250.0  # metres; a home's coordinates may differ between its rows
 _MOST_PLACES = 12  # a group with more is a district

@@ -11,8 +11,6 @@ from byroad.models import homes
 from byroad.models.training import Places, Training
 from byroad.support.arrays import Floats, Ints
 
-_SAME_ADDRESS = 1.0  # metres; files round their coordinates differently
-
 
 class OwnRowFinder:
     """A home is known by the caller's group, or else by its place and, for a model that reads them, its attributes."""
@@ -34,7 +32,7 @@ class OwnRowFinder:
         if places.own_history and not self._place_tells:
             return own
         has_twins = not places.own_history and self.tells_homes_apart
-        found = self._by_key.nearest(xy, self._keys(places), homes.NEXT_DOOR if has_twins else _SAME_ADDRESS)
+        found = self._by_key.nearest(xy, self._keys(places), homes.NEXT_DOOR if has_twins else homes.SAME_ADDRESS)
         if places.own_history:
             found[training.in_district[found]] = -1
         return np.where(places.locations.on_network, np.where(own >= 0, own, found), -1)

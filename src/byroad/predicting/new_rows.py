@@ -26,7 +26,6 @@ from byroad.support.columns import match_name
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
-_SAME_PLACE = 1.0  # metres; another export may round the coordinates
 _ROWS_TO_JUDGE = 5
 
 
@@ -97,7 +96,8 @@ def _both(opened: Opened, new: NewRows) -> tuple[Places, Floats]:
     keys: list[Any] = [values.astype(np.float32), *Columns.describe(table[facts]).encode(table).T]
     keys += [homes.plain_labels(each) for each in (ids, labels if schema.group else None) if each is not None]
     is_named = schema.id is not None or schema.group is not None
-    rows = np.flatnonzero(~_is_repeat(len(old.values), at.xy, keys, homes.NEXT_DOOR if is_named else _SAME_PLACE))
+    metres = homes.NEXT_DOOR if is_named else homes.SAME_ADDRESS
+    rows = np.flatnonzero(~_is_repeat(len(old.values), at.xy, keys, metres))
     index = _numbered(old, len(rows)) if ids is None else pd.Index(ids.iloc[rows], name=id)
     kept = Places(at, table, groups=labels)[rows]
     return replace(kept, table=kept.table.set_axis(index)), values[rows]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from byroad.models import homes
-from byroad.models.boost.fitting import Boosted, level_rows, means_and_noise
+from byroad.models.boost.fitting import Boosted, level_rows, means_and_noise, training_days
 from byroad.models.intervals import Estimate
 from byroad.models.own_rows import OwnRowFinder
 from byroad.models.status import Doubts
@@ -88,7 +88,7 @@ class Predictor:
         places = replace(self.training.places[rows], own=rows, own_history=False)
         if (date := self.inputs.date) is None or not np.isnan(self.training.days[rows]).any():
             return places
-        middle = from_days(float(np.nanmedian(self.training.days)))
+        middle = from_days(training_days(self.training)[np.isnan(self.training.days)][0])
         return replace(places, table=places.table.assign(**{date: parse_dates(places.table[date]).fillna(middle)}))
 
     def add_doubts(self, places: Places, estimate: Estimate, doubts: Doubts) -> None:

@@ -19,7 +19,7 @@ _ABSURD, _APART = 20, 4  # times the range of most values, and times as far out 
 _FEWEST_TO_JUDGE = 30
 _MOST_CODES = 3
 _SAMPLED_ROWS = 20_000
-LARGE_AMOUNT = 50_000  # few counts are typically more
+LARGE_AMOUNT = 50_000  # a busy road's vehicles a day: few measurements are typically larger
 _LISTED = 5
 
 

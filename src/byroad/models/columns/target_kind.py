@@ -12,14 +12,14 @@ from typing import get_args
 import numpy as np
 
 from byroad.models.columns.schema import Schema, Target, TargetKind
-from byroad.models.columns.suspects import missing_codes, nominal_prices
+from byroad.models.columns.suspects import LARGE_AMOUNT, missing_codes, nominal_prices
 from byroad.network.locations import Locations
 from byroad.support.arrays import Floats
 from byroad.support.errors import ByroadError
 from byroad.support.progress import log
 
 _SAMPLED_ROWS = 20_000
-_BUSY_ROAD, _BUSIEST_ROAD = 50_000, 150_000  # vehicles a day: few measurements are typically larger
+_BUSIEST_ROAD = 150_000  # vehicles a day
 _SMALL = 200  # concentrations, speeds and decibels stay under it
 _LEAST_RENT = 20
 _KERB = 4.5  # metres from the road's line
@@ -59,11 +59,11 @@ def _signs(target: Target, locations: Locations, values: Floats) -> dict[str, in
     spread, is_heaped = np.log(high / low) / 2.56, _is_heaped(amounts)
     is_set_back = np.median(locations.access) > _KERB
     n_places = 1 + np.count_nonzero(np.diff(locations.xy[:, 0] + np.pi * locations.xy[:, 1]))
-    is_plain = middle < _BUSY_ROAD and not is_heaped
+    is_plain = middle < LARGE_AMOUNT and not is_heaped
     # Nightly rents set by software hardly heap either, but they are whole, and vary more than pollution or speed.
     is_reading = is_plain and middle < _SMALL and (spread < 2 * _NARROW or low < _LEAST_RENT or (amounts % 1).any())
     signs = {
-        "large amounts": 3 * (middle >= _BUSY_ROAD) + 4 * (middle >= _BUSIEST_ROAD),
+        "large amounts": 3 * (middle >= LARGE_AMOUNT) + 4 * (middle >= _BUSIEST_ROAD),
         "heaped on round numbers": 2 * is_heaped,
         "divided by a size": 3 * (target.per is not None),
         "points set back from the street": 1 * is_set_back,
